@@ -1,0 +1,1 @@
+"""Tuned formulations of ops, as plain functions on JAX arrays."""

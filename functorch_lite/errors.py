@@ -1,0 +1,69 @@
+"""The library's exceptions. Each derives from `Error` and from the built-ins PyTorch raises."""
+
+__all__ = [
+    "ArgumentError",
+    "DTypeError",
+    "DimError",
+    "DomainError",
+    "Error",
+    "LinAlgError",
+    "MutationError",
+    "OutOfRangeError",
+    "RandomnessError",
+    "ShapeError",
+    "TransformError",
+]
+
+
+class Error(Exception):
+    """A mistake that the library can explain: which `op`, the `reason`, and a `hint` to try."""
+
+    def __init__(self, reason: str, hint: str | None = None, *, op: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.hint = hint
+        self.op = op
+
+    def __str__(self) -> str:
+        text = f"{self.op}: {self.reason}" if self.op else self.reason
+        return f"{text}\nHint: {self.hint}" if self.hint else text
+
+
+class ShapeError(Error, RuntimeError, ValueError):
+    """The shapes do not fit the op or each other."""
+
+
+class DimError(ShapeError, IndexError):
+    """A `dim` argument names a dimension that the tensor lacks, or an empty one."""
+
+
+class DTypeError(Error, NotImplementedError, TypeError, ValueError):
+    """The op is not defined for these dtypes."""
+
+
+class ArgumentError(Error, RuntimeError, TypeError, ValueError):
+    """An argument is missing, of the wrong type, or not one of the allowed values."""
+
+
+class OutOfRangeError(Error, IndexError, RuntimeError):
+    """An index or a class label is out of range."""
+
+
+class DomainError(Error, RuntimeError, ValueError):
+    """The op has no result for these values, as in integer division by zero."""
+
+
+class LinAlgError(DomainError):
+    """A matrix lacks a property that the op needs, such as being invertible."""
+
+
+class TransformError(Error, RuntimeError, ValueError, TypeError):
+    """The function or its arguments cannot be used under this transform."""
+
+
+class RandomnessError(Error, RuntimeError):
+    """A random draw has no key, or one that would repeat the same numbers."""
+
+
+class MutationError(Error, RuntimeError, TypeError, AttributeError):
+    """The line would change an immutable value. The hint gives the pure spelling."""

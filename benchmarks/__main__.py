@@ -1,0 +1,94 @@
+"""Race functorch_lite against hand-written JAX, PyTorch eager and torch.compile."""
+
+import argparse
+import importlib
+import json
+import os
+import pkgutil
+import platform
+import sys
+from pathlib import Path
+
+import jax
+import numpy as np
+import torch
+
+from benchmarks import workloads
+from benchmarks.contestants import CONTESTANTS, use_full_precision
+from benchmarks.race import DisagreementError, check_agreement, time_interleaved
+from benchmarks.report import Measurement, format_results
+
+WORKLOADS = [
+    module.name
+    for module in pkgutil.iter_modules(workloads.__path__)
+    if not module.name.startswith("_")
+]
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("-w", "--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
+    parser.add_argument(
+        "-c",
+        "--contestants",
+        nargs="+",
+        choices=CONTESTANTS,
+        default=list(CONTESTANTS),
+        help="the first is compared with the others",
+    )
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--rounds", type=int, default=7, help="turns for each contestant")
+    parser.add_argument("--turn-seconds", type=float, default=0.2, help="the length of a turn")
+    parser.add_argument("--json", type=Path, help="also write the measurements to this file")
+    return parser.parse_args()
+
+
+def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
+    workload = importlib.import_module(f"{workloads.__name__}.{name}")
+    inputs = workload.make_inputs(np.random.default_rng(0))
+    entries = {
+        contestant: CONTESTANTS[contestant](workload, inputs, options.device)
+        for contestant in options.contestants
+    }
+    check_agreement({contestant: entry.result for contestant, entry in entries.items()})
+    seconds = time_interleaved(
+        {contestant: entry.run for contestant, entry in entries.items()},
+        rounds=options.rounds,
+        turn_seconds=options.turn_seconds,
+    )
+    return {
+        contestant: Measurement(
+            seconds=seconds[contestant],
+            compile_seconds=entry.compile_seconds,
+            temporary_bytes=entry.temporary_bytes,
+        )
+        for contestant, entry in entries.items()
+    }
+
+
+def main() -> None:
+    options = parse_options()
+    use_full_precision()
+    environment = {
+        "device": jax.devices(options.device)[0].device_kind,
+        "machine": platform.machine(),
+        "cores": os.cpu_count(),
+        "jax": jax.__version__,
+        "torch": torch.__version__,
+    }
+    jax.jit(jax.numpy.sin)(1.0)  # so that the first contestant is not charged for starting XLA
+    results = {}
+    for name in options.workloads:
+        print(f"racing {name}", file=sys.stderr)
+        try:
+            results[name] = measure(name, options)
+        except DisagreementError as error:
+            sys.exit(f"{name}: {error}")
+    print(", ".join(f"{key} {value}" for key, value in environment.items()), end="\n\n")
+    print(format_results(results))
+    if options.json:
+        options.json.write_text(json.dumps({**environment, "results": results}, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

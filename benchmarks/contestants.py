@@ -1,0 +1,85 @@
+"""Turns a workload module into something to time, once for each contestant."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import jax
+import numpy as np
+import torch
+
+import functorch_lite as fl
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A contestant that is ready to run."""
+
+    run: Callable[[], object]  # returns only when the result is complete
+    result: list[np.ndarray]  # the result's leaves, in PyTorch's layout
+    compile_seconds: float | None
+    temporary_bytes: int | None
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _compile_with_jax(
+    step: Callable[..., Any], arguments: Any, restore_layout: Callable[[Any], Any] = _unchanged
+) -> Entry:
+    start = time.perf_counter()
+    compiled = jax.jit(step).lower(*arguments).compile()
+    compile_seconds = time.perf_counter() - start
+
+    def run() -> object:
+        return jax.block_until_ready(compiled(*arguments))
+
+    result = [np.asarray(leaf) for leaf in jax.tree.leaves(restore_layout(run()))]
+    return Entry(run, result, compile_seconds, compiled.memory_analysis().temp_size_in_bytes)
+
+
+def _enter_functorch_lite(workload: ModuleType, inputs: Any, device: str) -> Entry:
+    arrays = jax.device_put(inputs, jax.devices(device)[0])
+    return _compile_with_jax(workload.fl_step, jax.tree.map(fl.Tensor, arrays))
+
+
+def _enter_jax(workload: ModuleType, inputs: Any, device: str) -> Entry:
+    if hasattr(workload, "to_jax_layout"):
+        inputs = jax.tree.map(np.ascontiguousarray, workload.to_jax_layout(*inputs))
+    arrays = jax.device_put(inputs, jax.devices(device)[0])
+    restore_layout = getattr(workload, "from_jax_layout", _unchanged)
+    return _compile_with_jax(workload.jax_step, arrays, restore_layout)
+
+
+def _enter_torch(workload: ModuleType, inputs: Any, device: str, *, compiled: bool) -> Entry:
+    tensors = jax.tree.map(partial(torch.tensor, device=device), inputs)
+    step = workload.make_torch_step(torch.compile if compiled else _unchanged)
+
+    def run() -> object:
+        result = step(*tensors)
+        if device == "cuda":
+            torch.cuda.synchronize()
+        return result
+
+    start = time.perf_counter()
+    leaves = jax.tree.leaves(run())
+    compile_seconds = time.perf_counter() - start if compiled else None
+    return Entry(run, [leaf.detach().cpu().numpy() for leaf in leaves], compile_seconds, None)
+
+
+CONTESTANTS: dict[str, Callable[[ModuleType, Any, str], Entry]] = {
+    "fl": _enter_functorch_lite,
+    "jax": _enter_jax,
+    "torch": partial(_enter_torch, compiled=False),
+    "torch.compile": partial(_enter_torch, compiled=True),
+}
+
+
+def use_full_precision() -> None:
+    """Stop JAX and PyTorch from rounding float32 products on a GPU, as functorch_lite does not."""
+    jax.config.update("jax_default_matmul_precision", "highest")
+    torch.backends.cudnn.allow_tf32 = False

@@ -1,0 +1,100 @@
+"""What the image workloads share: data, initial weights, and layers in plain JAX."""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import torch
+from jax import lax
+
+Params = dict[str, Any]
+CLASSES = 10
+
+
+def random_weight(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return (rng.standard_normal(shape) / np.sqrt(np.prod(shape[1:]))).astype(np.float32)
+
+
+def random_vector(rng: np.random.Generator, size: int, mean: float = 0.0) -> np.ndarray:
+    return rng.normal(mean, 0.1, size).astype(np.float32)
+
+
+def random_batch(rng: np.random.Generator, *shape: int) -> tuple[np.ndarray, np.ndarray]:
+    """Images of the given shape, and a label for each."""
+    return rng.standard_normal(shape, np.float32), rng.integers(CLASSES, size=shape[0])
+
+
+def _move_filter_axes(params: Params, source: tuple[int, ...], target: tuple[int, ...]) -> Params:
+    return {
+        name: np.moveaxis(np.asarray(value), source, target) if name.startswith("conv") else value
+        for name, value in params.items()
+    }
+
+
+def to_jax_layout(params: Params, images: np.ndarray, labels: np.ndarray) -> tuple[Any, ...]:
+    """NHWC images and HWIO filters."""
+    return _move_filter_axes(params, (-4, -3), (-1, -2)), np.moveaxis(images, 1, -1), labels
+
+
+def from_jax_layout(gradients: Params) -> Params:
+    return _move_filter_axes(gradients, (-1, -2), (-4, -3))
+
+
+def jax_conv(x: jax.Array, weight: jax.Array, groups: int = 1) -> jax.Array:
+    layout = ("NHWC", "HWIO", "NHWC")
+    return lax.conv_general_dilated(
+        x, weight, (1, 1), "SAME", dimension_numbers=layout, feature_group_count=groups
+    )
+
+
+def jax_batch_norm(x: jax.Array, scale: jax.Array, shift: jax.Array) -> jax.Array:
+    mean, variance = x.mean((0, 1, 2)), x.var((0, 1, 2))
+    return (x - mean) * (lax.rsqrt(variance + 1e-5) * scale) + shift
+
+
+def jax_max_pool(x: jax.Array) -> jax.Array:
+    return lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
+
+
+def jax_cross_entropy(logits: jax.Array, labels: jax.Array) -> jax.Array:
+    return -jnp.take_along_axis(jax.nn.log_softmax(logits), labels[:, None], axis=1).mean()
+
+
+def torch_gradient(loss: Callable[..., torch.Tensor]) -> Callable[..., Params]:
+    """The gradient by plain autograd, which is PyTorch's fastest way."""
+
+    def step(params: Params, *batch: torch.Tensor) -> Params:
+        leaves = [value.requires_grad_() for value in params.values()]
+        return dict(zip(params, torch.autograd.grad(loss(params, *batch), leaves)))
+
+    return step
+
+
+# The small CNN of the two vmap workloads. It has no batch norm, which would couple the examples.
+SMALL_CNN_CHANNELS = [(3, 16), (16, 32), (32, 64)]
+
+
+def small_cnn_params(rng: np.random.Generator) -> Params:
+    params = {"head": random_weight(rng, CLASSES, 64 * 4 * 4)}
+    for layer, (inputs, outputs) in enumerate(SMALL_CNN_CHANNELS):
+        params[f"conv{layer}"] = random_weight(rng, outputs, inputs, 3, 3)
+        params[f"bias{layer}"] = random_vector(rng, outputs)
+    return params
+
+
+def small_cnn_loss(F: ModuleType, params: Params, x: Any, labels: Any) -> Any:
+    for layer in range(len(SMALL_CNN_CHANNELS)):
+        x = F.conv2d(x, params[f"conv{layer}"], params[f"bias{layer}"], padding=1)
+        x = F.max_pool2d(F.relu(x), 2)
+    return F.cross_entropy(F.linear(x.flatten(1), params["head"]), labels)
+
+
+def small_cnn_jax_loss(params: Params, x: jax.Array, labels: jax.Array) -> jax.Array:
+    for layer in range(len(SMALL_CNN_CHANNELS)):
+        x = jax_conv(x, params[f"conv{layer}"]) + params[f"bias{layer}"]
+        x = jax_max_pool(jax.nn.relu(x))
+    features = x.transpose(0, 3, 1, 2).reshape(len(x), -1)
+    return jax_cross_entropy(features @ params["head"].T, labels)

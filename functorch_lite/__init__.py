@@ -1,0 +1,41 @@
+"""PyTorch's meaning, JAX's compiler, and a backward pass you can read."""
+
+from functorch_lite import dtypes, errors, fft, func, linalg, nn, shapes, special
+from functorch_lite._ops import publish as _publish
+from functorch_lite._rules.custom import define_op
+from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
+from functorch_lite._tensor.random_scope import manual_seed, rng
+from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
+from functorch_lite.dtypes import can_cast, promote_types, result_type
+from functorch_lite.dtypes._types import (
+    bfloat16,
+    bool,
+    cdouble,
+    cfloat,
+    complex64,
+    complex128,
+    double,
+    float,
+    float16,
+    float32,
+    float64,
+    half,
+    int,
+    int8,
+    int16,
+    int32,
+    int64,
+    long,
+    short,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from functorch_lite.errors import *  # noqa: F403
+from functorch_lite.shapes import Shape
+
+Size = Shape
+
+__all__ = [name for name in dir() if not name.startswith("_")]
+__all__ += _publish("fl", globals())

@@ -1,0 +1,56 @@
+"""The rule engine. This module offers all that a file of ops needs from it."""
+
+from functorch_lite._rules.arguments import (
+    Array,
+    Dims,
+    Index,
+    Key,
+    Mask,
+    Nested,
+    Operand,
+    Raw,
+    Scalar,
+)
+from functorch_lite._rules.declare import composite, define_op
+from functorch_lite._rules.frame import require
+from functorch_lite._rules.scale import scale
+from functorch_lite._tensor.tensor import Tensor, host_value, wrap
+from functorch_lite.dtypes._kinds import (
+    BITS,
+    COMPLEX,
+    FLOATS,
+    INEXACT,
+    INTEGERS,
+    NUMBERS,
+    ORDERED,
+    REAL_NUMBERS,
+)
+from functorch_lite.dtypes._types import DType
+
+__all__ = [
+    "BITS",
+    "COMPLEX",
+    "FLOATS",
+    "INEXACT",
+    "INTEGERS",
+    "NUMBERS",
+    "ORDERED",
+    "REAL_NUMBERS",
+    "Array",
+    "DType",
+    "Dims",
+    "Index",
+    "Key",
+    "Mask",
+    "Nested",
+    "Operand",
+    "Raw",
+    "Scalar",
+    "Tensor",
+    "composite",
+    "define_op",
+    "host_value",
+    "require",
+    "scale",
+    "wrap",
+]

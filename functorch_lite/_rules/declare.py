@@ -1,0 +1,197 @@
+"""The decorators that declare ops: `define_op` for one with a rule, `composite` for the rest."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Generic, Protocol, TypedDict, TypeVar, Unpack, cast, overload
+
+import jax
+
+from functorch_lite._registry import Declaration, register
+from functorch_lite._rules.arguments import Role, role_of
+from functorch_lite._rules.definition import Definition
+from functorch_lite._rules.primitives import Kernel
+from functorch_lite._rules.reporting import reporting
+from functorch_lite._rules.step import Step
+from functorch_lite._tensor.methods import Methods
+from functorch_lite._tensor.tensor import Tensor
+from functorch_lite.dtypes import Category
+
+F = TypeVar("F", bound=Callable[..., Any])
+R_co = TypeVar("R_co", covariant=True)
+
+_UNPREFIXED = ("fl", "Tensor", "property", "F", "func", "internal")
+
+
+class Options(TypedDict, total=False):
+    """What a declaration may say. `docs/architecture.md` explains each."""
+
+    name: str
+    places: str
+    aliases: str
+    promote: str | None
+    accepts: frozenset[Category]
+    widen: bool
+    elementwise: bool
+    validate: Callable[..., Any]
+    eager: bool | Callable[..., bool]
+    draws: bool | Callable[..., bool]
+    factory: bool
+    differs: str
+
+
+class Op(Protocol, Generic[R_co]):
+    """A function with an explicit VJP rule."""
+
+    def __call__(self, *args: Any, **static: Any) -> R_co: ...
+
+    def defvjp(self, rule: F) -> F:
+        """Attach `rule(g, out, *inputs, **static)`, which returns a gradient for each input."""
+
+    def defjvp(self, rule: F) -> F:
+        """Attach `rule(tangents, out, *inputs, **static)`, to replace the transposed VJP rule."""
+
+    def defbatch(self, rule: F) -> F:
+        """Attach `rule(mapped, *inputs, **static)`, which runs the op on a batch at axis 0."""
+
+
+class LibraryOp(Op[R_co], Protocol):
+    def defkernel(self, platform: str, *, sharded: bool = False) -> Callable[[F], F]:
+        """Attach a replacement for the forward function, chosen when the program is lowered."""
+
+    def with_hidden(self, *args: Any, **static: Any) -> Any:
+        """Apply the op with no promotion and give the hidden outputs too, as a batch rule must."""
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(self, forward: Callable[..., jax.Array]) -> LibraryOp[Tensor]: ...
+    @overload
+    def __call__(self, forward: Callable[..., tuple[Any, ...]]) -> LibraryOp[Any]: ...
+
+
+def composite(**options: Unpack[Options]) -> Callable[[F], F]:
+    """Declare a function that is made of other ops, as one step under its own name."""
+
+    def decorate(body: F) -> F:
+        signature = inspect.signature(body)
+        name, paths = _names(body, options)
+        step = Step(name, body, signature, _roles(signature), **_step_options(options))
+        function = functools.wraps(body)(reporting(name, step.call))
+        _publish(name, function, paths, options, None)
+        return cast(F, function)
+
+    return decorate
+
+
+def plain_function(**options: Unpack[Options]) -> Callable[[F], F]:
+    """Publish a function that gets its arguments untouched, and is not a step itself.
+
+    It suits one that reads data or metadata, or that only chooses which step to call.
+    """
+
+    def decorate(body: F) -> F:
+        name, paths = _names(body, options)
+        function = functools.wraps(body)(reporting(name, body))
+        _publish(name, function, paths, options, None)
+        return cast(F, function)
+
+    return decorate
+
+
+def define_op(
+    *, hidden: int = 0, nondifferentiable: str | None = None, **options: Unpack[Options]
+) -> _Decorator:
+    """Declare one of the library's ops, by its forward function on arrays."""
+
+    def decorate(forward: Callable[..., Any]) -> Any:
+        name, paths = _names(forward, options)
+        roles = _roles(inspect.signature(forward))
+        op, definition = make_op(
+            name, forward, roles, hidden, nondifferentiable, **_step_options(options)
+        )
+
+        def defkernel(platform: str, *, sharded: bool = False) -> Callable[[F], F]:
+            def attach(kernel: F) -> F:
+                definition.kernels.append(Kernel(kernel, platform, sharded))
+                return kernel
+
+            return attach
+
+        op.defkernel, op.with_hidden = defkernel, definition.with_hidden
+        _publish(name, op, paths, options, definition)
+        return op
+
+    return decorate
+
+
+def make_op(
+    name: str,
+    forward: Callable[..., Any],
+    roles: dict[str, Role],
+    hidden: int,
+    nondifferentiable: str | None,
+    **step_options: Any,
+) -> tuple[Any, Definition]:
+    """The function for an op, with `defvjp` and its kin, and the Definition that they fill."""
+    signature = inspect.signature(forward)
+    definition = Definition(
+        name,
+        forward,
+        signature,
+        roles,
+        hidden=hidden,
+        elementwise=step_options.get("elementwise", False),
+        nondifferentiable=nondifferentiable,
+    )
+    step = Step(name, definition, signature, roles, **step_options)
+    op = functools.wraps(forward)(reporting(name, step.call))
+
+    def attach(slot: str, rule: F) -> F:
+        setattr(definition, slot, rule)
+        definition.specialize.cache_clear()  # a notebook may run the cell with a rule again
+        step.compiled.cache_clear()
+        return rule
+
+    for slot in ("vjp", "jvp", "batch"):
+        setattr(op, f"def{slot}", functools.partial(attach, slot))
+    return op, definition
+
+
+def _roles(signature: inspect.Signature) -> dict[str, Role]:
+    roles = {}
+    for name, parameter in signature.parameters.items():
+        if not isinstance(parameter.annotation, str):
+            raise TypeError("an op's file needs `from __future__ import annotations`")
+        roles[name] = role_of(name, parameter.annotation)
+    return roles
+
+
+def _step_options(options: Options) -> dict[str, Any]:
+    return {k: v for k, v in options.items() if k not in ("name", "places", "aliases", "differs")}
+
+
+def _names(function: Callable[..., Any], options: Options) -> tuple[str, tuple[str, ...]]:
+    """The name that errors and graphs show, and the paths at which users find the op."""
+    own = function.__name__
+    is_private = own.startswith("_") and not own.endswith("__")
+    name = options.get("name", own.lstrip("_") if is_private else own)
+    places = options.get("places", "" if is_private else "fl Tensor").split()
+    paths = [f"{place}.{name}" for place in places]
+    for alias in options.get("aliases", "").split():
+        paths += [alias] if "." in alias else [f"{place}.{alias}" for place in places]
+    return paths[0] if places and places[0] not in _UNPREFIXED else name, tuple(paths)
+
+
+def _publish(
+    name: str, function: Any, paths: tuple[str, ...], options: Options, definition: Any
+) -> None:
+    promote, accepts, differs = (
+        options.get("promote"),
+        options.get("accepts"),
+        options.get("differs"),
+    )
+    register(Declaration(name, function, paths, promote, accepts, differs, definition))
+    for place, _, member in (path.partition(".") for path in paths):
+        if place in ("Tensor", "property"):
+            setattr(Methods, member, function if place == "Tensor" else property(function))

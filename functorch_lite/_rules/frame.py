@@ -1,0 +1,105 @@
+"""The step that this thread is tracing, and the checks on values that it collects.
+
+A step runs under `jax.jit`, where values are unknown. So `require` only computes whether a check
+failed; the step returns that beside its result, and raises outside if the answer is concrete.
+Under an enclosing `jit` nothing reads the answer, and it is never compiled.
+"""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from functorch_lite import errors
+from functorch_lite._tensor.tensor import unwrap
+from functorch_lite._tracing import checking, concrete, trace_state
+
+_MARK = "functorch_lite check: "
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Check:
+    """Whether a condition failed, and the values at its first failure."""
+
+    failed: Any
+    values: tuple[Any, ...]
+    error: type[errors.Error] = field(metadata={"static": True})
+    template: str = field(metadata={"static": True})
+    hint: str | None = field(metadata={"static": True})
+
+    def settle(self, op: str | None) -> None:
+        """Raise if the check is known to have failed; under `checked`, leave that to run time."""
+        if (failed := concrete(self.failed)) is None:
+            if checking.value:
+                self._defer(op)
+        elif failed:
+            values = [np.asarray(concrete(value)).tolist() for value in self.values]
+            raise self.error(self.template.format(*values), self.hint, op=op)
+
+    def _defer(self, op: str | None) -> None:
+        from jax.experimental import checkify  # slow to import, and rarely needed
+
+        header = json.dumps([self.error.__name__, op, self.hint]).replace("{", "{{")
+        message = f"{_MARK}{header.replace('}', '}}')}\n{self.template}\n"
+        checkify.check(~self.failed, message, *self.values)
+
+
+def deferred_error(message: str) -> errors.Error | None:
+    """The error that a check deferred by `checked` stands for; None for another's message."""
+    if _MARK not in message:
+        return None
+    header, reason = message.partition(_MARK)[2].split("\n")[:2]
+    name, op, hint = json.loads(header)
+    return getattr(errors, name)(reason, hint, op=op)
+
+
+@dataclass
+class Frame:
+    """Inside a frame, ops are applied in line and do not become steps of their own."""
+
+    trace: Any
+    checks: list[Check] | None  # None in a rule, which checks nothing
+
+
+class _Local(threading.local):
+    frame: Frame | None = None
+
+
+local = _Local()
+
+
+@contextmanager
+def inside(checks: list[Check] | None = None) -> Iterator[None]:
+    outer, local.frame = local.frame, Frame(trace_state(), checks)
+    try:
+        yield
+    finally:
+        local.frame = outer
+
+
+def require(
+    ok: Any, error: type[errors.Error], template: str, *values: Any, hint: str | None = None
+) -> None:
+    """Raise `error` unless every element of `ok` is true, wherever values are known.
+
+    Each `{}` in `template` shows one of `values` (they broadcast to `ok`) at the first failure.
+    """
+    frame, ok = local.frame, jnp.asarray(unwrap(ok))
+    if frame and (frame.checks is None or frame.trace != trace_state()):
+        return
+    if isinstance(ok.size, int) and not ok.size:
+        return
+    first = jnp.argmin(ok.ravel()) if values else None
+    shown = [jnp.broadcast_to(jax.lax.stop_gradient(unwrap(v)), ok.shape) for v in values]
+    check = Check(~ok.all(), tuple(v.ravel()[first] for v in shown), error, template, hint)
+    if frame and frame.checks is not None:
+        frame.checks.append(check)
+    else:
+        check.settle(None)

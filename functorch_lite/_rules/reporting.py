@@ -1,0 +1,71 @@
+"""Turning whatever went wrong inside an op into an error in the user's terms."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+
+from functorch_lite._rules.frame import local
+from functorch_lite._tensor.convert import is_array
+from functorch_lite.errors import ArgumentError, Error, TransformError
+
+_NEEDS_VALUE = (
+    jax.errors.ConcretizationTypeError,
+    jax.errors.TracerArrayConversionError,
+    jax.errors.TracerIntegerConversionError,
+)
+_REFUSALS = (TypeError, ValueError, IndexError, NotImplementedError, ArithmeticError)
+STATIC_HINT = "pass it as a Python value, and name it in jit's static_argnames."
+
+
+def describe(value: Any) -> str:
+    """An argument in a few words: a tensor by its dtype and shape."""
+    if is_array(value) and hasattr(value, "dtype"):
+        return f"{value.dtype} {list(value.shape)}"
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(describe, value[:6]))}{', ...' * (len(value) > 6)})"
+    return repr(value)[:80]
+
+
+def reporting(op: str, body: Callable[..., Any]) -> Callable[..., Any]:
+    """`body`, with its errors reported under the name `op`."""
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return body(*args, **kwargs)
+        except Exception as error:
+            if local.frame is not None:  # the enclosing step reports it
+                raise
+            problem = _explained(error, op, args, kwargs)
+        raise problem  # from here, so that the traceback ends next to the user's line
+
+    return function
+
+
+def _explained(
+    error: Exception, op: str, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Exception:
+    """The error to raise for `op`. JAX_TRACEBACK_FILTERING=off keeps the inner frames."""
+    if isinstance(error, Error):
+        error.op = op
+        return without_inner_frames(error)
+    shown = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
+    problem: Error
+    if isinstance(error, _NEEDS_VALUE):
+        reason = f"needs the value of an argument that is traced, in ({shown})."
+        problem = TransformError(reason, STATIC_HINT, op=op)
+    elif isinstance(error, _REFUSALS):  # no validator foresaw it
+        first_line = str(error).strip().partition("\n")[0]
+        problem = ArgumentError(f"cannot take ({shown}): {first_line}", op=op)
+    else:
+        return error
+    problem.__cause__ = error
+    return problem
+
+
+def without_inner_frames(error: Error) -> Error:
+    if jax.config.jax_traceback_filtering == "off":  # type: ignore[attr-defined]
+        return error
+    vars(error).pop("__notes__", None)  # JAX's note about the frames that it hid
+    error.__cause__ = error.__cause__ if type(error.__cause__) in _REFUSALS else None
+    return error.with_traceback(None)

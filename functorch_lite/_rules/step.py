@@ -1,0 +1,195 @@
+"""A step: one call of a public function, which shows in a jaxpr as a `jit` under its name."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jax
+
+from functorch_lite._rules import arguments, promotion
+from functorch_lite._rules.arguments import ARRAY, TENSOR, Role, pack, unpack
+from functorch_lite._rules.frame import Check, inside, local
+from functorch_lite._rules.no_grad import apply_no_grad
+from functorch_lite._tensor import impure
+from functorch_lite._tensor.devices import place
+from functorch_lite._tensor.random_scope import next_key
+from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, unwrap
+from functorch_lite.dtypes import Category, category
+from functorch_lite.dtypes._kinds import KINDS, check_accepted
+from functorch_lite.errors import ArgumentError, DTypeError
+from functorch_lite.shapes import infer_broadcast
+
+# NumPy's spellings, which PyTorch accepts too.
+_SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
+_SPELLINGS |= {"x1": "input", "x2": "other"}
+_CACHED_RECIPES = 1024  # for each op
+
+
+class Call(NamedTuple):
+    """Everything about a call but its arrays: a recipe for each argument; keywords come last."""
+
+    recipes: tuple[Any, ...]
+    keywords: tuple[str, ...]
+
+
+class _Checked(NamedTuple):
+    result: Any
+    checks: list[Check]
+
+
+class Step:
+    """Converts, promotes and validates a function's arguments, then runs it under its name."""
+
+    def __init__(
+        self,
+        name: str,
+        body: Callable[..., Any],
+        signature: inspect.Signature,
+        roles: dict[str, Role],
+        *,
+        promote: str | None = None,
+        accepts: frozenset[Category] | None = None,
+        widen: bool = True,
+        elementwise: bool = False,
+        validate: Callable[..., Any] | None = None,
+        eager: bool | Callable[..., bool] = False,
+        draws: bool | Callable[..., bool] = False,
+        factory: bool = False,
+    ) -> None:
+        if promote is not None and promote not in KINDS:
+            raise ArgumentError(f"promote must be one of {list(KINDS)}, not {promote!r}.", op=name)
+        self.name, self.body, self.signature, self.roles = name, body, signature, roles
+        self.promote, self.accepts, self.elementwise = promote, accepts, elementwise
+        self.widen = widen and promote is not None and KINDS[promote].widens
+        self.validate, self.eager, self.draws, self.factory = validate, eager, draws, factory
+        kinds = {p.name: p.kind for p in signature.parameters.values()}
+        variadic = inspect.Parameter.VAR_POSITIONAL
+        self.positional = [roles[name] for name in kinds if kinds[name] < variadic]
+        self.variadic = next((roles[name] for name in kinds if kinds[name] == variadic), None)
+        self.takes_tensor = [role.is_tensor for role in self.positional]
+        self.compiled = functools.lru_cache(_CACHED_RECIPES)(self._compile)
+
+    def call(self, *args: Any, **kwargs: Any) -> Any:
+        if not (kwargs or self.draws or self.factory):
+            return self._call(args, kwargs)
+        for name in [name for name in kwargs if name not in self.roles]:
+            if name == "out":
+                if kwargs.pop(name) is not None:
+                    raise impure.immutable("out=", f"out = {self.name}(...), without out=")
+            elif _SPELLINGS.get(name) in self.roles and _SPELLINGS[name] not in kwargs:
+                kwargs[_SPELLINGS[name]] = kwargs.pop(name)
+        if self.draws and (self.draws is True or self.draws(*args, **kwargs)):
+            kwargs["key"] = next_key(kwargs.get("key"))
+        if not self.factory:
+            return self._call(args, kwargs)
+        device = kwargs.pop("device", None) if "device" in self.roles else None
+        trainable = "requires_grad" in self.roles and kwargs.pop("requires_grad", False)
+        result = place(self._call(args, kwargs), device)
+        return Var(result) if trainable else result
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        arrays: list[Any] = []
+        recipes, count = [], len(self.positional)
+        for i, value in enumerate(args):
+            if type(value) is Tensor and i < count and self.takes_tensor[i]:
+                arrays.append(value._array)
+                recipes.append(TENSOR)
+            else:
+                recipes.append(pack(value, self._role(i), arrays))
+        for name, value in kwargs.items():
+            recipes.append(pack(value, self._role(name), arrays))
+        if local.frame is not None:
+            return self._run(Call(tuple(recipes), tuple(kwargs)), arrays)
+        if self.eager and (self.eager is True or self.eager(*args, **kwargs)):
+            return apply_no_grad(self._run(Call(tuple(recipes), tuple(kwargs)), arrays))
+        result = self.compiled(tuple(recipes), tuple(kwargs))(*arrays)
+        if type(result) is not _Checked:
+            return result
+        for check in result.checks:
+            check.settle(self.name)
+        return result.result
+
+    def _role(self, where: int | str) -> Role:
+        if isinstance(where, str):
+            return self.roles.get(where) or Role(where, "static")
+        if where < len(self.positional):
+            return self.positional[where]
+        return self.variadic or Role(f"argument {where + 1}", "static")
+
+    def _compile(self, recipes: tuple[Any, ...], keywords: tuple[str, ...]) -> Callable[..., Any]:
+        def step(*arrays: Any) -> Any:
+            checks: list[Check] = []
+            with inside(checks):
+                result = apply_no_grad(self._run(Call(recipes, keywords), arrays))
+            return _Checked(result, checks) if checks else result
+
+        step.__name__ = step.__qualname__ = self.name
+        return jax.jit(step)
+
+    def _run(self, call: Call, arrays: Sequence[Any]) -> Any:
+        feed = iter(arrays)
+        values = [unpack(recipe, feed) for recipe in call.recipes]
+        count = len(values) - len(call.keywords)
+        roles = [self._role(where) for where in (*range(count), *call.keywords)]
+
+        def split(values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
+            return values[:count], dict(zip(call.keywords, values[count:]))
+
+        args, kwargs = split(values)
+        given = self._bind(args, kwargs)
+        if self.validate:
+            self.validate(*args, **kwargs)
+        if self.elementwise:
+            tensors = _tensors(values, roles, ("operand", "index", "mask", "raw"))
+            infer_broadcast(*(getattr(x, "shape", ()) for x in tensors))
+        operands = list(_tensors(values, roles, ("operand",)))
+        dtype = None
+        if self.promote and operands:
+            dtype = promotion.compute_type(operands, self.promote, self.accepts, given.get("dtype"))
+        elif self.accepts:
+            for operand in operands:
+                check_accepted(promotion.convert(operand).dtype, self.accepts)
+        wide = self.widen and dtype is not None and dtype in promotion.HALVES
+        args, kwargs = split([_prepare(x, role, dtype, wide) for x, role in zip(values, roles)])
+        result = self.body(*args, **kwargs)
+        if wide and dtype is not None:
+            result = promotion.narrowed(result, dtype)
+        kinds = set(arguments.marks(call.recipes))
+        if ARRAY in kinds and TENSOR not in kinds and not self.factory:
+            return jax.tree.map(unwrap, result, is_leaf=is_tensor)
+        return result
+
+    def _bind(self, args: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return self.signature.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            parameters = self.signature.parameters.values()
+            bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+            raise ArgumentError(f"{error}.", f"call it as {self.name}{bare}.") from None
+
+
+def _tensors(values: list[Any], roles: list[Role], kinds: tuple[str, ...]) -> Iterator[Any]:
+    for value, role in zip(values, roles):
+        if role.kind in kinds:
+            yield from (x for x in (value if type(value) is tuple else [value]) if x is not None)
+
+
+def _prepare(value: Any, role: Role, dtype: Any, wide: bool) -> Any:
+    """An argument as the body receives it."""
+    if not role.is_tensor or value is None or isinstance(value, role.literal):
+        return value
+    if type(value) is tuple:
+        return tuple(_prepare(item, role, dtype, wide) for item in value)
+    if role.literal and jax.export.is_symbolic_dim(value):
+        return value
+    if role.kind == "operand":
+        return promotion.widened(value, dtype) if wide else promotion.convert(value, dtype)
+    value = promotion.convert(value)
+    if role.kind == "index" and category(value.dtype) != Category.INTEGER:
+        reason = f"{role.name} must hold integers, not {value.dtype}."
+        raise DTypeError(reason, f"convert it with {role.name}.long().")
+    if role.kind == "mask" and category(value.dtype) != Category.BOOL:
+        reason = f"{role.name} must hold booleans, not {value.dtype}."
+        raise DTypeError(reason, f"convert it with {role.name}.bool(), or use a comparison.")
+    return value

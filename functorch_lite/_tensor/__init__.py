@@ -1,0 +1,1 @@
+"""Tensor and Var, and the ways data and randomness get into them."""

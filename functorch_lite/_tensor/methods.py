@@ -1,0 +1,5 @@
+"""The base class that receives a method for each op. `methods.pyi` lists them for editors."""
+
+
+class Methods:
+    __slots__ = ()

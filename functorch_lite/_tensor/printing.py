@@ -1,0 +1,82 @@
+"""A tensor's repr, laid out as PyTorch lays it out."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+from functorch_lite._tracing import concrete
+from functorch_lite.dtypes import _types as t
+
+_DIGITS, _LINE_WIDTH, _THRESHOLD, _EDGE = 4, 80, 1000, 3
+
+
+def format_tensor(array: Any, prefix: str, suffixes: list[str]) -> str:
+    if not isinstance(array, jax.Array) or array.dtype not in t.CATEGORIES:
+        return f"{prefix}({array!r})"  # tree functions put other things in a Tensor
+    if (value := concrete(array)) is None:
+        return f"{prefix}(<traced>, size={array.shape}, dtype={array.dtype})"
+    implied = [t.float32, t.complex64, t.bool, t.stored(t.int64)] if array.size else [t.float32]
+    if array.dtype not in implied:
+        suffixes = [f"dtype={array.dtype}", *suffixes]
+    if not array.size and array.ndim != 1:
+        suffixes = [f"size={array.shape}", *suffixes]
+    indent = len(prefix) + 1
+    text = f"{prefix}({_format_values(np.asarray(value), indent) if array.size else '[]'}"
+    for suffix in suffixes:
+        fits = len(text.rpartition("\n")[2]) + len(suffix) + 4 <= _LINE_WIDTH
+        text += f", {suffix}" if fits else f",\n{' ' * indent}{suffix}"
+    return text + ")"
+
+
+def _format_values(values: np.ndarray, indent: int) -> str:
+    cut = [values.size > _THRESHOLD and size > 2 * _EDGE for size in values.shape]
+    for axis in np.flatnonzero(cut):
+        values = values.take([*range(_EDGE), *range(-_EDGE, 0)], axis)
+    if values.dtype.kind != "c":
+        show, width = _number_format(values)
+        return _nest(values, cut, indent, lambda x: show(x).rjust(width), width + 2)
+    (real, real_width), (imag, imag_width) = map(_number_format, (values.real, values.imag))
+
+    def show_complex(z: complex) -> str:
+        tail = imag(z.imag)
+        return f"{real(z.real).rjust(real_width)}{'' if tail[0] == '-' else '+'}{tail}j"
+
+    return _nest(values, cut, indent, show_complex, real_width + imag_width + 3)
+
+
+def _number_format(values: np.ndarray) -> tuple[Callable[[Any], str], int]:
+    """One notation for all the values, and the width of the widest."""
+    if not t.is_inexact(values.dtype):
+        return str, max(len(str(x)) for x in values.ravel().tolist())
+    values = values.astype(np.float64)
+    values = values[np.isfinite(values) & (values != 0)]
+    whole = bool((values == np.ceil(values)).all())
+    low, high = (abs(values).min(), abs(values).max()) if values.size else (1, 1)
+    scientific = high > 1000 * low or high > 1e8 or low < 1e-4
+
+    def show(x: float) -> str:
+        if scientific:
+            return f"{x:.{_DIGITS}e}"
+        return f"{x:.0f}{'.' if np.isfinite(x) else ''}" if whole else f"{x:.{_DIGITS}f}"
+
+    return show, max((len(show(x)) for x in values), default=1)
+
+
+def _nest(
+    values: np.ndarray, cut: list[bool], indent: int, show: Callable[[Any], str], stride: int
+) -> str:
+    if not values.ndim:
+        return show(values.item())
+    if values.ndim == 1:
+        items = [show(x) for x in values.tolist()]
+    else:
+        items = [_nest(row, cut[1:], indent + 1, show, stride) for row in values]
+    if cut[0]:
+        items.insert(_EDGE, " ..." if values.ndim == 1 else "...")
+    if values.ndim == 1:
+        count = max(1, (_LINE_WIDTH - indent) // stride)
+        items = [", ".join(items[i : i + count]) for i in range(0, len(items), count)]
+    separator = "," + "\n" * max(1, values.ndim - 1) + " " * (indent + 1)
+    return f"[{separator.join(items)}]"

@@ -1,0 +1,111 @@
+"""Where random keys come from: `key=`, or the thread's open scope."""
+
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jax
+import numpy as np
+
+from functorch_lite._tensor.tensor import unwrap
+from functorch_lite._tracing import trace_state
+from functorch_lite.errors import ArgumentError, RandomnessError
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The n-th draw gets the n-th split of `key`. Only `draws` changes, so no tracer can leak."""
+
+    key: jax.Array
+    draws: Iterator[int]
+    trace: Any  # draws are allowed only where the scope was opened
+    lanes: tuple[Any, ...] = ()  # the example's index in each vmap whose draws differ
+    forbidden: bool = False  # under vmap(randomness="error")
+
+
+class _Local(threading.local):
+    scope: Scope | None = None
+
+
+_local = _Local()
+
+
+def as_key(seed: Any) -> jax.Array:
+    """A JAX key from an integer seed, or from a key of either of JAX's kinds."""
+    seed = unwrap(seed)
+    if isinstance(seed, int | np.integer) and -(2**63) <= int(seed) < 2**64:
+        # jax.random.key would drop the high word without the x64 flag.
+        words = np.array(divmod(int(seed) % 2**64, 2**32), np.uint32)
+        return jax.random.wrap_key_data(words, impl="threefry2x32")
+    if isinstance(seed, jax.Array | np.ndarray):
+        if seed.shape == () and jax.dtypes.issubdtype(seed.dtype, jax.dtypes.prng_key):
+            return seed  # type: ignore[return-value]
+        if seed.shape == () and jax.dtypes.issubdtype(seed.dtype, np.integer):
+            return jax.random.key(seed)
+        if seed.shape == (2,) and seed.dtype == np.uint32:
+            return jax.random.wrap_key_data(seed)
+    raise ArgumentError(f"expected a 64-bit integer seed or one JAX key, got {seed!r}.")
+
+
+@contextmanager
+def _using(scope: Scope | None) -> Iterator[None]:
+    outer, _local.scope = _local.scope, scope
+    try:
+        yield
+    finally:
+        _local.scope = outer
+
+
+def rng(seed_or_key: Any) -> AbstractContextManager[None]:
+    """Open a random scope: inside the `with` block, each draw takes the next split key."""
+    return _using(Scope(as_key(seed_or_key), itertools.count(), trace_state()))
+
+
+def manual_seed(seed: Any) -> None:
+    """Open a random scope for the rest of this thread, or of the enclosing `rng` block."""
+    _local.scope = Scope(as_key(seed), itertools.count(), trace_state())
+
+
+def next_key(key: Any = None) -> jax.Array:
+    """The key for one draw: `key` if it is given, or else the scope's next."""
+    if key is not None:
+        return as_key(key)
+    scope = _local.scope
+    if scope is None:
+        raise RandomnessError(
+            "a random draw needs a key, and no scope is open in this thread.",
+            "call fl.manual_seed(0), wrap the code in `with fl.rng(0):`, or pass key=.",
+        )
+    if scope.trace != trace_state():
+        raise RandomnessError(
+            "the random scope was opened outside this jit, scan or while_loop (or a JAX "
+            "transform), so every call or step would reuse the same numbers.",
+            "pass a key in as an argument, and use `with fl.rng(key):` or key= inside.",
+        )
+    if scope.forbidden:
+        raise RandomnessError(
+            'a random draw under vmap with randomness="error".',
+            'pass randomness="different" or randomness="same" to vmap.',
+        )
+    key = scope.key
+    for number in (next(scope.draws), *scope.lanes):
+        key = jax.random.fold_in(key, number)
+    return key
+
+
+def reopener() -> Callable[..., AbstractContextManager[None]]:
+    """Call this outside a transform; enter its result inside, to go on drawing from the scope."""
+    scope = _local.scope
+    usable = scope is not None and scope.trace == trace_state()
+
+    def reopen(lane: Any = None, forbid: bool = False) -> AbstractContextManager[None]:
+        if scope is None or not usable:
+            return _using(scope)
+        lanes = scope.lanes if lane is None else (*scope.lanes, lane)
+        forbidden = scope.forbidden or forbid
+        return _using(replace(scope, trace=trace_state(), lanes=lanes, forbidden=forbidden))
+
+    return reopen

@@ -1,0 +1,397 @@
+"""Tensor, an immutable wrapper of one `jax.Array`, and Var, which marks a parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import jax
+import numpy as np
+
+from functorch_lite._registry import PUBLIC
+from functorch_lite._tensor import impure
+from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
+from functorch_lite._tensor.methods import Methods
+from functorch_lite._tensor.printing import format_tensor
+from functorch_lite._tracing import Tracer, concrete, tracer_name
+from functorch_lite.dtypes import can_cast
+from functorch_lite.dtypes._types import CATEGORIES, Category, DType, float32, is_inexact
+from functorch_lite.errors import (
+    ArgumentError,
+    DTypeError,
+    MutationError,
+    ShapeError,
+    TransformError,
+)
+from functorch_lite.shapes._shape import Shape, unchecked
+
+_OPERANDS = (Methods, *NUMBERS, np.generic, list, tuple)
+
+
+def _is_operand(value: Any) -> bool:
+    return isinstance(value, _OPERANDS) or is_array(value) or jax.export.is_symbolic_dim(value)
+
+
+def _operator(name: str, *, reflected: bool = False) -> Callable[[Tensor, Any], Tensor]:
+    path, is_equality = f"fl.{name}", name in ("eq", "ne")
+
+    def method(self: Tensor, other: Any) -> Tensor:
+        # A string goes on to the op, for its message; `x == "mean"` is just False.
+        if not _is_operand(other) and (is_equality or not isinstance(other, str)):
+            return NotImplemented
+        function = PUBLIC[path].function
+        return function(other, self) if reflected else function(self, other)
+
+    return method
+
+
+def _augmented(name: str) -> Callable[[Tensor, Any], Tensor]:
+    """`x += y` rebinds `x`, to a result with the shape and dtype that PyTorch's would keep."""
+
+    def method(self: Tensor, other: Any) -> Tensor:
+        if isinstance(self, Var):
+            raise MutationError(
+                "augmented assignment to a Var would rebind the name and train nothing.",
+                "use params = fl.apply_updates(params, updates), which keeps frozen Vars frozen.",
+                op=name,
+            )
+        result = PUBLIC[f"fl.{name}"].function(self, other)
+        hint = "write x = x + y, with your operator, to let the result decide."
+        if result.shape != self.shape:
+            reason = f"the result has shape {result.shape}, but x has {self.shape}."
+            raise ShapeError(reason, hint, op=name)
+        if not can_cast(result.dtype, self.dtype):
+            raise DTypeError(f"the result is {result.dtype}, but x is {self.dtype}.", hint, op=name)
+        return result if result.dtype == self.dtype else result.to(self.dtype)
+
+    return method
+
+
+def _operators(name: str) -> tuple[Callable[[Tensor, Any], Tensor], ...]:
+    return _operator(name), _operator(name, reflected=True), _augmented(name)
+
+
+class Tensor(Methods):
+    """An immutable array with PyTorch's operators, indexing and pure methods.
+
+    `Tensor(array)` wraps a `jax.Array`, and `.array` gives it back. Make others with `fl.tensor`.
+    """
+
+    __slots__ = ("__weakref__", "_array")
+    __array_priority__ = 1000  # NumPy and JAX operands defer to our reflected operators
+    _array: jax.Array
+
+    def __init__(self, data: Any) -> None:
+        if not (is_array(data) or isinstance(data, list | tuple)):
+            raise ArgumentError(
+                f"expected an array or a list, got {data!r}.",
+                "use fl.tensor(value) for a number, or fl.zeros(size) for a size.",
+                op="Tensor",
+            )
+        _set_array(self, to_array(data, None if is_array(data) else float32))
+
+    @property
+    def array(self) -> jax.Array:
+        """The `jax.Array` inside, for use with `jax.numpy`."""
+        return self._array
+
+    @property
+    def shape(self) -> Shape:
+        return unchecked(self._array.shape)
+
+    @property
+    def dtype(self) -> DType:
+        return self._array.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self._array.ndim
+
+    @property
+    def requires_grad(self) -> bool:
+        """True only for a Var that is not frozen. Transforms differentiate any float tensor."""
+        return False
+
+    @property
+    def data(self) -> Tensor:
+        """The same values, as a constant to every transform."""
+        return self.detach()
+
+    @property
+    def at(self) -> At:
+        """Pure indexed updates: `x.at[i].set(v)` is the copy of `x` that `x[i] = v` would make."""
+        return At(self)
+
+    def size(self, dim: int | None = None) -> Any:
+        """The shape, or the size of one dimension."""
+        return self.shape if dim is None else self.shape.size(dim)
+
+    def dim(self) -> int:
+        return self._array.ndim
+
+    def numel(self) -> int:
+        return self._array.size
+
+    def element_size(self) -> int:
+        return self.dtype.itemsize
+
+    def is_floating_point(self) -> bool:
+        return CATEGORIES.get(self.dtype) == Category.FLOATING
+
+    def is_complex(self) -> bool:
+        return CATEGORIES.get(self.dtype) == Category.COMPLEX
+
+    def is_contiguous(self) -> bool:
+        return True
+
+    ndimension, nelement = dim, numel
+
+    def item(self) -> Any:
+        """The one element, as a Python number."""
+        return self._only_value("item")
+
+    def tolist(self) -> Any:
+        """The values, as nested lists of Python numbers."""
+        return host_value(self, "tolist").tolist()
+
+    def numpy(self, *, force: bool = False) -> np.ndarray:
+        """A NumPy copy. Under `grad` it needs `force`, since NumPy would drop the gradient."""
+        value = host_value(self, "numpy")
+        if isinstance(self._array, Tracer) and is_inexact(self.dtype) and not force:
+            raise TransformError(
+                "converting to NumPy would silently drop the gradient.",
+                "use x.array with jax.numpy to keep it, or x.detach().numpy() to drop it.",
+                op="numpy",
+            )
+        return value.copy()
+
+    def _only_value(self, op: str) -> Any:
+        if self.numel() != 1:
+            hint = "reduce it first, with x.any(), x.all() or x.sum()."
+            raise ShapeError(f"needs one element, but the shape is {self.shape}.", hint, op=op)
+        return host_value(self, op).item()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        value = self.numpy() if isinstance(self._array, Tracer) else self._array
+        return np.asarray(value, dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        # A consumer such as PyTorch may write to the memory, so it gets a copy unless it refuses.
+        array = self._array if options.get("copy") is False else self._array.copy()
+        return array.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self._array.__dlpack_device__()  # type: ignore[attr-defined]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tensor, (self.numpy(),)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return jax.tree.map(lambda array: array, self)  # a new object, around the same array
+
+    def __bool__(self) -> bool:
+        return bool(self._only_value("bool"))
+
+    def __int__(self) -> int:
+        return int(self._only_value("int"))
+
+    def __float__(self) -> float:
+        return float(self._only_value("float"))
+
+    def __complex__(self) -> complex:
+        return complex(self._only_value("complex"))
+
+    def __index__(self) -> int:
+        if is_inexact(self.dtype) or self.numel() != 1:
+            raise DTypeError(f"an index must be one integer, not {self.dtype} {self.shape}.")
+        return int(self._only_value("index"))
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise ArgumentError("a 0-d tensor has no length.", "use x.item().", op="len")
+        return self._array.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[i] for i in range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool((self == value).any())
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __repr__(self) -> str:
+        return format_tensor(self._array, "tensor", [])
+
+    def __format__(self, spec: str) -> str:
+        is_number = not self.ndim and concrete(self._array) is not None
+        return format(self.item(), spec) if is_number else format(str(self), spec)
+
+    def __setitem__(self, index: Any, value: Any) -> NoReturn:
+        raise impure.immutable("x[i] = v", "x = x.at[i].set(v)")
+
+    if not TYPE_CHECKING:  # type checkers should still report a misspelt method
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise impure.missing_attribute(type(self), name)
+
+        def __setattr__(self, name: str, value: Any) -> NoReturn:
+            if name == "grad":
+                raise impure.no_tape(name)
+            if name == "requires_grad":
+                raise impure.immutable(name, "x = fl.Var(x, requires_grad=flag)")
+            raise impure.immutable(f"x.{name} = ...", "x = value, or use fl.apply_updates")
+
+        def __delattr__(self, name: str) -> NoReturn:
+            raise impure.immutable(f"del x.{name}", "del x")
+
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("sub")
+    __mul__, __rmul__, __imul__ = _operators("mul")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("div")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("pow")
+    __and__, __rand__, __iand__ = _operators("bitwise_and")
+    __or__, __ror__, __ior__ = _operators("bitwise_or")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift")
+    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", reflected=True)
+    __rdiv__ = __rtruediv__
+    __eq__, __ne__ = _operator("eq"), _operator("ne")  # type: ignore[assignment]
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ["lt", "le", "gt", "ge"])
+
+
+class Var(Tensor):
+    """A Tensor that marks a parameter. It holds no graph, and ops on it return Tensors.
+
+    With `requires_grad=False` it is frozen: its gradient is zero and costs no backward work.
+    """
+
+    __slots__ = ("_requires_grad",)
+    _requires_grad: bool
+
+    def __init__(self, data: Any, requires_grad: bool = True) -> None:
+        array = to_array(data._array if isinstance(data, Tensor) else data)
+        if requires_grad and not is_inexact(array.dtype):
+            raise DTypeError(
+                f"only floating and complex tensors can require a gradient, not {array.dtype}.",
+                "convert the data to floats, or pass requires_grad=False.",
+                op="Var",
+            )
+        _set_array(self, array)
+        object.__setattr__(self, "_requires_grad", bool(requires_grad))
+
+    @property
+    def array(self) -> jax.Array:
+        frozen = not self._requires_grad and isinstance(self._array, Tracer)
+        return jax.lax.stop_gradient(self._array) if frozen else self._array
+
+    @property
+    def requires_grad(self) -> bool:
+        return self._requires_grad
+
+    def with_requires_grad(self, requires_grad: bool) -> Var:
+        """A copy that is trainable or frozen."""
+        return Var(self, requires_grad)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Var, (self.numpy(), self._requires_grad)
+
+    def __repr__(self) -> str:
+        return format_tensor(self._array, "Var", [f"requires_grad={self._requires_grad}"])
+
+
+class At:
+    """`x.at[index]`: a place in a tensor, to read or to update in a copy."""
+
+    __slots__ = ("_index", "_tensor")
+
+    def __init__(self, tensor: Tensor, index: Any = ...) -> None:
+        self._tensor, self._index = tensor, index
+
+    def __getitem__(self, index: Any) -> At:
+        return At(self._tensor, index)
+
+    def _update(self, value: Any, mode: str) -> Tensor:
+        return PUBLIC["internal.at_update"].function(self._tensor, self._index, value, mode)
+
+    def get(self) -> Tensor:
+        return self._tensor[self._index]
+
+    def set(self, value: Any) -> Tensor:
+        return self._update(value, "set")
+
+    def add(self, value: Any) -> Tensor:
+        """Add `value` there. An index that repeats adds each time."""
+        return self._update(value, "add")
+
+    def multiply(self, value: Any) -> Tensor:
+        return self._update(value, "multiply")
+
+    def min(self, value: Any) -> Tensor:
+        return self._update(value, "min")
+
+    def max(self, value: Any) -> Tensor:
+        return self._update(value, "max")
+
+
+_new = object.__new__
+_set_array: Callable[[Tensor, Any], None] = Tensor.__dict__["_array"].__set__
+
+
+def wrap(array: Any) -> Tensor:
+    """A Tensor around `array`, unchecked: JAX fills pytrees with all sorts of objects."""
+    tensor = _new(Tensor)
+    _set_array(tensor, array)
+    return tensor
+
+
+def unwrap(value: Any) -> Any:
+    """The array in a Tensor; anything else as it is."""
+    return value.array if isinstance(value, Tensor) else value
+
+
+def is_tensor(obj: Any) -> bool:
+    """Whether `obj` is a Tensor."""
+    return isinstance(obj, Tensor)
+
+
+def host_value(tensor: Tensor, op: str | None = None, hint: str | None = None) -> np.ndarray:
+    """The tensor's values, read-only, or an error if a transform hides them."""
+    if (value := concrete(tensor._array)) is not None:
+        return np.asarray(value)
+    transform = tracer_name(tensor._array)
+    if op == "bool":
+        reason = f"Python control flow cannot depend on a value that is traced by {transform}."
+        hint = "choose with fl.where(condition, a, b) or fl.cond, and loop with fl.while_loop."
+    else:
+        reason = f"needs the tensor's values, which are not known under {transform}."
+    hint = hint or "keep it a tensor, and read it outside the transformed function."
+    raise TransformError(reason, hint, op=op)
+
+
+def _unflatten_var(requires_grad: bool, children: Any) -> Var:
+    var = _new(Var)
+    _set_array(var, children[0])
+    object.__setattr__(var, "_requires_grad", requires_grad)
+    return var
+
+
+_KEY = jax.tree_util.GetAttrKey("array")
+jax.tree_util.register_pytree_with_keys(
+    Tensor,
+    lambda tensor: (((_KEY, tensor._array),), None),
+    lambda _, children: wrap(*children),
+    lambda tensor: ((tensor._array,), None),
+)
+jax.tree_util.register_pytree_with_keys(
+    Var,
+    lambda var: (((_KEY, var._array),), var._requires_grad),
+    _unflatten_var,
+    lambda var: ((var._array,), var._requires_grad),
+)

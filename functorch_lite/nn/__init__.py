@@ -1,0 +1,5 @@
+"""Neural networks."""
+
+from functorch_lite.nn import functional
+
+__all__ = ["functional"]

@@ -1,0 +1,50 @@
+"""Tests run in JAX's default 32-bit mode unless they ask for the `x64` fixture."""
+
+import os
+from importlib.metadata import version
+
+import pytest
+
+# Compiling, not running, is what tests spend their time on.
+FAST_COMPILES = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+if version("jaxlib").startswith("0.10."):
+    FAST_COMPILES += " --xla_cpu_use_fusion_emitters=false"
+os.environ["XLA_FLAGS"] = f"{FAST_COMPILES} {os.environ.get('XLA_FLAGS', '')}"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--exhaustive", action="store_true", help="run every test on every sample")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "exhaustive: runs only with --exhaustive")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--exhaustive"):
+        left_out = [item for item in items if item.get_closest_marker("exhaustive")]
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
+        config.hook.pytest_deselected(items=left_out)
+
+
+def pytest_runtest_teardown(item, nextitem):
+    """Drop compiled programs now and then: each holds memory maps, which the kernel limits."""
+    item.session.tests_run = getattr(item.session, "tests_run", 0) + 1
+    if item.session.tests_run % 200 == 0:
+        import jax
+
+        jax.clear_caches()
+
+
+@pytest.fixture
+def exhaustive(request):
+    return request.config.getoption("--exhaustive")
+
+
+@pytest.fixture
+def x64():
+    import jax
+
+    with jax.enable_x64():
+        yield

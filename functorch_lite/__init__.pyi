@@ -57,18 +57,30 @@ __all__ = [
     "Tensor",
     "TransformError",
     "Var",
+    "abs",
+    "absolute",
     "add",
     "bfloat16",
+    "bitwise_and",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_xor",
     "bool",
     "can_cast",
     "cat",
     "cdouble",
     "cfloat",
+    "clamp",
+    "clip",
     "clone",
+    "complex",
     "complex128",
     "complex64",
     "concat",
     "concatenate",
+    "conj",
+    "conj_physical",
+    "cos",
     "define_op",
     "detach",
     "div",
@@ -77,17 +89,22 @@ __all__ = [
     "dtypes",
     "enable_grad",
     "eq",
+    "erf",
     "errors",
     "exp",
+    "expm1",
     "fft",
     "float",
     "float16",
     "float32",
     "float64",
+    "floor",
+    "floor_divide",
     "func",
     "ge",
     "gt",
     "half",
+    "imag",
     "int",
     "int16",
     "int32",
@@ -95,14 +112,25 @@ __all__ = [
     "int8",
     "is_grad_enabled",
     "is_tensor",
+    "isfinite",
+    "isinf",
+    "isnan",
     "le",
     "linalg",
     "log",
+    "log1p",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
     "long",
     "lt",
     "manual_seed",
+    "masked_fill",
     "matmul",
+    "maximum",
     "mean",
+    "minimum",
     "mul",
     "multiply",
     "narrow",
@@ -115,16 +143,27 @@ __all__ = [
     "ones",
     "ones_like",
     "permute",
+    "positive",
+    "pow",
     "promote_types",
+    "real",
     "reciprocal",
+    "relu",
+    "remainder",
     "reshape",
     "result_type",
     "rng",
+    "rsqrt",
     "scale",
+    "sgn",
     "shapes",
     "short",
+    "sigmoid",
+    "sign",
+    "sin",
     "special",
     "sqrt",
+    "square",
     "squeeze",
     "stack",
     "sub",
@@ -144,20 +183,58 @@ __all__ = [
     "zeros_like",
 ]
 
+def abs(input: TensorLike) -> Tensor:
+    """The absolute value. Its slope at 0 is 0."""
+
+def absolute(input: TensorLike) -> Tensor:
+    """The absolute value. Its slope at 0 is 0."""
+
 def add(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`input + alpha * other`."""
+
+def bitwise_and(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input & other`."""
+
+def bitwise_not(input: TensorLike) -> Tensor:
+    """`~input`."""
+
+def bitwise_or(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input | other`."""
+
+def bitwise_xor(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input ^ other`."""
 
 def cat(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
 
+def clamp(
+    input: TensorLike, min: TensorLike | None = None, max: TensorLike | None = None
+) -> Tensor:
+    """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+
+def clip(input: TensorLike, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
+    """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+
 def clone(input: TensorLike) -> Tensor:
     """The same values. Gradients flow through it."""
+
+def complex(real: TensorLike, imag: TensorLike) -> Tensor:
+    """`real + 1j * imag`."""
 
 def concat(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
 
 def concatenate(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
+
+def conj(input: TensorLike) -> Tensor:
+    """The complex conjugate."""
+
+def conj_physical(input: TensorLike) -> Tensor:
+    """The complex conjugate."""
+
+def cos(input: TensorLike) -> Tensor:
+    """The cosine of an angle in radians."""
 
 def detach(input: TensorLike) -> Tensor:
     """The same values, as a constant to every transform and at every order."""
@@ -171,8 +248,20 @@ def divide(input: TensorLike, other: TensorLike) -> Tensor:
 def eq(input: TensorLike, other: TensorLike) -> Tensor:
     """`input == other`."""
 
+def erf(input: TensorLike) -> Tensor:
+    """The error function."""
+
 def exp(input: TensorLike) -> Tensor:
     """The exponential."""
+
+def expm1(input: TensorLike) -> Tensor:
+    """`exp(input) - 1`, accurate near 0."""
+
+def floor(input: TensorLike) -> Tensor:
+    """Round down."""
+
+def floor_divide(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input // other`: the quotient, rounded down."""
 
 def ge(input: TensorLike, other: TensorLike) -> Tensor:
     """`input >= other`."""
@@ -180,17 +269,50 @@ def ge(input: TensorLike, other: TensorLike) -> Tensor:
 def gt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input > other`."""
 
+def imag(input: TensorLike) -> Tensor:
+    """The imaginary part of a complex tensor."""
+
+def isfinite(input: TensorLike) -> Tensor:
+    """Whether the element is neither infinite nor NaN."""
+
+def isinf(input: TensorLike) -> Tensor:
+    """Whether the element is infinite."""
+
+def isnan(input: TensorLike) -> Tensor:
+    """Whether the element is NaN."""
+
 def le(input: TensorLike, other: TensorLike) -> Tensor:
     """`input <= other`."""
 
 def log(input: TensorLike) -> Tensor:
     """The natural logarithm."""
 
+def log1p(input: TensorLike) -> Tensor:
+    """`log(1 + input)`, accurate near 0."""
+
+def logical_and(input: TensorLike, other: TensorLike) -> Tensor:
+    """Whether both are nonzero."""
+
+def logical_not(input: TensorLike) -> Tensor:
+    """Whether the element is zero."""
+
+def logical_or(input: TensorLike, other: TensorLike) -> Tensor:
+    """Whether either is nonzero."""
+
+def logical_xor(input: TensorLike, other: TensorLike) -> Tensor:
+    """Whether exactly one is nonzero."""
+
 def lt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input < other`."""
 
+def masked_fill(input: TensorLike, mask: TensorLike, value: Scalar) -> Tensor:
+    """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
+
 def matmul(input: TensorLike, other: TensorLike) -> Tensor:
     """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
+
+def maximum(input: TensorLike, other: TensorLike) -> Tensor:
+    """The larger of each pair, or NaN if either is. A tie splits the gradient evenly."""
 
 def mean(
     input: TensorLike,
@@ -200,6 +322,9 @@ def mean(
     dtype: DType | None = None,
 ) -> Tensor:
     """The mean over `dim`, or over all elements."""
+
+def minimum(input: TensorLike, other: TensorLike) -> Tensor:
+    """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
 
 def mul(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
@@ -241,17 +366,50 @@ def ones_like(
 def permute(input: TensorLike, *dims: Any) -> Tensor:
     """Reorder the dimensions."""
 
+def positive(input: TensorLike) -> Tensor:
+    """`+input`."""
+
+def pow(input: TensorLike, exponent: TensorLike | builtins.float) -> Tensor:
+    """`input ** exponent`. A small whole exponent compiles to multiplications."""
+
+def real(input: TensorLike) -> Tensor:
+    """The real part."""
+
 def reciprocal(input: TensorLike) -> Tensor:
     """`1 / input`."""
+
+def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """`max(input, 0)`. Its slope at 0 is 0."""
+
+def remainder(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input % other`, which has the sign of `other`."""
 
 def reshape(input: TensorLike, *shape: Any) -> Tensor:
     """The same elements in another shape. One size may be -1."""
 
+def rsqrt(input: TensorLike) -> Tensor:
+    """`1 / sqrt(input)`."""
+
 def scale(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`, except that a zero in either factor wins over inf and NaN."""
 
+def sgn(input: TensorLike) -> Tensor:
+    """`input / abs(input)`, and 0 at 0: `sign`, extended to complex numbers."""
+
+def sigmoid(input: TensorLike) -> Tensor:
+    """The logistic function, `1 / (1 + exp(-input))`."""
+
+def sign(input: TensorLike) -> Tensor:
+    """-1, 0 or 1. The sign of NaN is 0."""
+
+def sin(input: TensorLike) -> Tensor:
+    """The sine of an angle in radians."""
+
 def sqrt(input: TensorLike) -> Tensor:
     """The square root."""
+
+def square(input: TensorLike) -> Tensor:
+    """`input ** 2`."""
 
 def squeeze(input: TensorLike, dim: builtins.int | Sequence[builtins.int] | None = None) -> Tensor:
     """Drop the dimensions of size 1, or those among `dim`."""

@@ -8,12 +8,40 @@ from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
 class Methods:
+    def __abs__(self, /) -> Tensor:
+        """The absolute value. Its slope at 0 is 0."""
+    def __invert__(self, /) -> Tensor:
+        """`~input`."""
     def __neg__(self, /) -> Tensor:
         """`-input`."""
+    def __pos__(self, /) -> Tensor:
+        """`+input`."""
+    def abs(self, /) -> Tensor:
+        """The absolute value. Its slope at 0 is 0."""
+    def absolute(self, /) -> Tensor:
+        """The absolute value. Its slope at 0 is 0."""
     def add(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
         """`input + alpha * other`."""
+    def bitwise_and(self, /, other: TensorLike) -> Tensor:
+        """`input & other`."""
+    def bitwise_not(self, /) -> Tensor:
+        """`~input`."""
+    def bitwise_or(self, /, other: TensorLike) -> Tensor:
+        """`input | other`."""
+    def bitwise_xor(self, /, other: TensorLike) -> Tensor:
+        """`input ^ other`."""
+    def clamp(self, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
+        """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+    def clip(self, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
+        """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
     def clone(self, /) -> Tensor:
         """The same values. Gradients flow through it."""
+    def conj(self, /) -> Tensor:
+        """The complex conjugate."""
+    def conj_physical(self, /) -> Tensor:
+        """The complex conjugate."""
+    def cos(self, /) -> Tensor:
+        """The cosine of an angle in radians."""
     def detach(self, /) -> Tensor:
         """The same values, as a constant to every transform and at every order."""
     def div(self, /, other: TensorLike) -> Tensor:
@@ -22,26 +50,56 @@ class Methods:
         """`input / other`."""
     def eq(self, /, other: TensorLike) -> Tensor:
         """`input == other`."""
+    def erf(self, /) -> Tensor:
+        """The error function."""
     def exp(self, /) -> Tensor:
         """The exponential."""
     def expand(self, /, *size: Any) -> Tensor:
         """Broadcast to `size`, in which -1 keeps a dimension as it is."""
+    def expm1(self, /) -> Tensor:
+        """`exp(input) - 1`, accurate near 0."""
+    def floor(self, /) -> Tensor:
+        """Round down."""
+    def floor_divide(self, /, other: TensorLike) -> Tensor:
+        """`input // other`: the quotient, rounded down."""
     def ge(self, /, other: TensorLike) -> Tensor:
         """`input >= other`."""
     def gt(self, /, other: TensorLike) -> Tensor:
         """`input > other`."""
+    def isfinite(self, /) -> Tensor:
+        """Whether the element is neither infinite nor NaN."""
+    def isinf(self, /) -> Tensor:
+        """Whether the element is infinite."""
+    def isnan(self, /) -> Tensor:
+        """Whether the element is NaN."""
     def le(self, /, other: TensorLike) -> Tensor:
         """`input <= other`."""
     def log(self, /) -> Tensor:
         """The natural logarithm."""
+    def log1p(self, /) -> Tensor:
+        """`log(1 + input)`, accurate near 0."""
+    def logical_and(self, /, other: TensorLike) -> Tensor:
+        """Whether both are nonzero."""
+    def logical_not(self, /) -> Tensor:
+        """Whether the element is zero."""
+    def logical_or(self, /, other: TensorLike) -> Tensor:
+        """Whether either is nonzero."""
+    def logical_xor(self, /, other: TensorLike) -> Tensor:
+        """Whether exactly one is nonzero."""
     def lt(self, /, other: TensorLike) -> Tensor:
         """`input < other`."""
+    def masked_fill(self, /, mask: TensorLike, value: Scalar) -> Tensor:
+        """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
     def matmul(self, /, other: TensorLike) -> Tensor:
         """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
+    def maximum(self, /, other: TensorLike) -> Tensor:
+        """The larger of each pair, or NaN if either is. A tie splits the gradient evenly."""
     def mean(
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
         """The mean over `dim`, or over all elements."""
+    def minimum(self, /, other: TensorLike) -> Tensor:
+        """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
     def mul(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
     def multiply(self, /, other: TensorLike) -> Tensor:
@@ -58,12 +116,32 @@ class Methods:
         """`input != other`."""
     def permute(self, /, *dims: Any) -> Tensor:
         """Reorder the dimensions."""
+    def positive(self, /) -> Tensor:
+        """`+input`."""
+    def pow(self, /, exponent: TensorLike | builtins.float) -> Tensor:
+        """`input ** exponent`. A small whole exponent compiles to multiplications."""
     def reciprocal(self, /) -> Tensor:
         """`1 / input`."""
+    def relu(self, /, inplace: builtins.bool = False) -> Tensor:
+        """`max(input, 0)`. Its slope at 0 is 0."""
+    def remainder(self, /, other: TensorLike) -> Tensor:
+        """`input % other`, which has the sign of `other`."""
     def reshape(self, /, *shape: Any) -> Tensor:
         """The same elements in another shape. One size may be -1."""
+    def rsqrt(self, /) -> Tensor:
+        """`1 / sqrt(input)`."""
+    def sgn(self, /) -> Tensor:
+        """`input / abs(input)`, and 0 at 0: `sign`, extended to complex numbers."""
+    def sigmoid(self, /) -> Tensor:
+        """The logistic function, `1 / (1 + exp(-input))`."""
+    def sign(self, /) -> Tensor:
+        """-1, 0 or 1. The sign of NaN is 0."""
+    def sin(self, /) -> Tensor:
+        """The sine of an angle in radians."""
     def sqrt(self, /) -> Tensor:
         """The square root."""
+    def square(self, /) -> Tensor:
+        """`input ** 2`."""
     def squeeze(self, /, dim: builtins.int | Sequence[builtins.int] | None = None) -> Tensor:
         """Drop the dimensions of size 1, or those among `dim`."""
     def sub(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
@@ -84,6 +162,14 @@ class Methods:
         """`input / other`."""
     def unsqueeze(self, /, dim: builtins.int) -> Tensor:
         """Insert a dimension of size 1 at `dim`."""
+    def where(self, /, condition: TensorLike, other: Scalar) -> Tensor:
+        """This tensor where `condition` holds, and `other` elsewhere."""
+    @property
+    def imag(self, /) -> Tensor:
+        """The imaginary part of a complex tensor."""
     @property
     def mT(self, /) -> Tensor:
         """The last two dimensions swapped."""
+    @property
+    def real(self, /) -> Tensor:
+        """The real part."""

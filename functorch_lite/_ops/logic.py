@@ -1,0 +1,65 @@
+"""Logic on booleans and on the bits of integers."""
+
+from __future__ import annotations
+
+from functorch_lite._ops.comparisons import BOOLEAN
+from functorch_lite._rules import BITS, Array, define_op
+
+WHOLE = "it takes only integers and booleans"
+
+_logical = define_op(promote="logical", elementwise=True, nondifferentiable=BOOLEAN)
+_bitwise = define_op(promote="common", accepts=BITS, elementwise=True, nondifferentiable=WHOLE)
+
+
+@_logical
+def logical_and(input: Array, other: Array) -> Array:
+    """Whether both are nonzero."""
+    return input & other
+
+
+@_logical
+def logical_or(input: Array, other: Array) -> Array:
+    """Whether either is nonzero."""
+    return input | other
+
+
+@_logical
+def logical_xor(input: Array, other: Array) -> Array:
+    """Whether exactly one is nonzero."""
+    return input ^ other
+
+
+@_logical
+def logical_not(input: Array) -> Array:
+    """Whether the element is zero."""
+    return ~input
+
+
+@_bitwise
+def bitwise_and(input: Array, other: Array) -> Array:
+    """`input & other`."""
+    return input & other
+
+
+@_bitwise
+def bitwise_or(input: Array, other: Array) -> Array:
+    """`input | other`."""
+    return input | other
+
+
+@_bitwise
+def bitwise_xor(input: Array, other: Array) -> Array:
+    """`input ^ other`."""
+    return input ^ other
+
+
+@define_op(
+    promote="common",
+    accepts=BITS,
+    elementwise=True,
+    nondifferentiable=WHOLE,
+    aliases="Tensor.__invert__",
+)
+def bitwise_not(input: Array) -> Array:
+    """`~input`."""
+    return ~input

@@ -1,0 +1,44 @@
+"""The sign and the magnitude of a number."""
+
+from __future__ import annotations
+
+import jax.numpy as jnp
+
+from functorch_lite._rules import NUMBERS, ORDERED, Array, Tensor, define_op, scale
+
+STEPS = "it is piecewise constant"
+
+
+@define_op(promote="real", accepts=NUMBERS, elementwise=True, aliases="absolute Tensor.__abs__")
+def abs(input: Array) -> Array:
+    """The absolute value. Its slope at 0 is 0."""
+    return jnp.abs(input)
+
+
+@abs.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+    return scale(g, sgn(input).conj())
+
+
+def _sign(x: Array) -> Array:
+    return x if x.dtype == bool else (x > 0).astype(x.dtype) - (x < 0).astype(x.dtype)
+
+
+@define_op(promote="common", accepts=ORDERED, elementwise=True, nondifferentiable=STEPS)
+def sign(input: Array) -> Array:
+    """-1, 0 or 1. The sign of NaN is 0."""
+    return _sign(input)
+
+
+@define_op(promote="common", elementwise=True)
+def sgn(input: Array) -> Array:
+    """`input / abs(input)`, and 0 at 0: `sign`, extended to complex numbers."""
+    return jnp.sign(input) if jnp.iscomplexobj(input) else _sign(input)
+
+
+@sgn.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor | None:
+    if not input.is_complex():
+        return None
+    # Only the angle matters: d out = i out d angle, and d angle = Re(-i d input / input).
+    return scale(scale(g, out).imag * 1j, input.reciprocal())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from functorch_lite import dtypes, errors, fft, func, linalg, nn, shapes, special
+from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._rules import Dims, DType, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
@@ -80,6 +81,12 @@ __all__ = [
     "concatenate",
     "conj",
     "conj_physical",
+    "conv1d",
+    "conv2d",
+    "conv3d",
+    "conv_transpose1d",
+    "conv_transpose2d",
+    "conv_transpose3d",
     "cos",
     "define_op",
     "detach",
@@ -102,6 +109,7 @@ __all__ = [
     "floor_divide",
     "func",
     "ge",
+    "group_norm",
     "gt",
     "half",
     "imag",
@@ -115,6 +123,7 @@ __all__ = [
     "isfinite",
     "isinf",
     "isnan",
+    "layer_norm",
     "le",
     "linalg",
     "log",
@@ -152,6 +161,7 @@ __all__ = [
     "remainder",
     "reshape",
     "result_type",
+    "rms_norm",
     "rng",
     "rsqrt",
     "scale",
@@ -233,6 +243,75 @@ def conj(input: TensorLike) -> Tensor:
 def conj_physical(input: TensorLike) -> Tensor:
     """The complex conjugate."""
 
+def conv1d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis | str = 0,
+    dilation: PerAxis = 1,
+    groups: builtins.int = 1,
+) -> Tensor:
+    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, length]`."""
+
+def conv2d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis | str = 0,
+    dilation: PerAxis = 1,
+    groups: builtins.int = 1,
+) -> Tensor:
+    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, height, width]`."""
+
+def conv3d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis | str = 0,
+    dilation: PerAxis = 1,
+    groups: builtins.int = 1,
+) -> Tensor:
+    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, depth, height, width]`."""
+
+def conv_transpose1d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    output_padding: PerAxis = 0,
+    groups: builtins.int = 1,
+    dilation: PerAxis = 1,
+) -> Tensor:
+    """The transpose of `conv1d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
+def conv_transpose2d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    output_padding: PerAxis = 0,
+    groups: builtins.int = 1,
+    dilation: PerAxis = 1,
+) -> Tensor:
+    """The transpose of `conv2d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
+def conv_transpose3d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    output_padding: PerAxis = 0,
+    groups: builtins.int = 1,
+    dilation: PerAxis = 1,
+) -> Tensor:
+    """The transpose of `conv3d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
 def cos(input: TensorLike) -> Tensor:
     """The cosine of an angle in radians."""
 
@@ -266,6 +345,15 @@ def floor_divide(input: TensorLike, other: TensorLike) -> Tensor:
 def ge(input: TensorLike, other: TensorLike) -> Tensor:
     """`input >= other`."""
 
+def group_norm(
+    input: TensorLike,
+    num_groups: builtins.int,
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    eps: builtins.float = 1e-05,
+) -> Tensor:
+    """Normalise each group of channels of each example."""
+
 def gt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input > other`."""
 
@@ -280,6 +368,15 @@ def isinf(input: TensorLike) -> Tensor:
 
 def isnan(input: TensorLike) -> Tensor:
     """Whether the element is NaN."""
+
+def layer_norm(
+    input: TensorLike,
+    normalized_shape: builtins.int | Sequence[builtins.int],
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    eps: builtins.float = 1e-05,
+) -> Tensor:
+    """Normalise over the last dimensions, whose sizes are `normalized_shape`."""
 
 def le(input: TensorLike, other: TensorLike) -> Tensor:
     """`input <= other`."""
@@ -386,6 +483,14 @@ def remainder(input: TensorLike, other: TensorLike) -> Tensor:
 
 def reshape(input: TensorLike, *shape: Any) -> Tensor:
     """The same elements in another shape. One size may be -1."""
+
+def rms_norm(
+    input: TensorLike,
+    normalized_shape: builtins.int | Sequence[builtins.int],
+    weight: TensorLike | None = None,
+    eps: builtins.float | None = None,
+) -> Tensor:
+    """Divide by the root mean square over the last dimensions. `eps` defaults to the rounding unit."""
 
 def rsqrt(input: TensorLike) -> Tensor:
     """`1 / sqrt(input)`."""

@@ -11,7 +11,7 @@ from functorch_lite._rules.arguments import (
     Raw,
     Scalar,
 )
-from functorch_lite._rules.declare import composite, define_op
+from functorch_lite._rules.declare import composite, define_op, plain_function
 from functorch_lite._rules.frame import require
 from functorch_lite._rules.scale import scale
 from functorch_lite._tensor.tensor import Tensor, host_value, wrap
@@ -50,6 +50,7 @@ __all__ = [
     "composite",
     "define_op",
     "host_value",
+    "plain_function",
     "require",
     "scale",
     "wrap",

@@ -1,16 +1,225 @@
 # Written by tools/generate.py from the op declarations. Do not edit.
 import builtins
+from collections.abc import Sequence
+from typing import Pooled
 
+from functorch_lite._ops.convolution import PerAxis
+from functorch_lite._ops.pooling import PerAxis
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
-__all__ = ["linear", "relu", "sigmoid"]
+__all__ = [
+    "avg_pool1d",
+    "avg_pool2d",
+    "avg_pool3d",
+    "batch_norm",
+    "conv1d",
+    "conv2d",
+    "conv3d",
+    "conv_transpose1d",
+    "conv_transpose2d",
+    "conv_transpose3d",
+    "group_norm",
+    "instance_norm",
+    "layer_norm",
+    "linear",
+    "max_pool1d",
+    "max_pool2d",
+    "max_pool3d",
+    "relu",
+    "rms_norm",
+    "sigmoid",
+]
+
+def avg_pool1d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    ceil_mode: builtins.bool = False,
+    count_include_pad: builtins.bool = True,
+) -> Tensor:
+    """The mean of each window of `[batch, channels, length]`."""
+
+def avg_pool2d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    ceil_mode: builtins.bool = False,
+    count_include_pad: builtins.bool = True,
+    divisor_override: builtins.int | None = None,
+) -> Tensor:
+    """The mean of each window of `[batch, channels, height, width]`."""
+
+def avg_pool3d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    ceil_mode: builtins.bool = False,
+    count_include_pad: builtins.bool = True,
+    divisor_override: builtins.int | None = None,
+) -> Tensor:
+    """The mean of each window of `[batch, channels, depth, height, width]`."""
+
+def batch_norm(
+    input: TensorLike,
+    running_mean: TensorLike | None,
+    running_var: TensorLike | None,
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    training: builtins.bool = False,
+    momentum: builtins.float = 0.1,
+    eps: builtins.float = 1e-05,
+) -> Tensor:
+    """Normalise each channel, by the batch's statistics in training and else by the running ones."""
+
+def conv1d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis | str = 0,
+    dilation: PerAxis = 1,
+    groups: builtins.int = 1,
+) -> Tensor:
+    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, length]`."""
+
+def conv2d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis | str = 0,
+    dilation: PerAxis = 1,
+    groups: builtins.int = 1,
+) -> Tensor:
+    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, height, width]`."""
+
+def conv3d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis | str = 0,
+    dilation: PerAxis = 1,
+    groups: builtins.int = 1,
+) -> Tensor:
+    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, depth, height, width]`."""
+
+def conv_transpose1d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    output_padding: PerAxis = 0,
+    groups: builtins.int = 1,
+    dilation: PerAxis = 1,
+) -> Tensor:
+    """The transpose of `conv1d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
+def conv_transpose2d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    output_padding: PerAxis = 0,
+    groups: builtins.int = 1,
+    dilation: PerAxis = 1,
+) -> Tensor:
+    """The transpose of `conv2d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
+def conv_transpose3d(
+    input: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    output_padding: PerAxis = 0,
+    groups: builtins.int = 1,
+    dilation: PerAxis = 1,
+) -> Tensor:
+    """The transpose of `conv3d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
+def group_norm(
+    input: TensorLike,
+    num_groups: builtins.int,
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    eps: builtins.float = 1e-05,
+) -> Tensor:
+    """Normalise each group of channels of each example."""
+
+def instance_norm(
+    input: TensorLike,
+    running_mean: TensorLike | None = None,
+    running_var: TensorLike | None = None,
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    use_input_stats: builtins.bool = True,
+    momentum: builtins.float = 0.1,
+    eps: builtins.float = 1e-05,
+) -> Tensor:
+    """Normalise each channel of each example."""
+
+def layer_norm(
+    input: TensorLike,
+    normalized_shape: builtins.int | Sequence[builtins.int],
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    eps: builtins.float = 1e-05,
+) -> Tensor:
+    """Normalise over the last dimensions, whose sizes are `normalized_shape`."""
 
 def linear(input: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> Tensor:
     """`input @ weight.T + bias`."""
 
+def max_pool1d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    ceil_mode: builtins.bool = False,
+    return_indices: builtins.bool = False,
+) -> Pooled:
+    """The largest element in each window of `[batch, channels, length]`."""
+
+def max_pool2d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    ceil_mode: builtins.bool = False,
+    return_indices: builtins.bool = False,
+) -> Pooled:
+    """The largest element in each window of `[batch, channels, height, width]`."""
+
+def max_pool3d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    ceil_mode: builtins.bool = False,
+    return_indices: builtins.bool = False,
+) -> Pooled:
+    """The largest element in each window of `[batch, channels, depth, height, width]`."""
+
 def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`max(input, 0)`. Its slope at 0 is 0."""
+
+def rms_norm(
+    input: TensorLike,
+    normalized_shape: builtins.int | Sequence[builtins.int],
+    weight: TensorLike | None = None,
+    eps: builtins.float | None = None,
+) -> Tensor:
+    """Divide by the root mean square over the last dimensions. `eps` defaults to the rounding unit."""
 
 def sigmoid(input: TensorLike) -> Tensor:
     """The logistic function, `1 / (1 + exp(-input))`."""

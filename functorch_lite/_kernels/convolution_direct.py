@@ -1,0 +1,93 @@
+"""Convolutions that are too thin for a matrix product, as sums of shifted slices.
+
+XLA turns each sum into one loop, vectorised over the output channels. That suits a depthwise
+convolution, and a first layer that has only a few input channels. Channels are last throughout.
+"""
+
+import functools
+import itertools
+import math
+import operator
+from collections.abc import Iterable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from functorch_lite._kernels.fusion import computed_once
+from functorch_lite._kernels.windows import Sizes, Windows, slice_spatial
+
+_TILE_POSITIONS = 32  # the terms in one step of the weight gradient's loop
+
+
+def _total(terms: Iterable[jax.Array]) -> jax.Array:
+    return functools.reduce(operator.add, terms)
+
+
+def dense(x: jax.Array, weight: jax.Array, windows: Windows) -> jax.Array:
+    """A convolution with one group."""
+    padded = windows.pad(x)
+    total = _total(
+        windows.read(padded, tap)[..., channel, None] * weight[(*tap, channel)]
+        for tap in windows.taps()
+        for channel in range(x.shape[-1])
+    )
+    return computed_once(total)
+
+
+def depthwise(padded: jax.Array, weight: jax.Array, windows: Windows) -> jax.Array:
+    """A convolution with a group for each channel, of an input that is already padded."""
+    total = _total(windows.read(padded, tap) * weight[(*tap, 0)] for tap in windows.taps())
+    return computed_once(total)
+
+
+def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
+    """The weight gradient of each image: `[batch, *kernel, channels]`.
+
+    Each output position adds its window of the input, times its cotangent. A loop takes the
+    positions a tile at a time, so the running sums stay in cache and nothing large is stored.
+    """
+    tile = _choose_tile(windows)
+    reach = [(n - 1) * step + span for n, step, span in zip(tile, windows.stride, windows.span)]
+    starts = itertools.product(*(range(0, size, n) for size, n in zip(windows.output_size, tile)))
+    last_start = np.subtract(windows.output_size, tile, dtype=np.int32)
+
+    def add_tile(total: jax.Array, start: jax.Array) -> tuple[jax.Array, None]:
+        # A tile that would cross the edge moves back, and ignores the positions already counted.
+        corner = jnp.minimum(start, last_start)
+        inputs = _window(padded, corner * np.int32(windows.stride), reach)
+        cotangents = _window(g, corner, tile)
+        for axis, (size, n) in enumerate(zip(windows.output_size, tile)):
+            if size % n:
+                position = lax.broadcasted_iota(jnp.int32, cotangents.shape, axis + 1)
+                cotangents = jnp.where(corner[axis] + position >= start[axis], cotangents, 0)
+        ones = (1,) * windows.rank
+        for position in itertools.product(*map(range, tile)):
+            first = [index * step for index, step in zip(position, windows.stride)]
+            window = slice_spatial(inputs, first, windows.kernel_size, windows.dilation)
+            total += window * slice_spatial(cotangents, position, ones, ones)
+        return total, None
+
+    zeros = jnp.zeros_like(g, shape=(len(g), *windows.kernel_size, g.shape[-1]))
+    return lax.scan(add_tile, zeros, np.array(list(starts), np.int32))[0]
+
+
+def _window(x: jax.Array, corner: jax.Array, size: Iterable[int]) -> jax.Array:
+    zero = np.int32(0)
+    return lax.dynamic_slice(
+        x, (zero, *corner, zero), (len(x), *size, x.shape[-1]), allow_negative_indices=False
+    )
+
+
+def _choose_tile(windows: Windows) -> Sizes:
+    """The tile that moves the least data: products, the copy of its input, and the running sums."""
+
+    def cost(tile: Sizes) -> int:
+        steps = math.prod(-(-size // n) for size, n in zip(windows.output_size, tile))
+        reach = ((n - 1) * step + span for n, step, span in zip(tile, windows.stride, windows.span))
+        return steps * ((math.prod(tile) + 4) * windows.tap_count + 4 * math.prod(reach))
+
+    sides = (range(1, min(size, _TILE_POSITIONS) + 1) for size in windows.output_size)
+    tiles = (tile for tile in itertools.product(*sides) if math.prod(tile) <= _TILE_POSITIONS)
+    return min(tiles, key=cost)

@@ -1,0 +1,101 @@
+"""The ops that every normalisation layer is made of: statistics, then an affine map.
+
+Their rules chain into the textbook gradient: one pass for two sums, and one for the result.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import jax.numpy as jnp
+
+from functorch_lite._kernels import normalization as kernels
+from functorch_lite._rules import Array, Tensor, define_op
+
+Axes = tuple[int, ...]  # negative, so that they keep their meaning when vmap adds an axis
+Pair = tuple[Tensor, Tensor]
+PairedSums = Callable[[Array, Array, Axes], tuple[Array, Array]]
+
+
+def _plain_paired_sums(first: Array, second: Array, axes: Axes) -> tuple[Array, Array]:
+    return first.sum(axes, keepdims=True), second.sum(axes, keepdims=True)
+
+
+def count(x: Tensor | Array, axes: Axes) -> int:
+    return math.prod(x.shape[axis] for axis in axes)
+
+
+def _two_pass_moments(x: Array, axes: Axes, paired_sums: PairedSums) -> tuple[Array, Array]:
+    # The squares are of deviations, so a large mean cannot cancel the variance. The deviations'
+    # own mean is what rounding took from the first estimate.
+    n = jnp.asarray(count(x, axes), x.dtype)
+    estimate = x.sum(axes, keepdims=True) / n
+    deviation = x - estimate
+    error, square = (total / n for total in paired_sums(deviation, deviation * deviation, axes))
+    return estimate + error, jnp.maximum(square - error * error, 0)
+
+
+@define_op(places="", name="moments")
+def moments(x: Array, *, axes: Axes) -> tuple[Array, Array]:
+    """The mean and the biased variance, keeping the axes."""
+    return _two_pass_moments(x, axes, _plain_paired_sums)
+
+
+@moments.defvjp
+def _(g: Pair, out: Pair, x: Tensor, *, axes: Axes) -> Tensor:
+    n = count(x, axes)
+    return (x - out[0]) * (g[1] * 2 / n) + g[0] / n
+
+
+@moments.defbatch
+def _(mapped: tuple[bool], x: Tensor, *, axes: Axes) -> Pair:
+    return moments(x, axes=axes)
+
+
+@moments.defkernel("cpu")
+def _(x: Array, *, axes: Axes) -> tuple[Array, Array]:
+    return _two_pass_moments(x, axes, kernels.paired_sums)
+
+
+@define_op()
+def _sum_and_dot(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
+    """The sums of `a` and of `a * b`, keeping the axes. `b` broadcasts to `a`."""
+    return _plain_paired_sums(a, a * b, axes)
+
+
+@_sum_and_dot.defvjp
+def _(g: Pair, out: Pair, a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
+    return g[0] + g[1] * b, g[1] * a
+
+
+@_sum_and_dot.defbatch
+def _(mapped: tuple[bool, bool], a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
+    is_aligned = mapped[0] and (not mapped[1] or a.ndim == b.ndim)
+    return _sum_and_dot(a, b, axes=axes) if is_aligned else NotImplemented
+
+
+@_sum_and_dot.defkernel("cpu")
+def _(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
+    return kernels.paired_sums(a, a * b, axes)
+
+
+@define_op(places="", name="affine", elementwise=True)
+def affine(x: Array, centre: Array | None, factor: Array, shift: Array | None) -> Array:
+    """`(x - centre) * factor + shift`, where all but `x` are small."""
+    scaled = (x if centre is None else x - centre) * factor
+    return scaled if shift is None else scaled + shift
+
+
+@affine.defvjp
+def _(
+    g: Tensor, out: Tensor, x: Tensor, centre: Tensor | None, factor: Tensor, shift: Tensor | None
+) -> tuple[Tensor, ...]:
+    small = [operand.shape for operand in (centre, factor, shift) if operand is not None]
+    axes = tuple(
+        axis
+        for axis in range(-g.ndim, 0)
+        if all(len(shape) < -axis or shape[axis] == 1 for shape in small)
+    )
+    total, dot = _sum_and_dot(g, x if centre is None else x - centre, axes=axes)
+    return g * factor, -total * factor, dot, total

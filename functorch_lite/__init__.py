@@ -1,9 +1,10 @@
 """PyTorch's meaning, JAX's compiler, and a backward pass you can read."""
 
-from functorch_lite import dtypes, errors, fft, func, linalg, nn, shapes, special
+from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, special
 from functorch_lite._ops import publish as _publish
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
+from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite.dtypes import can_cast, promote_types, result_type

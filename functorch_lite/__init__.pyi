@@ -3,12 +3,13 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
-from functorch_lite import dtypes, errors, fft, func, linalg, nn, shapes, special
+from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, special
 from functorch_lite._ops.convolution import PerAxis
-from functorch_lite._rules import Dims, DType, Scalar
+from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
+from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite._tensor.tensor import Tensor as Tensor
@@ -61,6 +62,9 @@ __all__ = [
     "abs",
     "absolute",
     "add",
+    "arange",
+    "as_tensor",
+    "asarray",
     "bfloat16",
     "bitwise_and",
     "bitwise_not",
@@ -88,25 +92,35 @@ __all__ = [
     "conv_transpose2d",
     "conv_transpose3d",
     "cos",
+    "cuda",
     "define_op",
     "detach",
+    "device",
     "div",
     "divide",
     "double",
     "dtypes",
+    "empty",
+    "empty_like",
     "enable_grad",
     "eq",
     "erf",
     "errors",
     "exp",
     "expm1",
+    "eye",
     "fft",
+    "fill",
     "float",
     "float16",
     "float32",
     "float64",
     "floor",
     "floor_divide",
+    "from_dlpack",
+    "from_numpy",
+    "full",
+    "full_like",
     "func",
     "ge",
     "group_norm",
@@ -126,12 +140,14 @@ __all__ = [
     "layer_norm",
     "le",
     "linalg",
+    "linspace",
     "log",
     "log1p",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
+    "logspace",
     "long",
     "lt",
     "manual_seed",
@@ -155,6 +171,13 @@ __all__ = [
     "positive",
     "pow",
     "promote_types",
+    "rand",
+    "rand_like",
+    "randint",
+    "randint_like",
+    "randn",
+    "randn_like",
+    "randperm",
     "real",
     "reciprocal",
     "relu",
@@ -201,6 +224,30 @@ def absolute(input: TensorLike) -> Tensor:
 
 def add(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`input + alpha * other`."""
+
+def arange(
+    start: Any = None,
+    end: Any = None,
+    step: Any = 1,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """The values from `start` up to but not including `end`. `arange(n)` starts at 0."""
+
+def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
+    """`data` as a Tensor. Gradients flow back to any tensors in it."""
+
+def asarray(
+    obj: Any,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    copy: builtins.bool | None = None,
+    requires_grad: builtins.bool | None = None,
+) -> Tensor:
+    """`obj` as a Tensor. Gradients flow back to it unless `requires_grad` is False."""
 
 def bitwise_and(input: TensorLike, other: TensorLike) -> Tensor:
     """`input & other`."""
@@ -324,6 +371,20 @@ def div(input: TensorLike, other: TensorLike) -> Tensor:
 def divide(input: TensorLike, other: TensorLike) -> Tensor:
     """`input / other`."""
 
+def empty(
+    *size: Any, dtype: DType | None = None, device: Any = None, requires_grad: builtins.bool = False
+) -> Tensor:
+    """A tensor of zeros: there is no uninitialised memory."""
+
+def empty_like(
+    input: TensorLike,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Zeros in the shape of `input`: there is no uninitialised memory."""
+
 def eq(input: TensorLike, other: TensorLike) -> Tensor:
     """`input == other`."""
 
@@ -336,11 +397,50 @@ def exp(input: TensorLike) -> Tensor:
 def expm1(input: TensorLike) -> Tensor:
     """`exp(input) - 1`, accurate near 0."""
 
+def eye(
+    n: builtins.int,
+    m: builtins.int | None = None,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """The `n` by `m` matrix with ones on its diagonal; square by default."""
+
+def fill(input: TensorLike, value: Scalar) -> Tensor:
+    """`value` in the shape and dtype of `input`."""
+
 def floor(input: TensorLike) -> Tensor:
     """Round down."""
 
 def floor_divide(input: TensorLike, other: TensorLike) -> Tensor:
     """`input // other`: the quotient, rounded down."""
+
+def from_dlpack(ext_tensor: Any) -> Tensor:
+    """A copy of any array that has a `__dlpack__` method."""
+
+def from_numpy(ndarray: Any) -> Tensor:
+    """A copy of a NumPy array."""
+
+def full(
+    size: Sequence[builtins.int],
+    fill_value: Scalar,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """A tensor that holds `fill_value` everywhere, by default in that value's dtype."""
+
+def full_like(
+    input: TensorLike,
+    fill_value: Scalar,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """`fill_value` in the shape of `input`, and by default in its dtype."""
 
 def ge(input: TensorLike, other: TensorLike) -> Tensor:
     """`input >= other`."""
@@ -381,6 +481,17 @@ def layer_norm(
 def le(input: TensorLike, other: TensorLike) -> Tensor:
     """`input <= other`."""
 
+def linspace(
+    start: Any,
+    end: Any,
+    steps: builtins.int,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """`steps` evenly spaced values from `start` to `end`, both included."""
+
 def log(input: TensorLike) -> Tensor:
     """The natural logarithm."""
 
@@ -398,6 +509,18 @@ def logical_or(input: TensorLike, other: TensorLike) -> Tensor:
 
 def logical_xor(input: TensorLike, other: TensorLike) -> Tensor:
     """Whether exactly one is nonzero."""
+
+def logspace(
+    start: Any,
+    end: Any,
+    steps: builtins.int,
+    base: builtins.float = 10.0,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """`base` to the power of `steps` evenly spaced values from `start` to `end`."""
 
 def lt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input < other`."""
@@ -468,6 +591,78 @@ def positive(input: TensorLike) -> Tensor:
 
 def pow(input: TensorLike, exponent: TensorLike | builtins.float) -> Tensor:
     """`input ** exponent`. A small whole exponent compiles to multiplications."""
+
+def rand(
+    *size: Any,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Uniform values in [0, 1)."""
+
+def rand_like(
+    input: TensorLike,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Uniform values in [0, 1), in the shape of `input` and by default in its dtype."""
+
+def randint(
+    low: Any = None,
+    high: Any = None,
+    size: Any = None,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Uniform integers in [low, high). `randint(high, size)` starts at 0."""
+
+def randint_like(
+    input: TensorLike,
+    low: Any = None,
+    high: Any = None,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Uniform integers in [low, high), in the shape of `input` and by default in its dtype."""
+
+def randn(
+    *size: Any,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Normal values with mean 0 and variance 1."""
+
+def randn_like(
+    input: TensorLike,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Standard normal values, in the shape of `input` and by default in its dtype."""
+
+def randperm(
+    n: builtins.int,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """The integers from 0 to `n - 1`, in random order."""
 
 def real(input: TensorLike) -> Tensor:
     """The real part."""

@@ -45,8 +45,10 @@ def _from_jax(array: jax.Array, dtype: DType | None) -> jax.Array:
         if not array.weak_type:
             return array
         dtype = result_type(array)
-    if t.category(array.dtype) == t.Category.COMPLEX and dtype != t.bool and dtype.kind != "c":
-        array = array.real
+    if array.dtype.kind == "c" and dtype.kind != "c":
+        array = array != 0 if dtype == t.bool else array.real
+    if t.is_inexact(array.dtype) and dtype.kind in "iu" and dtype.itemsize < 4:
+        array = array.astype(t.int32)  # narrow integers wrap in PyTorch, where XLA would clamp
     return jax.lax.convert_element_type(array, t.stored(dtype))
 
 

@@ -1,27 +1,70 @@
 """PyTorch's device names, on JAX's devices."""
 
 import re
+from dataclasses import dataclass, field
 from typing import Any
 
 import jax
+from jax.sharding import NamedSharding, PartitionSpec, Sharding
 
+from functorch_lite._tracing import concrete
 from functorch_lite.errors import ArgumentError
 
+_NAME = re.compile(r"(cpu|cuda|tpu)(?::(\d+))?")
+_BY_NAME = object()
 
-def find_device(device: Any) -> Any:
-    """The JAX device for "cpu", "cuda:1", an accelerator's number, or a JAX device or sharding."""
-    if isinstance(device, jax.Device | jax.sharding.Sharding):
-        return device
-    name = f"cuda:{device}" if isinstance(device, int) else str(device)
-    if not (match := re.fullmatch(r"(cpu|cuda|tpu)(?::(\d+))?", name)):
-        raise ArgumentError(f"{device!r} is not a device.", 'use "cpu", "cuda", "cuda:1" or "tpu".')
-    devices, index = local_devices(match[1]), int(match[2] or 0)
-    if index >= len(devices):
-        raise ArgumentError(
-            f"there is no device {name!r}: JAX sees {len(devices)} of that kind here.",
-            'use device="cpu", or install JAX with support for the accelerator.',
-        )
-    return devices[index]
+
+@dataclass(frozen=True, init=False, repr=False)
+class device:
+    """A device by name: `device("cpu")`, `device("cuda:1")` or `device("cuda", 1)`."""
+
+    type: str
+    index: int | None
+    # A sharded tensor's device stands for its whole mesh, and a traced one's (None) for wherever
+    # the computation runs.
+    _target: Any = field(compare=False)
+
+    def __init__(self, type: Any, index: int | None = None) -> None:
+        if isinstance(type, jax.Device):
+            type = _name_of(type)
+        name = f"cuda:{type}" if isinstance(type, int) else str(type)
+        name = name if index is None else f"{name}:{index}"
+        if not (match := _NAME.fullmatch(name)):
+            hint = 'use "cpu", "cuda", "cuda:1" or "tpu".'
+            raise ArgumentError(f"{name!r} is not a device.", hint, op="device")
+        target = type._target if isinstance(type, device) and index is None else _BY_NAME
+        vars(self).update(type=match[1], index=match[2] and int(match[2]), _target=target)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return device, (str(self),)
+
+    def __str__(self) -> str:
+        return self.type if self.index is None else f"{self.type}:{self.index}"
+
+    def __repr__(self) -> str:
+        return f"device(type={self.type!r}{'' if self.index is None else f', index={self.index}'})"
+
+
+def _name_of(found: Any) -> str:
+    kind = "cuda" if found.platform == "gpu" else found.platform
+    index = jax.local_devices(backend=found.platform).index(found)
+    return "cpu" if (kind, index) == ("cpu", 0) else f"{kind}:{index}"
+
+
+def device_of(array: Any) -> device:
+    """Where the array lives. Under `jit` that is not yet known, and the default's name is used."""
+    value = concrete(array)
+    if not isinstance(value, jax.Array):
+        found, target = device(jax.local_devices()[0]), None
+    else:
+        sharding = value.sharding
+        found = device(min(sharding.addressable_devices, key=lambda one: one.id))
+        if sharding.num_devices == 1:
+            return found
+        is_named = isinstance(sharding, NamedSharding)
+        target = NamedSharding(sharding.mesh, PartitionSpec()) if is_named else None
+    vars(found)["_target"] = target
+    return found
 
 
 def local_devices(platform: str) -> list[Any]:
@@ -31,6 +74,23 @@ def local_devices(platform: str) -> list[Any]:
         return []
 
 
-def place(tree: Any, device: Any) -> Any:
-    """The tree on `device`; where it is if that is None."""
-    return tree if device is None else jax.device_put(tree, find_device(device))
+def _find(where: Any) -> Any:
+    """What `jax.device_put` takes for a device, its name or its number; None for anywhere."""
+    if where is None or isinstance(where, jax.Device | Sharding):
+        return where
+    named = device(where)
+    if named._target is not _BY_NAME:
+        return named._target
+    devices, index = local_devices(named.type), named.index or 0
+    if index >= len(devices):
+        raise ArgumentError(
+            f"there is no device '{named}': JAX sees {len(devices)} of that kind here.",
+            'use device="cpu", or install JAX with support for the accelerator.',
+        )
+    return devices[index]
+
+
+def place(tree: Any, where: Any) -> Any:
+    """The tree on a device; where it is if that is None."""
+    target = _find(where)
+    return tree if target is None else jax.device_put(tree, target)

@@ -22,6 +22,8 @@ class Methods:
         """The absolute value. Its slope at 0 is 0."""
     def add(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
         """`input + alpha * other`."""
+    def bfloat16(self, /) -> Tensor:
+        """The tensor as bfloat16."""
     def bitwise_and(self, /, other: TensorLike) -> Tensor:
         """`input & other`."""
     def bitwise_not(self, /) -> Tensor:
@@ -30,6 +32,16 @@ class Methods:
         """`input | other`."""
     def bitwise_xor(self, /, other: TensorLike) -> Tensor:
         """`input ^ other`."""
+    def bool(self, /) -> Tensor:
+        """The tensor as bool."""
+    def byte(self, /) -> Tensor:
+        """The tensor as uint8."""
+    def cdouble(self, /) -> Tensor:
+        """The tensor as complex128."""
+    def cfloat(self, /) -> Tensor:
+        """The tensor as complex64."""
+    def char(self, /) -> Tensor:
+        """The tensor as int8."""
     def clamp(self, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
         """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
     def clip(self, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
@@ -42,12 +54,18 @@ class Methods:
         """The complex conjugate."""
     def cos(self, /) -> Tensor:
         """The cosine of an angle in radians."""
+    def cpu(self, /) -> Tensor:
+        """The tensor in the host's memory."""
+    def cuda(self, /, device: Any = None, non_blocking: builtins.bool = False) -> Tensor:
+        """The tensor on a GPU: the first, or the one that `device` names."""
     def detach(self, /) -> Tensor:
         """The same values, as a constant to every transform and at every order."""
     def div(self, /, other: TensorLike) -> Tensor:
         """`input / other`."""
     def divide(self, /, other: TensorLike) -> Tensor:
         """`input / other`."""
+    def double(self, /) -> Tensor:
+        """The tensor as float64."""
     def eq(self, /, other: TensorLike) -> Tensor:
         """`input == other`."""
     def erf(self, /) -> Tensor:
@@ -58,6 +76,8 @@ class Methods:
         """Broadcast to `size`, in which -1 keeps a dimension as it is."""
     def expm1(self, /) -> Tensor:
         """`exp(input) - 1`, accurate near 0."""
+    def float(self, /) -> Tensor:
+        """The tensor as float32."""
     def floor(self, /) -> Tensor:
         """Round down."""
     def floor_divide(self, /, other: TensorLike) -> Tensor:
@@ -66,6 +86,10 @@ class Methods:
         """`input >= other`."""
     def gt(self, /, other: TensorLike) -> Tensor:
         """`input > other`."""
+    def half(self, /) -> Tensor:
+        """The tensor as float16."""
+    def int(self, /) -> Tensor:
+        """The tensor as int32."""
     def isfinite(self, /) -> Tensor:
         """Whether the element is neither infinite nor NaN."""
     def isinf(self, /) -> Tensor:
@@ -86,6 +110,8 @@ class Methods:
         """Whether either is nonzero."""
     def logical_xor(self, /, other: TensorLike) -> Tensor:
         """Whether exactly one is nonzero."""
+    def long(self, /) -> Tensor:
+        """The tensor as int64."""
     def lt(self, /, other: TensorLike) -> Tensor:
         """`input < other`."""
     def masked_fill(self, /, mask: TensorLike, value: Scalar) -> Tensor:
@@ -112,6 +138,54 @@ class Methods:
         """`-input`."""
     def negative(self, /) -> Tensor:
         """`-input`."""
+    def new_empty(
+        self,
+        /,
+        *size: Any,
+        dtype: DType | None = None,
+        device: Any = None,
+        requires_grad: builtins.bool = False,
+    ) -> Tensor:
+        """Zeros of a new size: there is no uninitialised memory."""
+    def new_full(
+        self,
+        /,
+        size: Sequence[builtins.int],
+        fill_value: Scalar,
+        *,
+        dtype: DType | None = None,
+        device: Any = None,
+        requires_grad: builtins.bool = False,
+    ) -> Tensor:
+        """`fill_value` in a new size, by default in this tensor's dtype."""
+    def new_ones(
+        self,
+        /,
+        *size: Any,
+        dtype: DType | None = None,
+        device: Any = None,
+        requires_grad: builtins.bool = False,
+    ) -> Tensor:
+        """Ones of a new size, by default in this tensor's dtype."""
+    def new_tensor(
+        self,
+        /,
+        data: Any,
+        *,
+        dtype: DType | None = None,
+        device: Any = None,
+        requires_grad: builtins.bool = False,
+    ) -> Tensor:
+        """A copy of `data`, by default in this tensor's dtype and on its device."""
+    def new_zeros(
+        self,
+        /,
+        *size: Any,
+        dtype: DType | None = None,
+        device: Any = None,
+        requires_grad: builtins.bool = False,
+    ) -> Tensor:
+        """Zeros of a new size, by default in this tensor's dtype."""
     def not_equal(self, /, other: TensorLike) -> Tensor:
         """`input != other`."""
     def permute(self, /, *dims: Any) -> Tensor:
@@ -132,6 +206,8 @@ class Methods:
         """`1 / sqrt(input)`."""
     def sgn(self, /) -> Tensor:
         """`input / abs(input)`, and 0 at 0: `sign`, extended to complex numbers."""
+    def short(self, /) -> Tensor:
+        """The tensor as int16."""
     def sigmoid(self, /) -> Tensor:
         """The logistic function, `1 / (1 + exp(-input))`."""
     def sign(self, /) -> Tensor:
@@ -154,12 +230,24 @@ class Methods:
         """The sum over `dim`, or over all elements."""
     def tanh(self, /) -> Tensor:
         """The hyperbolic tangent."""
-    def to(self, /, dtype: Any) -> Tensor:
-        """The tensor in another dtype."""
+    def to(
+        self,
+        /,
+        *args: Any,
+        device: Any = None,
+        dtype: DType | None = None,
+        non_blocking: builtins.bool = False,
+        copy: builtins.bool = False,
+    ) -> Tensor:
+        """The tensor in another dtype, on another device, or both."""
     def transpose(self, /, dim0: builtins.int, dim1: builtins.int) -> Tensor:
         """Swap two dimensions."""
     def true_divide(self, /, other: TensorLike) -> Tensor:
         """`input / other`."""
+    def type(self, /, dtype: DType, non_blocking: builtins.bool = False) -> Tensor:
+        """The tensor in another dtype."""
+    def type_as(self, /, other: TensorLike) -> Tensor:
+        """The tensor in the dtype of `other`."""
     def unsqueeze(self, /, dim: builtins.int) -> Tensor:
         """Insert a dimension of size 1 at `dim`."""
     def where(self, /, condition: TensorLike, other: Scalar) -> Tensor:

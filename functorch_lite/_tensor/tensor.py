@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from functorch_lite._registry import PUBLIC
-from functorch_lite._tensor import impure
+from functorch_lite._tensor import devices, impure
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.printing import format_tensor
@@ -106,6 +106,15 @@ class Tensor(Methods):
     @property
     def ndim(self) -> int:
         return self._array.ndim
+
+    @property
+    def device(self) -> devices.device:
+        """Where the tensor lives. Under `jit`, it stands for wherever the computation runs."""
+        return devices.device_of(self._array)
+
+    @property
+    def is_cuda(self) -> bool:
+        return self.device.type == "cuda"
 
     @property
     def requires_grad(self) -> bool:

@@ -5,10 +5,12 @@ from typing import Pooled
 
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.pooling import PerAxis
+from functorch_lite._rules import Key
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
 __all__ = [
+    "alpha_dropout",
     "avg_pool1d",
     "avg_pool2d",
     "avg_pool3d",
@@ -19,6 +21,11 @@ __all__ = [
     "conv_transpose1d",
     "conv_transpose2d",
     "conv_transpose3d",
+    "dropout",
+    "dropout1d",
+    "dropout2d",
+    "dropout3d",
+    "feature_alpha_dropout",
     "group_norm",
     "instance_norm",
     "layer_norm",
@@ -30,6 +37,16 @@ __all__ = [
     "rms_norm",
     "sigmoid",
 ]
+
+def alpha_dropout(
+    input: TensorLike,
+    p: TensorLike | builtins.float = 0.5,
+    training: builtins.bool = False,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """Dropout for SELU networks, which keeps a mean of 0 and a variance of 1."""
 
 def avg_pool1d(
     input: TensorLike,
@@ -143,6 +160,56 @@ def conv_transpose3d(
     dilation: PerAxis = 1,
 ) -> Tensor:
     """The transpose of `conv3d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
+def dropout(
+    input: TensorLike,
+    p: TensorLike | builtins.float = 0.5,
+    training: builtins.bool = True,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """Zero each element with probability `p`, and scale the others by `1 / (1 - p)`."""
+
+def dropout1d(
+    input: TensorLike,
+    p: TensorLike | builtins.float = 0.5,
+    training: builtins.bool = True,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """Dropout of whole channels of `[N, C, L]` or `[C, L]`."""
+
+def dropout2d(
+    input: TensorLike,
+    p: TensorLike | builtins.float = 0.5,
+    training: builtins.bool = True,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """Dropout of whole channels of `[N, C, H, W]`. As in PyTorch, 3-D input is `[N, C, L]`."""
+
+def dropout3d(
+    input: TensorLike,
+    p: TensorLike | builtins.float = 0.5,
+    training: builtins.bool = True,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """Dropout of whole channels of `[N, C, D, H, W]` or `[C, D, H, W]`."""
+
+def feature_alpha_dropout(
+    input: TensorLike,
+    p: TensorLike | builtins.float = 0.5,
+    training: builtins.bool = False,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """Alpha dropout of whole channels of `[N, C, ...]`."""
 
 def group_norm(
     input: TensorLike,

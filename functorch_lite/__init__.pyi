@@ -5,6 +5,7 @@ from typing import Any
 
 from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, special
 from functorch_lite._ops.convolution import PerAxis
+from functorch_lite._ops.extrema import MinMax
 from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
@@ -62,7 +63,14 @@ __all__ = [
     "abs",
     "absolute",
     "add",
+    "all",
+    "amax",
+    "amin",
+    "aminmax",
+    "any",
     "arange",
+    "argmax",
+    "argmin",
     "as_tensor",
     "asarray",
     "bfloat16",
@@ -92,7 +100,10 @@ __all__ = [
     "conv_transpose2d",
     "conv_transpose3d",
     "cos",
+    "count_nonzero",
     "cuda",
+    "cumprod",
+    "cumsum",
     "define_op",
     "detach",
     "device",
@@ -153,11 +164,15 @@ __all__ = [
     "manual_seed",
     "masked_fill",
     "matmul",
+    "max",
     "maximum",
     "mean",
+    "min",
     "minimum",
     "mul",
     "multiply",
+    "nanmean",
+    "nansum",
     "narrow",
     "ne",
     "neg",
@@ -170,6 +185,7 @@ __all__ = [
     "permute",
     "positive",
     "pow",
+    "prod",
     "promote_types",
     "rand",
     "rand_like",
@@ -199,6 +215,8 @@ __all__ = [
     "square",
     "squeeze",
     "stack",
+    "std",
+    "std_mean",
     "sub",
     "subtract",
     "sum",
@@ -211,6 +229,8 @@ __all__ = [
     "uint64",
     "uint8",
     "unsqueeze",
+    "var",
+    "var_mean",
     "where",
     "zeros",
     "zeros_like",
@@ -225,6 +245,23 @@ def absolute(input: TensorLike) -> Tensor:
 def add(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`input + alpha * other`."""
 
+def all(input: TensorLike, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
+    """Whether no element is zero."""
+
+def amax(input: TensorLike, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
+    """The largest element over `dim`. Ties share the gradient."""
+
+def amin(input: TensorLike, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
+    """The smallest element over `dim`. Ties share the gradient."""
+
+def aminmax(
+    input: TensorLike, *, dim: builtins.int | None = None, keepdim: builtins.bool = False
+) -> MinMax:
+    """The smallest and the largest element along `dim`, or of all elements."""
+
+def any(input: TensorLike, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
+    """Whether some element is not zero."""
+
 def arange(
     start: Any = None,
     end: Any = None,
@@ -235,6 +272,16 @@ def arange(
     requires_grad: builtins.bool = False,
 ) -> Tensor:
     """The values from `start` up to but not including `end`. `arange(n)` starts at 0."""
+
+def argmax(
+    input: TensorLike, dim: builtins.int | None = None, keepdim: builtins.bool = False
+) -> Tensor:
+    """The index of the first largest element along `dim`, or in the flattened tensor."""
+
+def argmin(
+    input: TensorLike, dim: builtins.int | None = None, keepdim: builtins.bool = False
+) -> Tensor:
+    """The index of the first smallest element along `dim`, or in the flattened tensor."""
 
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
     """`data` as a Tensor. Gradients flow back to any tensors in it."""
@@ -361,6 +408,15 @@ def conv_transpose3d(
 
 def cos(input: TensorLike) -> Tensor:
     """The cosine of an angle in radians."""
+
+def count_nonzero(input: TensorLike, dim: Dims = None) -> Tensor:
+    """How many elements are not zero."""
+
+def cumprod(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
+    """The running product along `dim`."""
+
+def cumsum(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
+    """The running sum along `dim`."""
 
 def detach(input: TensorLike) -> Tensor:
     """The same values, as a constant to every transform and at every order."""
@@ -531,6 +587,15 @@ def masked_fill(input: TensorLike, mask: TensorLike, value: Scalar) -> Tensor:
 def matmul(input: TensorLike, other: TensorLike) -> Tensor:
     """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
 
+def max(
+    input: TensorLike,
+    dim: TensorLike | Sequence[builtins.int] | builtins.float | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    other: TensorLike | None = None,
+) -> Any:
+    """The largest element; with `dim`, `(values, indices)`; with a second tensor, `maximum`."""
+
 def maximum(input: TensorLike, other: TensorLike) -> Tensor:
     """The larger of each pair, or NaN if either is. A tie splits the gradient evenly."""
 
@@ -543,6 +608,15 @@ def mean(
 ) -> Tensor:
     """The mean over `dim`, or over all elements."""
 
+def min(
+    input: TensorLike,
+    dim: TensorLike | Sequence[builtins.int] | builtins.float | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    other: TensorLike | None = None,
+) -> Any:
+    """The smallest element; with `dim`, `(values, indices)`; with a second tensor, `minimum`."""
+
 def minimum(input: TensorLike, other: TensorLike) -> Tensor:
     """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
 
@@ -551,6 +625,24 @@ def mul(input: TensorLike, other: TensorLike) -> Tensor:
 
 def multiply(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
+
+def nanmean(
+    input: TensorLike,
+    dim: Dims = None,
+    keepdim: builtins.bool = False,
+    *,
+    dtype: DType | None = None,
+) -> Tensor:
+    """The mean of the elements that are not NaN."""
+
+def nansum(
+    input: TensorLike,
+    dim: Dims = None,
+    keepdim: builtins.bool = False,
+    *,
+    dtype: DType | None = None,
+) -> Tensor:
+    """The sum of the elements that are not NaN."""
 
 def narrow(
     input: TensorLike, dim: builtins.int, start: builtins.int, length: builtins.int
@@ -591,6 +683,15 @@ def positive(input: TensorLike) -> Tensor:
 
 def pow(input: TensorLike, exponent: TensorLike | builtins.float) -> Tensor:
     """`input ** exponent`. A small whole exponent compiles to multiplications."""
+
+def prod(
+    input: TensorLike,
+    dim: builtins.int | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    dtype: DType | None = None,
+) -> Tensor:
+    """The product along `dim`, or of all elements."""
 
 def rand(
     *size: Any,
@@ -717,6 +818,26 @@ def squeeze(input: TensorLike, dim: builtins.int | Sequence[builtins.int] | None
 def stack(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors of one shape along a new dimension."""
 
+def std(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: builtins.bool | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    correction: builtins.float | None = None,
+) -> Tensor:
+    """The standard deviation over `dim`: the square root of `var`."""
+
+def std_mean(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: builtins.bool | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    correction: builtins.float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`std` and `mean` over `dim`."""
+
 def sub(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`input - alpha * other`."""
 
@@ -752,6 +873,26 @@ def true_divide(input: TensorLike, other: TensorLike) -> Tensor:
 
 def unsqueeze(input: TensorLike, dim: builtins.int) -> Tensor:
     """Insert a dimension of size 1 at `dim`."""
+
+def var(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: builtins.bool | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    correction: builtins.float | None = None,
+) -> Tensor:
+    """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`."""
+
+def var_mean(
+    input: TensorLike,
+    dim: Dims = None,
+    unbiased: builtins.bool | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    correction: builtins.float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`var` and `mean` over `dim`."""
 
 def where(condition: TensorLike, input: TensorLike, other: TensorLike) -> Tensor:
     """`input` where `condition` holds, and `other` elsewhere."""

@@ -3,6 +3,7 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
+from functorch_lite._ops.extrema import MinMax
 from functorch_lite._rules import Dims, DType, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
@@ -22,6 +23,22 @@ class Methods:
         """The absolute value. Its slope at 0 is 0."""
     def add(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
         """`input + alpha * other`."""
+    def all(self, /, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
+        """Whether no element is zero."""
+    def amax(self, /, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
+        """The largest element over `dim`. Ties share the gradient."""
+    def amin(self, /, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
+        """The smallest element over `dim`. Ties share the gradient."""
+    def aminmax(
+        self, /, *, dim: builtins.int | None = None, keepdim: builtins.bool = False
+    ) -> MinMax:
+        """The smallest and the largest element along `dim`, or of all elements."""
+    def any(self, /, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
+        """Whether some element is not zero."""
+    def argmax(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
+        """The index of the first largest element along `dim`, or in the flattened tensor."""
+    def argmin(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
+        """The index of the first smallest element along `dim`, or in the flattened tensor."""
     def bfloat16(self, /) -> Tensor:
         """The tensor as bfloat16."""
     def bitwise_and(self, /, other: TensorLike) -> Tensor:
@@ -54,10 +71,16 @@ class Methods:
         """The complex conjugate."""
     def cos(self, /) -> Tensor:
         """The cosine of an angle in radians."""
+    def count_nonzero(self, /, dim: Dims = None) -> Tensor:
+        """How many elements are not zero."""
     def cpu(self, /) -> Tensor:
         """The tensor in the host's memory."""
     def cuda(self, /, device: Any = None, non_blocking: builtins.bool = False) -> Tensor:
         """The tensor on a GPU: the first, or the one that `device` names."""
+    def cumprod(self, /, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
+        """The running product along `dim`."""
+    def cumsum(self, /, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
+        """The running sum along `dim`."""
     def detach(self, /) -> Tensor:
         """The same values, as a constant to every transform and at every order."""
     def div(self, /, other: TensorLike) -> Tensor:
@@ -118,18 +141,44 @@ class Methods:
         """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
     def matmul(self, /, other: TensorLike) -> Tensor:
         """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
+    def max(
+        self,
+        /,
+        dim: TensorLike | Sequence[builtins.int] | builtins.float | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        other: TensorLike | None = None,
+    ) -> Any:
+        """The largest element; with `dim`, `(values, indices)`; with a second tensor, `maximum`."""
     def maximum(self, /, other: TensorLike) -> Tensor:
         """The larger of each pair, or NaN if either is. A tie splits the gradient evenly."""
     def mean(
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
         """The mean over `dim`, or over all elements."""
+    def min(
+        self,
+        /,
+        dim: TensorLike | Sequence[builtins.int] | builtins.float | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        other: TensorLike | None = None,
+    ) -> Any:
+        """The smallest element; with `dim`, `(values, indices)`; with a second tensor, `minimum`."""
     def minimum(self, /, other: TensorLike) -> Tensor:
         """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
     def mul(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
     def multiply(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
+    def nanmean(
+        self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
+    ) -> Tensor:
+        """The mean of the elements that are not NaN."""
+    def nansum(
+        self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
+    ) -> Tensor:
+        """The sum of the elements that are not NaN."""
     def narrow(self, /, dim: builtins.int, start: builtins.int, length: builtins.int) -> Tensor:
         """`length` consecutive entries along `dim`, from `start`."""
     def ne(self, /, other: TensorLike) -> Tensor:
@@ -194,6 +243,15 @@ class Methods:
         """`+input`."""
     def pow(self, /, exponent: TensorLike | builtins.float) -> Tensor:
         """`input ** exponent`. A small whole exponent compiles to multiplications."""
+    def prod(
+        self,
+        /,
+        dim: builtins.int | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        dtype: DType | None = None,
+    ) -> Tensor:
+        """The product along `dim`, or of all elements."""
     def reciprocal(self, /) -> Tensor:
         """`1 / input`."""
     def relu(self, /, inplace: builtins.bool = False) -> Tensor:
@@ -220,6 +278,16 @@ class Methods:
         """`input ** 2`."""
     def squeeze(self, /, dim: builtins.int | Sequence[builtins.int] | None = None) -> Tensor:
         """Drop the dimensions of size 1, or those among `dim`."""
+    def std(
+        self,
+        /,
+        dim: Dims = None,
+        unbiased: builtins.bool | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        correction: builtins.float | None = None,
+    ) -> Tensor:
+        """The standard deviation over `dim`: the square root of `var`."""
     def sub(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
         """`input - alpha * other`."""
     def subtract(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
@@ -250,6 +318,16 @@ class Methods:
         """The tensor in the dtype of `other`."""
     def unsqueeze(self, /, dim: builtins.int) -> Tensor:
         """Insert a dimension of size 1 at `dim`."""
+    def var(
+        self,
+        /,
+        dim: Dims = None,
+        unbiased: builtins.bool | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        correction: builtins.float | None = None,
+    ) -> Tensor:
+        """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`."""
     def where(self, /, condition: TensorLike, other: Scalar) -> Tensor:
         """This tensor where `condition` holds, and `other` elsewhere."""
     @property

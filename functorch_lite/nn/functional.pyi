@@ -33,6 +33,7 @@ __all__ = [
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
+    "mse_loss",
     "relu",
     "rms_norm",
     "sigmoid",
@@ -276,6 +277,9 @@ def max_pool3d(
     return_indices: builtins.bool = False,
 ) -> Pooled:
     """The largest element in each window of `[batch, channels, depth, height, width]`."""
+
+def mse_loss(input: TensorLike, target: TensorLike, *, reduction: str = "mean") -> Tensor:
+    """The squared error."""
 
 def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`max(input, 0)`. Its slope at 0 is 0."""

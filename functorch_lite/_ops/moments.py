@@ -1,0 +1,120 @@
+"""Variances and covariances."""
+
+from __future__ import annotations
+
+from jax import lax
+
+from functorch_lite._ops._warnings import warn
+from functorch_lite._ops.comparisons import where
+from functorch_lite._ops.reductions import count_over
+from functorch_lite._rules import INEXACT, Array, Dims, Tensor, composite, define_op, scale
+from functorch_lite.errors import ArgumentError
+from functorch_lite.shapes import infer_reduction
+from functorch_lite.shapes._dims import known_less, normalize_dims
+
+
+def _deviations(x: Array, dims: tuple[int, ...]) -> Array:
+    # Subtracting the first element is exact when the mean is large beside the spread. What is
+    # left has a small mean, which rounds finely; and equal elements give exactly zero.
+    if not x.size:
+        return x
+    x = x - lax.slice(x, [0] * x.ndim, [1 if d in dims else n for d, n in enumerate(x.shape)])
+    return x - x.mean(dims, keepdims=True)
+
+
+@define_op()
+def _centered(x: Array, *, dims: tuple[int, ...]) -> Array:
+    return _deviations(x, dims)
+
+
+@_centered.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+    return _centered(g, dims=dims)
+
+
+@define_op()
+def _squared_deviations(x: Array, *, dims: tuple[int, ...]) -> Array:
+    centered = _deviations(x, dims)
+    return (centered * centered.conj()).real.sum(dims, keepdims=True)
+
+
+@_squared_deviations.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+    centered = _centered(x, dims=dims)
+    return scale(2 * g, centered.conj() if x.is_complex() else centered)
+
+
+def _freedom(count: int, correction: float) -> float:
+    """The degrees of freedom, which are never negative."""
+    if not isinstance(count, int) or known_less(correction, count):
+        return count - correction
+    warn(f"degrees of freedom is <= 0: {count} elements, with a correction of {correction}.")
+    return 0
+
+
+def _root(variance: Tensor) -> Tensor:
+    """The square root, with a subgradient of zero at zero."""
+    return where(variance == 0, 0, variance.sqrt())
+
+
+@composite(promote="real", accepts=INEXACT)
+def var(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`."""
+    if isinstance(dim, bool) and unbiased is None:
+        dim, unbiased = None, dim
+    if unbiased is not None and correction is not None:
+        raise ArgumentError("takes unbiased or correction, but not both.")
+    if correction is None:
+        correction = 1 if unbiased is None else int(unbiased)
+    dims = normalize_dims(dim, input.ndim)
+    total = _squared_deviations(input, dims=dims)
+    freedom = _freedom(count_over(input, dims), correction)
+    return total.reshape(infer_reduction(input.shape, dim, keepdim)) / freedom
+
+
+@composite(promote="real", accepts=INEXACT)
+def std(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    """The standard deviation over `dim`: the square root of `var`."""
+    return _root(var(input, dim, unbiased, keepdim, correction=correction))
+
+
+@composite(promote="common", accepts=INEXACT, places="fl")
+def var_mean(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`var` and `mean` over `dim`."""
+    variance = var(input, dim, unbiased, keepdim, correction=correction)
+    return variance, input.mean(None if isinstance(dim, bool) else dim, keepdim)
+
+
+@composite(promote="common", accepts=INEXACT, places="fl")
+def std_mean(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`std` and `mean` over `dim`."""
+    variance, mean = var_mean(input, dim, unbiased, keepdim, correction=correction)
+    return _root(variance), mean

@@ -1,6 +1,7 @@
 """PyTorch's meaning, JAX's compiler, and a backward pass you can read."""
 
 from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, special
+from functorch_lite._io.trees import load, save
 from functorch_lite._ops import publish as _publish
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad

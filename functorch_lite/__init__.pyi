@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, special
+from functorch_lite._io.trees import load, save
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.extrema import MinMax
 from functorch_lite._rules import Dims, DType, Key, Scalar
@@ -46,6 +47,7 @@ from functorch_lite.shapes import Shape
 Size = Shape
 __all__ = [
     "ArgumentError",
+    "CheckpointError",
     "DTypeError",
     "DimError",
     "DomainError",
@@ -152,6 +154,7 @@ __all__ = [
     "le",
     "linalg",
     "linspace",
+    "load",
     "log",
     "log1p",
     "logical_and",
@@ -203,6 +206,7 @@ __all__ = [
     "rms_norm",
     "rng",
     "rsqrt",
+    "save",
     "scale",
     "sgn",
     "shapes",

@@ -2,6 +2,7 @@
 
 __all__ = [
     "ArgumentError",
+    "CheckpointError",
     "DTypeError",
     "DimError",
     "DomainError",
@@ -67,3 +68,7 @@ class RandomnessError(Error, RuntimeError):
 
 class MutationError(Error, RuntimeError, TypeError, AttributeError):
     """The line would change an immutable value. The hint gives the pure spelling."""
+
+
+class CheckpointError(Error, RuntimeError, ValueError):
+    """A file cannot be read or written, or stored values do not fit the tree that wants them."""

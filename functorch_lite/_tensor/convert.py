@@ -33,7 +33,7 @@ def to_array(data: Any, dtype: DType | None = None) -> jax.Array:
     if jax.export.is_symbolic_dim(data):
         return _from_jax(jnp.asarray(data), dtype)
     if is_array(data) or isinstance(data, np.generic):
-        host = _from_foreign(data)
+        host = from_foreign(data)
         if host.dtype.kind in "OUST":  # pandas keeps numbers of mixed types as objects
             return to_array(host.tolist(), dtype)
         return _to_device(host, t.as_dtype(host.dtype) if dtype is None else dtype)
@@ -52,7 +52,7 @@ def _from_jax(array: jax.Array, dtype: DType | None) -> jax.Array:
     return jax.lax.convert_element_type(array, t.stored(dtype))
 
 
-def _from_foreign(data: Any) -> np.ndarray:
+def from_foreign(data: Any) -> np.ndarray:
     if type(getattr(data, "dtype", None)).__module__ == "torch":
         if t.as_dtype(data.dtype) == t.bfloat16:  # NumPy has no bfloat16 of its own
             return data.float().numpy(force=True).astype(t.bfloat16)

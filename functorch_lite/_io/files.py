@@ -1,0 +1,94 @@
+"""One safetensors file: written whole or not at all, and read with errors that name the cause."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from functorch_lite.errors import CheckpointError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+FORMAT_VERSION = 1
+_VERSION_KEY = "functorch_lite.format_version"
+_LENGTH_BYTES = 8  # a file starts with the length of its JSON header
+
+
+def write_file(
+    path: FilePath, arrays: Mapping[str, np.ndarray], metadata: Mapping[str, str]
+) -> None:
+    """Write the arrays, the metadata and the format version. A failure leaves the old file."""
+    target = Path(path).resolve()  # so that a link keeps pointing at the file
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}.")
+    # safetensors copies raw memory, whatever the strides. transformers requires "format".
+    dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    header = {"format": "pt", **metadata, _VERSION_KEY: str(FORMAT_VERSION)}
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
+        draft, blank = Path(folder, "draft"), Path(folder, "blank")
+        try:
+            save_file(dense, draft, header)
+        except SafetensorError as error:
+            reason = f"cannot write {path}, which is left as it was: {error}"
+            raise CheckpointError(reason) from None
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        blank.touch()  # has the permissions that a new file should get
+        shutil.copymode(target if target.exists() else blank, draft)
+        draft.replace(target)
+
+
+def read_file(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """The arrays and the metadata of a safetensors file from any writer."""
+    with open(path, "rb") as raw:
+        start = raw.read(64)
+    try:
+        with safe_open(path, framework="np") as file:
+            metadata = file.metadata() or {}
+            _check_version(path, metadata.get(_VERSION_KEY))
+            return {name: _read_array(file, name) for name in file.offset_keys()}, metadata
+    except SafetensorError as error:
+        raise _diagnose(path, start, error) from None
+
+
+def _read_array(file: safe_open, name: str) -> np.ndarray:
+    try:
+        return file.get_tensor(name)
+    except (AttributeError, TypeError):  # NumPy lacks the dtype
+        dtype = file.get_slice(name).get_dtype()
+        raise CheckpointError(f"{name!r} has the unsupported dtype {dtype}.") from None
+
+
+def _check_version(path: FilePath, version: str | None) -> None:
+    if version not in (None, str(FORMAT_VERSION)):
+        raise CheckpointError(
+            f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.",
+            "upgrade functorch_lite.",
+        )
+
+
+def _diagnose(path: FilePath, start: bytes, error: SafetensorError) -> CheckpointError:
+    """Why a file that begins with `start` could not be read."""
+    size, again = os.path.getsize(path), "copy or download it again."
+    if start[_LENGTH_BYTES:].startswith(b"{"):
+        header_end = _LENGTH_BYTES + int.from_bytes(start[:_LENGTH_BYTES], "little")
+        if size < header_end or "not fully covered" in str(error):
+            reason = f"{path} is truncated or padded: its {size} bytes do not match its header."
+            return CheckpointError(reason, again)
+        return CheckpointError(f"{path} is damaged: {error}", again)
+    if start.startswith((b"\x80", b"PK\x03\x04")):
+        return CheckpointError(
+            f"{path} is a pickle or a zip archive, as torch.save writes, not a safetensors file. "
+            "Unpickling can run code, so it is never done.",
+            "convert it in PyTorch: "
+            "safetensors.torch.save_file(torch.load(old, weights_only=True), new).",
+        )
+    if size <= _LENGTH_BYTES:
+        return CheckpointError(f"{path} is empty or truncated: it has {size} bytes.", again)
+    return CheckpointError(f"{path} is not a safetensors file: it starts with {start[:24]!r}.")

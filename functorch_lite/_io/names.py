@@ -1,0 +1,87 @@
+"""The names under which a tree's leaves are stored, and matching stored values to them."""
+
+import reprlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from functorch_lite._tensor.tensor import Tensor
+from functorch_lite.errors import CheckpointError
+
+Names = tuple[str, ...]  # of one leaf: several if it is tied, and none if it is not stored
+
+_MOST_SHOWN = 20
+
+
+class NamesItsLeaves:
+    """A pytree node that chooses the names of its children, as a module does."""
+
+    __slots__ = ()
+
+    def _stored_children(self) -> Iterator[tuple[Names, Any]]:
+        raise NotImplementedError
+
+
+def leaf_names(tree: Any, prefixes: Names = ("",)) -> Iterator[Names]:
+    """The dotted names of each leaf, in the order of `jax.tree.leaves(tree)`."""
+    stops = (Tensor, NamesItsLeaves)
+    for path, node in jax.tree.leaves_with_path(tree, is_leaf=lambda x: isinstance(x, stops)):
+        place = jax.tree_util.keystr(path, simple=True, separator=".")
+        names = tuple(join(prefix, place) for prefix in prefixes)
+        if isinstance(node, NamesItsLeaves):
+            for own, child in node._stored_children():
+                yield from leaf_names(child, tuple(join(a, b) for a in names for b in own))
+        else:
+            for _ in jax.tree.leaves(node):  # a Tensor may hold a placeholder with no leaves
+                yield tuple(name or "tensor" for name in names)
+
+
+def join(prefix: str, name: str) -> str:
+    return f"{prefix}.{name}" if prefix and name else prefix or name
+
+
+def listing(items: Sequence[str]) -> str:
+    more = len(items) - _MOST_SHOWN
+    return ", ".join(items[:_MOST_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def match(
+    wanted: Sequence[tuple[Names, Any]], stored: Mapping[str, Any], source: str, strict: bool = True
+) -> dict[int, str]:
+    """The stored name for each wanted (names, leaf), by position; or one error with every misfit.
+
+    Any one name of a tied leaf will do. Without `strict`, keys may be missing or unexpected.
+    """
+    chosen, missing, misshapen, untied = {}, [], [], []
+    for index, (names, leaf) in enumerate(wanted):
+        present = [name for name in names if name in stored]
+        if not present:
+            missing += map(repr, names[:1])
+            continue
+        chosen[index] = first = present[0]
+        found, expected = list(np.shape(stored[first])), list(np.shape(leaf))
+        if found != expected:
+            misshapen.append(f"{first!r} is {found} but should be {expected}")
+        for other in present[1:]:
+            if not same_values(stored[first], stored[other]):
+                untied.append(f"{first!r} and {other!r}")
+    known = {name for names, _ in wanted for name in names}
+    problems = {
+        "Missing keys": missing if strict else [],
+        "Unexpected keys": [repr(name) for name in stored if strict and name not in known],
+        "Wrong shapes": misshapen,
+        "Tied here, but given different values": untied,
+    }
+    if lines := [f"  {title}: {listing(items)}." for title, items in problems.items() if items]:
+        raise CheckpointError("\n".join([f"{source} does not fit.", *lines]))
+    return chosen
+
+
+def same_values(a: Any, b: Any) -> bool:
+    return a is b or np.array_equal(a, b, equal_nan=True)
+
+
+def describe(value: Any) -> str:
+    return f"{type(value).__name__} {reprlib.repr(value)}"

@@ -1,0 +1,166 @@
+"""`save` and `load`: any tree of arrays, as one safetensors file."""
+
+import json
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+
+from functorch_lite._io.files import FilePath, read_file, write_file
+from functorch_lite._io.names import describe, leaf_names, match
+from functorch_lite._tensor.convert import NUMBERS, from_foreign, is_array, to_array
+from functorch_lite._tensor.tensor import wrap
+from functorch_lite._tracing import Tracer
+from functorch_lite.dtypes import can_cast
+from functorch_lite.errors import ArgumentError, CheckpointError, Error, TransformError
+
+# JSON that says, by name, how to read the values that safetensors has no dtype for.
+_ENCODINGS = "functorch_lite.encodings"
+_TEXT, _COMPLEX128, _KEY = "utf-8", "complex128", "key:"
+
+
+def save(tree: Any, path: FilePath) -> None:
+    """Write a tree of tensors, arrays, random keys, numbers and strings as a safetensors file.
+
+    A leaf's key is its dotted path, so a module gets the keys of its `state_dict`. If the save
+    fails or is killed, the previous file stays whole. When arrays span several processes, call
+    it in all of them: the first one writes.
+    """
+    arrays: dict[str, np.ndarray] = {}
+    encodings = {}
+    leaves = jax.tree.leaves(tree)
+    for names, leaf in zip(leaf_names(tree), leaves, strict=True):
+        for name in names[:1]:
+            if name in arrays or name == "__metadata__":
+                reason = f"the key {name!r} is taken, by another leaf or by the file format."
+                raise ArgumentError(reason, "rename that entry.", op="save")
+            arrays[name], encoding = _encode(name, leaf)
+            if encoding:
+                encodings[name] = encoding
+    shared = any(map(_spans_processes, leaves))
+    try:
+        if not shared or jax.process_index() == 0:
+            write_file(path, arrays, {_ENCODINGS: json.dumps(encodings)})
+    finally:
+        if shared:
+            multihost_utils.sync_global_devices("functorch_lite.save")
+
+
+def load(path: FilePath, like: Any = None) -> Any:
+    """Read a safetensors file: as a flat dict of Tensors, or as a tree with `like`'s structure.
+
+    Each leaf of `like` gives its type, dtype and devices to the value that replaces it.
+    Nothing is ever unpickled.
+    """
+    try:
+        stored = _decode_all(*read_file(path))
+        if like is None:
+            return {name: _restore(name, value, None) for name, value in stored.items()}
+        leaves, structure = jax.tree.flatten(like)
+        wanted = list(zip(leaf_names(like), leaves, strict=True))
+        for index, name in match(wanted, stored, str(path)).items():
+            leaves[index] = _restore(name, stored.pop(name), leaves[index])
+        return jax.tree.unflatten(structure, leaves)
+    except Error as error:
+        error.op = "load"
+        raise
+
+
+def _spans_processes(leaf: Any) -> bool:
+    return isinstance(leaf, jax.Array) and not leaf.is_fully_addressable
+
+
+def _is_key(leaf: Any) -> bool:
+    is_jax = isinstance(leaf, jax.Array | jax.ShapeDtypeStruct)
+    return is_jax and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+
+
+def _encode(name: str, leaf: Any) -> tuple[np.ndarray, str | None]:
+    """A leaf as an array that safetensors can hold, and the encoding if it needed one."""
+    if isinstance(leaf, Tracer):
+        reason = f"{name!r} is traced, so it has no values to write."
+        raise TransformError(reason, "save outside the transformed function.", op="save")
+    if isinstance(leaf, str):
+        return np.frombuffer(leaf.encode(), np.uint8), _TEXT
+    if _is_key(leaf):
+        return _encode(name, jax.random.key_data(leaf))[0], f"{_KEY}{jax.random.key_impl(leaf)}"
+    if _spans_processes(leaf):
+        leaf = multihost_utils.process_allgather(leaf, tiled=True)
+    array = (
+        from_foreign(leaf) if is_array(leaf) or isinstance(leaf, (*NUMBERS, np.generic)) else None
+    )
+    if array is None or array.dtype.kind in "OUSTMm":
+        raise ArgumentError(
+            f"cannot store {name!r}, which is the {describe(leaf)}.",
+            "a leaf must be a numeric array, a random key, a 64-bit number or a string.",
+            op="save",
+        )
+    if array.dtype == np.complex128:
+        return np.stack([array.real, array.imag], -1), _COMPLEX128
+    return array, None
+
+
+def _decode_all(arrays: dict[str, np.ndarray], metadata: dict[str, str]) -> dict[str, Any]:
+    try:
+        encodings = json.loads(metadata.get(_ENCODINGS, "{}"))
+        return {name: _decode(array, encodings.get(name)) for name, array in arrays.items()}
+    except (AttributeError, TypeError, ValueError) as error:
+        raise CheckpointError(f"the file's {_ENCODINGS} entry is damaged: {error}") from None
+
+
+def _decode(array: np.ndarray, encoding: str | None) -> Any:
+    if encoding is None:
+        return array
+    if encoding == _TEXT:
+        return array.tobytes().decode()
+    if encoding == _COMPLEX128:
+        return array.view(np.complex128).squeeze(-1)
+    return jax.random.wrap_key_data(array, impl=encoding.removeprefix(_KEY))
+
+
+def _restore(name: str, value: Any, like: Any) -> Any:
+    """A stored value in the form of the leaf `like`, or as a flat dict holds it."""
+    try:
+        if like is None:
+            return wrap(to_array(value)) if isinstance(value, np.ndarray) else value
+        return convert_like(value, like)
+    except Error as error:
+        error.reason = f"{name!r}: {error.reason}"
+        raise
+
+
+def convert_like(value: Any, like: Any) -> Any:
+    """An array, key or string with the type, dtype and devices of `like`."""
+    found, expected = _element_type(value), _element_type(like)
+    if not (isinstance(found, np.dtype) and isinstance(expected, np.dtype)):
+        fits = found == expected
+    else:
+        fits = can_cast(found, expected)
+    if not fits:
+        raise CheckpointError(f"the value is {found}, which does not fit in {expected}.")
+    if isinstance(like, str):
+        return value
+    if isinstance(like, np.ndarray):
+        return np.asarray(value).astype(like.dtype)
+    if isinstance(like, (*NUMBERS, np.generic)):
+        return type(like)(value.item())
+    if not _is_key(value):
+        if expected.kind in "iu" and isinstance(value, np.ndarray):
+            value = to_array(value)  # refuses integers that 32 bits cannot hold
+        value = to_array(value, expected)
+    is_placed = not isinstance(like, Tracer) and getattr(like, "committed", True)
+    sharding = getattr(like, "sharding", None) if is_placed else None
+    return value if sharding is None else jax.device_put(value, sharding)
+
+
+def _element_type(value: Any) -> Any:
+    if isinstance(value, str):
+        return "text"
+    if _is_key(value):
+        return str(value.dtype)
+    return (
+        value.dtype
+        if isinstance(value, jax.Array | jax.ShapeDtypeStruct)
+        else from_foreign(value).dtype
+    )

@@ -1,0 +1,196 @@
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+import safetensors
+import safetensors.numpy
+import safetensors.torch
+import torch
+
+import functorch_lite as fl
+from tests.oracle import STANDARD_DTYPES
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "state.safetensors"
+
+
+@jax.tree_util.register_dataclass
+@dataclass
+class Pair:
+    left: object
+    right: object
+
+
+def bits(leaf):
+    is_key = isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+    array = np.asarray(jax.random.key_data(leaf) if is_key else leaf)
+    return type(leaf), array.dtype, array.shape, array.tobytes()
+
+
+def training_state(seed):
+    values = np.random.default_rng(seed).standard_normal((2, 3), np.float32)
+    params = {"w": fl.Var(values), "frozen": fl.Var(values.astype(fl.bfloat16), False)}
+    moments = jax.tree.map(lambda x: x + seed, optax.adamw(0.1).init(params))
+    return {
+        "params": params,
+        "optimizer": moments,
+        "keys": [jax.random.key(seed), jax.random.split(jax.random.key(seed, impl="rbg"))],
+        "raw_key": jax.random.PRNGKey(seed),
+        "pair": Pair(values.T.astype("float64"), {3: values[::-1, ::2], 4: None}),
+        "scalars": (2**40 + seed, seed / 3, seed == 1, seed * 1j, np.float16(seed), "é" * seed),
+        "empty": fl.zeros(0, 2),
+    }
+
+
+def test_a_tree_round_trips_bit_for_bit(path):
+    state = training_state(1)
+    fl.save(state, path)
+    loaded = fl.load(path, like=training_state(2))
+    assert jax.tree.structure(loaded) == jax.tree.structure(state)
+    assert list(map(bits, jax.tree.leaves(loaded))) == list(map(bits, jax.tree.leaves(state)))
+
+
+def test_like_may_be_abstract(path):
+    state = {"w": fl.Var([1.0, 2.0]), "key": jax.random.key(3)}
+    fl.save(state, path)
+    loaded = fl.load(path, like=jax.eval_shape(lambda: state))
+    assert list(map(bits, jax.tree.leaves(loaded))) == list(map(bits, jax.tree.leaves(state)))
+
+
+def test_without_like_the_result_is_flat(path):
+    fl.save({"layers": [{"w": fl.Var([1.0])}], "step": 7, "key": jax.random.key(3)}, path)
+    flat = fl.load(str(path))
+    assert sorted(flat) == ["key", "layers.0.w", "step"]
+    assert type(flat["layers.0.w"]) is fl.Tensor
+    assert flat["step"].item() == 7
+    assert flat["key"] == jax.random.key(3)
+    fl.save(fl.ones(2), path)
+    assert fl.load(path, like=fl.zeros(2)).tolist() == fl.load(path)["tensor"].tolist() == [1, 1]
+
+
+def test_pytorch_reads_our_files_and_we_read_its(path, x64):
+    dtypes = [name for name in STANDARD_DTYPES if name != "complex128"]
+    theirs = {name: torch.arange(6).reshape(2, 3).to(getattr(torch, name)) for name in dtypes}
+    safetensors.torch.save_file(theirs, path)
+    ours = fl.load(path)
+    assert all(ours[name].dtype.name == name for name in dtypes)
+    fl.save(ours, path)
+    torch.testing.assert_close(safetensors.torch.load_file(path), theirs, rtol=0, atol=0)
+
+
+def test_values_take_the_dtype_of_like_if_they_fit(path):
+    fl.save({"w": np.ones(2, fl.bfloat16), "n": np.int64(5)}, path)
+    loaded = fl.load(path, like={"w": fl.zeros(2), "n": fl.tensor(0)})
+    assert (loaded["w"].dtype, loaded["n"].item()) == (fl.float32, 5)
+    with pytest.raises(fl.CheckpointError, match=r"'w'.*bfloat16.*int32"):
+        fl.load(path, like={"w": fl.tensor([0, 0]), "n": 0})
+    fl.save({"n": 2**40}, path)
+    with pytest.raises(fl.DomainError, match=r"'n'.*does not fit"):
+        fl.load(path, like={"n": fl.tensor(0)})
+
+
+def test_every_misfit_is_named_at_once(path):
+    fl.save({"extra": fl.ones(1), "w": fl.ones(2, 3)}, path)
+    with pytest.raises(fl.CheckpointError) as caught:
+        fl.load(path, like={"absent": fl.ones(1), "w": fl.ones(3, 2)})
+    for part in [
+        "Missing keys: 'absent'",
+        "Unexpected keys: 'extra'",
+        "'w' is [2, 3] but should be [3, 2]",
+    ]:
+        assert part in str(caught.value)
+
+
+@pytest.mark.parametrize("keep", [0, 5, 20, -1])
+def test_a_truncated_file(path, keep):
+    fl.save({"w": fl.ones(100)}, path)
+    path.write_bytes(path.read_bytes()[:keep])
+    with pytest.raises(fl.CheckpointError, match="truncated"):
+        fl.load(path)
+
+
+class MakesFolder:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.folder),)
+
+
+@pytest.mark.parametrize("dump", [torch.save, pickle.dump])
+def test_a_pickle_is_named_and_never_run(path, dump):
+    with path.open("wb") as file:
+        dump(MakesFolder(path.parent / "ran"), file)
+    with pytest.raises(fl.CheckpointError, match="is a pickle"):
+        fl.load(path)
+    assert not (path.parent / "ran").exists()
+
+
+def test_other_unreadable_files(path):
+    with pytest.raises(FileNotFoundError):
+        fl.load(path)
+    path.write_text("<html>Not found</html>")
+    with pytest.raises(fl.CheckpointError, match=r"not a safetensors file.*html"):
+        fl.load(path)
+    safetensors.numpy.save_file({}, path, {"functorch_lite.format_version": "2"})
+    with pytest.raises(fl.CheckpointError, match="format version 2"):
+        fl.load(path)
+    safetensors.torch.save_file({"w": torch.ones(2).to(torch.float8_e5m2)}, path)
+    with pytest.raises(fl.Error, match="'w'"):
+        fl.load(path)
+
+
+@pytest.mark.parametrize(
+    ("tree", "message"),
+    [
+        ({"f": print}, "cannot store 'f'"),
+        ({"n": 2**70}, "cannot store 'n'"),
+        ({"a.b": 1, "a": {"b": 2}}, "'a.b' is taken"),
+        ({"x": np.ones(1, np.longdouble)}, "left as it was"),
+    ],
+)
+def test_a_failed_save_leaves_the_old_file(path, tree, message):
+    fl.save({"w": 1}, path)
+    with pytest.raises(fl.Error, match=message):
+        fl.save(tree, path)
+    assert fl.load(path, like={"w": 0}) == {"w": 1}
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_save_killed_while_writing_leaves_the_old_file(path):
+    fl.save({"w": 1}, path)
+    script = """
+import resource, signal, sys, numpy, functorch_lite as fl
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+fl.save({"w": numpy.ones(100_000)}, sys.argv[1])
+"""
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGXFSZ
+    assert fl.load(path, like={"w": 0}) == {"w": 1}
+
+
+def test_saving_keeps_links_and_permissions(path):
+    (ordinary := path.parent / "ordinary").touch()
+    fl.save({"w": 1}, path)
+    assert path.stat().st_mode == ordinary.stat().st_mode
+    path.chmod(0o640)
+    (link := path.parent / "latest").symlink_to(path)
+    fl.save({"w": 2}, link)
+    assert link.is_symlink()
+    assert (path.stat().st_mode & 0o777, fl.load(path)["w"].item()) == (0o640, 2)
+
+
+def test_saving_under_a_transform_is_refused(path):
+    with pytest.raises(fl.TransformError, match="'w' is traced"):
+        jax.jit(lambda w: fl.save({"w": w}, path))(fl.ones(2))

@@ -7,7 +7,7 @@ from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, 
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.extrema import MinMax
-from functorch_lite._rules import Dims, DType, Key, Scalar
+from functorch_lite._rules import Dims, DType, Key, Nested, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
@@ -65,6 +65,10 @@ __all__ = [
     "abs",
     "absolute",
     "add",
+    "addbmm",
+    "addmm",
+    "addmv",
+    "addr",
     "all",
     "amax",
     "amin",
@@ -75,11 +79,14 @@ __all__ = [
     "argmin",
     "as_tensor",
     "asarray",
+    "baddbmm",
     "bfloat16",
+    "bilinear",
     "bitwise_and",
     "bitwise_not",
     "bitwise_or",
     "bitwise_xor",
+    "bmm",
     "bool",
     "can_cast",
     "cat",
@@ -111,8 +118,10 @@ __all__ = [
     "device",
     "div",
     "divide",
+    "dot",
     "double",
     "dtypes",
+    "einsum",
     "empty",
     "empty_like",
     "enable_grad",
@@ -136,10 +145,12 @@ __all__ = [
     "full_like",
     "func",
     "ge",
+    "ger",
     "group_norm",
     "gt",
     "half",
     "imag",
+    "inner",
     "int",
     "int16",
     "int32",
@@ -150,6 +161,7 @@ __all__ = [
     "isfinite",
     "isinf",
     "isnan",
+    "kron",
     "layer_norm",
     "le",
     "linalg",
@@ -157,11 +169,13 @@ __all__ = [
     "load",
     "log",
     "log1p",
+    "log_softmax",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
     "logspace",
+    "logsumexp",
     "long",
     "lt",
     "manual_seed",
@@ -172,8 +186,10 @@ __all__ = [
     "mean",
     "min",
     "minimum",
+    "mm",
     "mul",
     "multiply",
+    "mv",
     "nanmean",
     "nansum",
     "narrow",
@@ -185,6 +201,7 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "outer",
     "permute",
     "positive",
     "pow",
@@ -214,6 +231,7 @@ __all__ = [
     "sigmoid",
     "sign",
     "sin",
+    "softmax",
     "special",
     "sqrt",
     "square",
@@ -226,6 +244,7 @@ __all__ = [
     "sum",
     "tanh",
     "tensor",
+    "tensordot",
     "transpose",
     "true_divide",
     "uint16",
@@ -235,6 +254,7 @@ __all__ = [
     "unsqueeze",
     "var",
     "var_mean",
+    "vdot",
     "where",
     "zeros",
     "zeros_like",
@@ -248,6 +268,31 @@ def absolute(input: TensorLike) -> Tensor:
 
 def add(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`input + alpha * other`."""
+
+def addbmm(
+    input: TensorLike,
+    batch1: TensorLike,
+    batch2: TensorLike,
+    *,
+    beta: Scalar = 1,
+    alpha: Scalar = 1,
+) -> Tensor:
+    """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+
+def addmm(
+    input: TensorLike, mat1: TensorLike, mat2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """`beta * input + alpha * mm(mat1, mat2)`. With `beta=0`, a NaN in `input` is dropped."""
+
+def addmv(
+    input: TensorLike, mat: TensorLike, vec: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """`beta * input + alpha * mv(mat, vec)`."""
+
+def addr(
+    input: TensorLike, vec1: TensorLike, vec2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """`beta * input + alpha * outer(vec1, vec2)`."""
 
 def all(input: TensorLike, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
     """Whether no element is zero."""
@@ -300,6 +345,21 @@ def asarray(
 ) -> Tensor:
     """`obj` as a Tensor. Gradients flow back to it unless `requires_grad` is False."""
 
+def baddbmm(
+    input: TensorLike,
+    batch1: TensorLike,
+    batch2: TensorLike,
+    *,
+    beta: Scalar = 1,
+    alpha: Scalar = 1,
+) -> Tensor:
+    """`beta * input + alpha * bmm(batch1, batch2)`."""
+
+def bilinear(
+    input1: TensorLike, input2: TensorLike, weight: TensorLike, bias: TensorLike | None = None
+) -> Tensor:
+    """`input1 @ weight[o] @ input2 + bias[o]` for each output `o`."""
+
 def bitwise_and(input: TensorLike, other: TensorLike) -> Tensor:
     """`input & other`."""
 
@@ -311,6 +371,9 @@ def bitwise_or(input: TensorLike, other: TensorLike) -> Tensor:
 
 def bitwise_xor(input: TensorLike, other: TensorLike) -> Tensor:
     """`input ^ other`."""
+
+def bmm(input: TensorLike, mat2: TensorLike) -> Tensor:
+    """The products of two equally long batches of matrices."""
 
 def cat(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
@@ -431,6 +494,12 @@ def div(input: TensorLike, other: TensorLike) -> Tensor:
 def divide(input: TensorLike, other: TensorLike) -> Tensor:
     """`input / other`."""
 
+def dot(input: TensorLike, tensor: TensorLike) -> Tensor:
+    """The sum of the products of two vectors' elements, with no conjugate."""
+
+def einsum(*args: Nested) -> Tensor:
+    """Sums of products in Einstein's notation: `einsum("ij,jk->ik", a, b)`."""
+
 def empty(
     *size: Any, dtype: DType | None = None, device: Any = None, requires_grad: builtins.bool = False
 ) -> Tensor:
@@ -505,6 +574,9 @@ def full_like(
 def ge(input: TensorLike, other: TensorLike) -> Tensor:
     """`input >= other`."""
 
+def ger(input: TensorLike, vec2: TensorLike) -> Tensor:
+    """The matrix of all products of two vectors' elements."""
+
 def group_norm(
     input: TensorLike,
     num_groups: builtins.int,
@@ -520,6 +592,9 @@ def gt(input: TensorLike, other: TensorLike) -> Tensor:
 def imag(input: TensorLike) -> Tensor:
     """The imaginary part of a complex tensor."""
 
+def inner(input: TensorLike, other: TensorLike) -> Tensor:
+    """Contract the last dimension of each operand. A scalar just multiplies."""
+
 def isfinite(input: TensorLike) -> Tensor:
     """Whether the element is neither infinite nor NaN."""
 
@@ -528,6 +603,9 @@ def isinf(input: TensorLike) -> Tensor:
 
 def isnan(input: TensorLike) -> Tensor:
     """Whether the element is NaN."""
+
+def kron(input: TensorLike, other: TensorLike) -> Tensor:
+    """The Kronecker product: a block `x * other` for each element `x` of `input`."""
 
 def layer_norm(
     input: TensorLike,
@@ -558,6 +636,9 @@ def log(input: TensorLike) -> Tensor:
 def log1p(input: TensorLike) -> Tensor:
     """`log(1 + input)`, accurate near 0."""
 
+def log_softmax(input: TensorLike, dim: builtins.int, dtype: DType | None = None) -> Tensor:
+    """The logarithm of `softmax`, without its underflow. `dtype` converts the input first."""
+
 def logical_and(input: TensorLike, other: TensorLike) -> Tensor:
     """Whether both are nonzero."""
 
@@ -581,6 +662,9 @@ def logspace(
     requires_grad: builtins.bool = False,
 ) -> Tensor:
     """`base` to the power of `steps` evenly spaced values from `start` to `end`."""
+
+def logsumexp(input: TensorLike, dim: Dims, keepdim: builtins.bool = False) -> Tensor:
+    """`log(exp(input).sum(dim))`, without overflow. A row of -inf has a zero gradient."""
 
 def lt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input < other`."""
@@ -624,11 +708,17 @@ def min(
 def minimum(input: TensorLike, other: TensorLike) -> Tensor:
     """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
 
+def mm(input: TensorLike, mat2: TensorLike) -> Tensor:
+    """The product of two matrices."""
+
 def mul(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
 
 def multiply(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
+
+def mv(input: TensorLike, vec: TensorLike) -> Tensor:
+    """The product of a matrix and a vector."""
 
 def nanmean(
     input: TensorLike,
@@ -678,6 +768,9 @@ def ones_like(
     requires_grad: builtins.bool = False,
 ) -> Tensor:
     """Ones in the shape of `input`, and by default in its dtype."""
+
+def outer(input: TensorLike, vec2: TensorLike) -> Tensor:
+    """The matrix of all products of two vectors' elements."""
 
 def permute(input: TensorLike, *dims: Any) -> Tensor:
     """Reorder the dimensions."""
@@ -810,6 +903,9 @@ def sign(input: TensorLike) -> Tensor:
 def sin(input: TensorLike) -> Tensor:
     """The sine of an angle in radians."""
 
+def softmax(input: TensorLike, dim: builtins.int, dtype: DType | None = None) -> Tensor:
+    """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
+
 def sqrt(input: TensorLike) -> Tensor:
     """The square root."""
 
@@ -869,6 +965,11 @@ def tensor(
 ) -> Tensor:
     """A copy of `data`: a number, nested lists, or an array of NumPy, pandas, JAX or PyTorch."""
 
+def tensordot(
+    a: TensorLike, b: TensorLike, dims: builtins.int | Sequence[Sequence[builtins.int]] = 2
+) -> Tensor:
+    """Contract the last `dims` dimensions of `a` with the first of `b`, or two lists of them."""
+
 def transpose(input: TensorLike, dim0: builtins.int, dim1: builtins.int) -> Tensor:
     """Swap two dimensions."""
 
@@ -897,6 +998,9 @@ def var_mean(
     correction: builtins.float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`var` and `mean` over `dim`."""
+
+def vdot(input: TensorLike, other: TensorLike) -> Tensor:
+    """`dot`, with `input` conjugated."""
 
 def where(condition: TensorLike, input: TensorLike, other: TensorLike) -> Tensor:
     """`input` where `condition` holds, and `other` elsewhere."""

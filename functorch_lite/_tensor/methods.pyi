@@ -23,6 +23,22 @@ class Methods:
         """The absolute value. Its slope at 0 is 0."""
     def add(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
         """`input + alpha * other`."""
+    def addbmm(
+        self, /, batch1: TensorLike, batch2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+    ) -> Tensor:
+        """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+    def addmm(
+        self, /, mat1: TensorLike, mat2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+    ) -> Tensor:
+        """`beta * input + alpha * mm(mat1, mat2)`. With `beta=0`, a NaN in `input` is dropped."""
+    def addmv(
+        self, /, mat: TensorLike, vec: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+    ) -> Tensor:
+        """`beta * input + alpha * mv(mat, vec)`."""
+    def addr(
+        self, /, vec1: TensorLike, vec2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+    ) -> Tensor:
+        """`beta * input + alpha * outer(vec1, vec2)`."""
     def all(self, /, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
         """Whether no element is zero."""
     def amax(self, /, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
@@ -39,6 +55,10 @@ class Methods:
         """The index of the first largest element along `dim`, or in the flattened tensor."""
     def argmin(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
         """The index of the first smallest element along `dim`, or in the flattened tensor."""
+    def baddbmm(
+        self, /, batch1: TensorLike, batch2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
+    ) -> Tensor:
+        """`beta * input + alpha * bmm(batch1, batch2)`."""
     def bfloat16(self, /) -> Tensor:
         """The tensor as bfloat16."""
     def bitwise_and(self, /, other: TensorLike) -> Tensor:
@@ -49,6 +69,8 @@ class Methods:
         """`input | other`."""
     def bitwise_xor(self, /, other: TensorLike) -> Tensor:
         """`input ^ other`."""
+    def bmm(self, /, mat2: TensorLike) -> Tensor:
+        """The products of two equally long batches of matrices."""
     def bool(self, /) -> Tensor:
         """The tensor as bool."""
     def byte(self, /) -> Tensor:
@@ -87,6 +109,8 @@ class Methods:
         """`input / other`."""
     def divide(self, /, other: TensorLike) -> Tensor:
         """`input / other`."""
+    def dot(self, /, tensor: TensorLike) -> Tensor:
+        """The sum of the products of two vectors' elements, with no conjugate."""
     def double(self, /) -> Tensor:
         """The tensor as float64."""
     def eq(self, /, other: TensorLike) -> Tensor:
@@ -107,10 +131,14 @@ class Methods:
         """`input // other`: the quotient, rounded down."""
     def ge(self, /, other: TensorLike) -> Tensor:
         """`input >= other`."""
+    def ger(self, /, vec2: TensorLike) -> Tensor:
+        """The matrix of all products of two vectors' elements."""
     def gt(self, /, other: TensorLike) -> Tensor:
         """`input > other`."""
     def half(self, /) -> Tensor:
         """The tensor as float16."""
+    def inner(self, /, other: TensorLike) -> Tensor:
+        """Contract the last dimension of each operand. A scalar just multiplies."""
     def int(self, /) -> Tensor:
         """The tensor as int32."""
     def isfinite(self, /) -> Tensor:
@@ -119,12 +147,16 @@ class Methods:
         """Whether the element is infinite."""
     def isnan(self, /) -> Tensor:
         """Whether the element is NaN."""
+    def kron(self, /, other: TensorLike) -> Tensor:
+        """The Kronecker product: a block `x * other` for each element `x` of `input`."""
     def le(self, /, other: TensorLike) -> Tensor:
         """`input <= other`."""
     def log(self, /) -> Tensor:
         """The natural logarithm."""
     def log1p(self, /) -> Tensor:
         """`log(1 + input)`, accurate near 0."""
+    def log_softmax(self, /, dim: builtins.int, dtype: DType | None = None) -> Tensor:
+        """The logarithm of `softmax`, without its underflow. `dtype` converts the input first."""
     def logical_and(self, /, other: TensorLike) -> Tensor:
         """Whether both are nonzero."""
     def logical_not(self, /) -> Tensor:
@@ -133,6 +165,8 @@ class Methods:
         """Whether either is nonzero."""
     def logical_xor(self, /, other: TensorLike) -> Tensor:
         """Whether exactly one is nonzero."""
+    def logsumexp(self, /, dim: Dims, keepdim: builtins.bool = False) -> Tensor:
+        """`log(exp(input).sum(dim))`, without overflow. A row of -inf has a zero gradient."""
     def long(self, /) -> Tensor:
         """The tensor as int64."""
     def lt(self, /, other: TensorLike) -> Tensor:
@@ -167,10 +201,14 @@ class Methods:
         """The smallest element; with `dim`, `(values, indices)`; with a second tensor, `minimum`."""
     def minimum(self, /, other: TensorLike) -> Tensor:
         """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
+    def mm(self, /, mat2: TensorLike) -> Tensor:
+        """The product of two matrices."""
     def mul(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
     def multiply(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
+    def mv(self, /, vec: TensorLike) -> Tensor:
+        """The product of a matrix and a vector."""
     def nanmean(
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
@@ -237,6 +275,8 @@ class Methods:
         """Zeros of a new size, by default in this tensor's dtype."""
     def not_equal(self, /, other: TensorLike) -> Tensor:
         """`input != other`."""
+    def outer(self, /, vec2: TensorLike) -> Tensor:
+        """The matrix of all products of two vectors' elements."""
     def permute(self, /, *dims: Any) -> Tensor:
         """Reorder the dimensions."""
     def positive(self, /) -> Tensor:
@@ -272,6 +312,8 @@ class Methods:
         """-1, 0 or 1. The sign of NaN is 0."""
     def sin(self, /) -> Tensor:
         """The sine of an angle in radians."""
+    def softmax(self, /, dim: builtins.int, dtype: DType | None = None) -> Tensor:
+        """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
     def sqrt(self, /) -> Tensor:
         """The square root."""
     def square(self, /) -> Tensor:
@@ -328,6 +370,8 @@ class Methods:
         correction: builtins.float | None = None,
     ) -> Tensor:
         """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`."""
+    def vdot(self, /, other: TensorLike) -> Tensor:
+        """`dot`, with `input` conjugated."""
     def where(self, /, condition: TensorLike, other: Scalar) -> Tensor:
         """This tensor where `condition` holds, and `other` elsewhere."""
     @property

@@ -5,7 +5,7 @@ from typing import Pooled
 
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.pooling import PerAxis
-from functorch_lite._rules import Key
+from functorch_lite._rules import DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
@@ -15,28 +15,37 @@ __all__ = [
     "avg_pool2d",
     "avg_pool3d",
     "batch_norm",
+    "bilinear",
     "conv1d",
     "conv2d",
     "conv3d",
     "conv_transpose1d",
     "conv_transpose2d",
     "conv_transpose3d",
+    "cross_entropy",
     "dropout",
     "dropout1d",
     "dropout2d",
     "dropout3d",
+    "embedding",
     "feature_alpha_dropout",
+    "gelu",
     "group_norm",
     "instance_norm",
     "layer_norm",
     "linear",
+    "linear_cross_entropy",
+    "log_softmax",
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
     "mse_loss",
+    "nll_loss",
     "relu",
     "rms_norm",
     "sigmoid",
+    "softmax",
+    "softmin",
 ]
 
 def alpha_dropout(
@@ -92,6 +101,11 @@ def batch_norm(
     eps: builtins.float = 1e-05,
 ) -> Tensor:
     """Normalise each channel, by the batch's statistics in training and else by the running ones."""
+
+def bilinear(
+    input1: TensorLike, input2: TensorLike, weight: TensorLike, bias: TensorLike | None = None
+) -> Tensor:
+    """`input1 @ weight[o] @ input2 + bias[o]` for each output `o`."""
 
 def conv1d(
     input: TensorLike,
@@ -162,6 +176,18 @@ def conv_transpose3d(
 ) -> Tensor:
     """The transpose of `conv3d`. The weight is `[inputs, outputs / groups, *kernel]`."""
 
+def cross_entropy(
+    input: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = None,
+    size_average: builtins.bool | None = None,
+    ignore_index: builtins.int = -100,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+    label_smoothing: Scalar | builtins.float = 0.0,
+) -> Tensor:
+    """The cross entropy of logits [batch, classes, ...] against labels or probabilities."""
+
 def dropout(
     input: TensorLike,
     p: TensorLike | builtins.float = 0.5,
@@ -202,6 +228,17 @@ def dropout3d(
 ) -> Tensor:
     """Dropout of whole channels of `[N, C, D, H, W]` or `[C, D, H, W]`."""
 
+def embedding(
+    input: TensorLike,
+    weight: TensorLike,
+    padding_idx: builtins.int | None = None,
+    max_norm: Scalar | None = None,
+    norm_type: builtins.float = 2.0,
+    scale_grad_by_freq: builtins.bool = False,
+    sparse: builtins.bool = False,
+) -> Tensor:
+    """The rows of `weight` at the indices in `input`. Row `padding_idx` gets no gradient."""
+
 def feature_alpha_dropout(
     input: TensorLike,
     p: TensorLike | builtins.float = 0.5,
@@ -211,6 +248,9 @@ def feature_alpha_dropout(
     key: Key = None,
 ) -> Tensor:
     """Alpha dropout of whole channels of `[N, C, ...]`."""
+
+def gelu(input: TensorLike, approximate: str = "none") -> Tensor:
+    """`x * Phi(x)`, with Phi the normal distribution function or its "tanh" approximation."""
 
 def group_norm(
     input: TensorLike,
@@ -243,7 +283,29 @@ def layer_norm(
     """Normalise over the last dimensions, whose sizes are `normalized_shape`."""
 
 def linear(input: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> Tensor:
-    """`input @ weight.T + bias`."""
+    """`input @ weight.T + bias`, with a weight of shape [out_features, in_features]."""
+
+def linear_cross_entropy(
+    input: TensorLike,
+    linear_weight: TensorLike,
+    target: TensorLike,
+    *,
+    linear_bias: TensorLike | None = None,
+    weight: TensorLike | None = None,
+    reduction: str = "mean",
+    ignore_index: builtins.int | None = None,
+    label_smoothing: Scalar | builtins.float = 0.0,
+    options: None = None,
+) -> Tensor:
+    """`cross_entropy` of a linear layer whose weight is [classes, ..., features]."""
+
+def log_softmax(
+    input: TensorLike,
+    dim: builtins.int | None = None,
+    _stacklevel: builtins.int = 3,
+    dtype: DType | None = None,
+) -> Tensor:
+    """`fl.log_softmax`. With no `dim`, it warns and picks one as PyTorch does."""
 
 def max_pool1d(
     input: TensorLike,
@@ -281,6 +343,17 @@ def max_pool3d(
 def mse_loss(input: TensorLike, target: TensorLike, *, reduction: str = "mean") -> Tensor:
     """The squared error."""
 
+def nll_loss(
+    input: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = None,
+    size_average: builtins.bool | None = None,
+    ignore_index: builtins.int = -100,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """Minus the log-probability in `input` [batch, classes, ...] of each label in `target`."""
+
 def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`max(input, 0)`. Its slope at 0 is 0."""
 
@@ -294,3 +367,19 @@ def rms_norm(
 
 def sigmoid(input: TensorLike) -> Tensor:
     """The logistic function, `1 / (1 + exp(-input))`."""
+
+def softmax(
+    input: TensorLike,
+    dim: builtins.int | None = None,
+    _stacklevel: builtins.int = 3,
+    dtype: DType | None = None,
+) -> Tensor:
+    """`fl.softmax`. With no `dim`, it warns and picks one as PyTorch does."""
+
+def softmin(
+    input: TensorLike,
+    dim: builtins.int | None = None,
+    _stacklevel: builtins.int = 3,
+    dtype: DType | None = None,
+) -> Tensor:
+    """`softmax(-input)`."""

@@ -1,0 +1,220 @@
+"""Attention for a CPU: a few heads at a time, in blocks of scores that stay in cache.
+
+The whole matrix of scores is never built, so temporary memory is linear in the length. The backward
+pass recomputes each block. A causal mask lets both passes skip most of the blocks that it hides.
+
+All operands have the same rank, and their leading dimensions broadcast. `mask` is None, boolean
+(True to attend) or added to the scores; its last two dimensions broadcast too.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+# `python -m benchmarks.sweeps.attention` measures the choices below.
+MIN_SCORES = 2**19  # with fewer scores than this in all, they fit in cache anyway
+_TILE = 2**18  # the number of scores to work on at a time
+_MIN_BLOCK = 192  # thinner matrix products lose speed
+# Each stage of a causal pass skips more than the one before, but is compiled separately.
+_MAX_STAGES = 4
+
+
+class _Stage(NamedTuple):
+    """A run of `count` blocks of `size` rows each, the first of which begins at `start`."""
+
+    start: int
+    size: int
+    blocks: int
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.size * self.blocks
+
+    def starts(self) -> Array:
+        return jnp.arange(self.start, self.stop, self.size, dtype=jnp.int32)
+
+
+def _plan(rows: int, columns: int, causal: bool) -> list[_Stage]:
+    """Split `rows` into stages, whose number does not grow with the length."""
+    target = _MIN_BLOCK if causal else max(_MIN_BLOCK, _TILE // columns)
+    size = math.ceil(rows / max(1, round(rows / target)))
+    size = min(rows, 16 * math.ceil(size / 16))  # whole vector registers
+    blocks, rest = divmod(rows, size)
+    per_stage = math.ceil(blocks / _MAX_STAGES) if causal else blocks
+    stages = [
+        _Stage(first * size, size, min(per_stage, blocks - first))
+        for first in range(0, blocks, per_stage)
+    ]
+    return [*stages, _Stage(blocks * size, rest, 1)] if rest else stages
+
+
+def _map_heads(
+    function: Callable[..., Sequence[Array]], operands: Sequence[Array | None], tile: int
+) -> list[Array]:
+    """Apply `function` to groups of heads, each operand as [heads, rows, columns].
+
+    `tile` is the number of scores in a block of one head. An operand that is shared between heads
+    is read through an index, and so is never repeated in memory.
+    """
+    batch = jnp.broadcast_shapes(*(x.shape[:-2] for x in operands if x is not None))
+    heads = math.prod(batch)
+    steps = math.ceil(heads / max(1, _TILE // tile))
+    group = math.ceil(heads / steps)
+
+    def select(x: Array, chosen: Array) -> Array:
+        flat = x.reshape(-1, *x.shape[-2:])
+        if len(flat) == 1:
+            return flat
+        if len(flat) < heads:
+            owners = jnp.arange(len(flat)).reshape(x.shape[:-2])
+            chosen = jnp.broadcast_to(owners, batch).ravel().take(chosen, mode="clip")
+        return flat.take(chosen, axis=0, mode="clip")  # the last group may repeat a head
+
+    def step(chosen: Array) -> Sequence[Array]:
+        return function(*(x if x is None else select(x, chosen) for x in operands))
+
+    results = lax.map(step, jnp.arange(steps * group).reshape(steps, group))
+    return [y.reshape(-1, *y.shape[2:])[:heads].reshape(*batch, *y.shape[2:]) for y in results]
+
+
+def _window(x: Array, axis: int, start: Array | int, size: int) -> Array:
+    return lax.dynamic_slice_in_dim(x, start, size, axis, allow_negative_indices=False)
+
+
+def _mask_window(
+    mask: Array | None, queries: tuple[Array | int, int], keys: tuple[Array | int, int]
+) -> Array | None:
+    """The part of the mask for the given (start, size) of queries and of keys."""
+    if mask is None:
+        return None
+    for axis, (start, size) in ((1, queries), (2, keys)):
+        if mask.shape[axis] > 1:
+            mask = _window(mask, axis, start, size)
+    return mask
+
+
+def _join(blocks: Array) -> Array:
+    """[blocks, heads, rows, columns] as [heads, blocks * rows, columns]."""
+    return blocks.swapaxes(0, 1).reshape(blocks.shape[1], -1, blocks.shape[3])
+
+
+def apply_mask(scores: Array, mask: Array | None) -> Array:
+    if mask is None:
+        return scores
+    if mask.dtype == jnp.bool_:
+        return jnp.where(mask, scores, -jnp.inf)
+    return scores + mask.astype(scores.dtype)
+
+
+def average_values(scores: Array, value: Array) -> tuple[Array, Array, Array]:
+    """softmax(scores) @ value, with each row's largest score and its sum of weights.
+
+    A row that is wholly masked gives zeros, with a largest score of 0 and a sum of 1.
+    """
+    peak = scores.max(-1, keepdims=True, initial=-jnp.inf)
+    peak = jnp.where(peak == -jnp.inf, 0, peak)
+    weights = jnp.exp(scores - peak)
+    total = weights.sum(-1, keepdims=True)
+    total = jnp.where(total == 0, 1, total)
+    return weights @ value / total, peak, total
+
+
+def _forward_heads(
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None,
+    *,
+    stages: list[_Stage],
+    causal: bool,
+) -> list[Array]:
+    def block(stage: _Stage, start: Array) -> tuple[Array, Array, Array]:
+        seen = min(stage.stop, key.shape[1]) if causal else key.shape[1]
+        scores = _window(query, 1, start, stage.size) @ key[:, :seen].mT
+        scores = apply_mask(scores, _mask_window(mask, (start, stage.size), (0, seen)))
+        if causal:
+            scores = apply_mask(scores, start + jnp.arange(stage.size)[:, None] >= jnp.arange(seen))
+        return average_values(scores, value[:, :seen])
+
+    parts = [lax.map(partial(block, stage), stage.starts()) for stage in stages]
+    return [jnp.concatenate([_join(y) for y in output], 1) for output in zip(*parts)]
+
+
+def forward(
+    query: Array, key: Array, value: Array, mask: Array | None, *, causal: bool
+) -> list[Array]:
+    """`average_values` of the masked scores, by blocks of queries."""
+    stages = _plan(query.shape[-2], key.shape[-2], causal)
+    heads = partial(_forward_heads, stages=stages, causal=causal)
+    return _map_heads(heads, (query, key, value, mask), stages[0].size * key.shape[-2])
+
+
+def _backward_heads(
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None,
+    peak: Array,
+    g: Array,
+    offset: Array,
+    *,
+    stages: list[_Stage],
+    causal: bool,
+) -> list[Array]:
+    # XLA's fast matrix product contracts the last axis of its left operand. So the scores are laid
+    # out [keys, queries] and the queries' gradient is built transposed: no block is ever transposed.
+    def block(first: int, size: int, query_grad: Array, start: Array) -> tuple[Array, list[Array]]:
+        queries, gs = query[:, first:], g[:, first:]
+        keys, values = _window(key, 1, start, size), _window(value, 1, start, size)
+        count = queries.shape[1]
+        visible = _mask_window(mask, (first, count), (start, size))
+        scores = apply_mask(keys @ queries.mT, None if visible is None else visible.mT)
+        if causal:
+            scores = apply_mask(
+                scores, start + jnp.arange(size)[:, None] <= first + jnp.arange(count)
+            )
+        weights = jnp.exp(scores - peak[:, first:].mT)
+        scores_grad = weights * (values @ gs.mT - offset[:, first:].mT)
+        query_grad += lax.optimization_barrier(keys.mT) @ scores_grad
+        return query_grad, [scores_grad @ queries, weights @ gs]
+
+    query_grad = jnp.zeros_like(query, shape=(len(g), query.shape[2], query.shape[1]))
+    parts = []
+    for stage in stages:
+        first = stage.start if causal else 0
+        step = partial(block, first, stage.size)
+        share, grads = lax.scan(step, jnp.zeros_like(query_grad[:, :, first:]), stage.starts())
+        query_grad += jnp.pad(share, ((0, 0), (0, 0), (first, 0)))
+        parts.append(grads)
+    return [query_grad.mT, *(jnp.concatenate([_join(y) for y in grad], 1) for grad in zip(*parts))]
+
+
+def backward(
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None,
+    peak: Array,
+    g: Array,
+    offset: Array,
+    *,
+    causal: bool,
+) -> list[Array]:
+    """The gradients of query, key and value for each head, by blocks of keys.
+
+    With weights = exp(scores - peak), the scores' gradient is weights * (g @ value.mT - offset).
+    """
+    queries, keys = query.shape[-2], key.shape[-2]
+    seen = min(queries, keys) if causal else keys
+    stages = _plan(seen, queries, causal)
+    operands = (query, key, value, mask, peak, g, offset)
+    batch = jnp.broadcast_shapes(*(x.shape[:-2] for x in operands if x is not None))
+    operands = (*operands[:5], jnp.broadcast_to(g, (*batch, *g.shape[-2:])), offset)
+    heads = partial(_backward_heads, stages=stages, causal=causal)
+    query_grad, *others = _map_heads(heads, operands, stages[0].size * queries)
+    unseen = [*[(0, 0)] * len(batch), (0, keys - seen), (0, 0)]
+    return [query_grad, *(jnp.pad(grad, unseen) for grad in others)]

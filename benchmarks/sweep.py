@@ -112,6 +112,10 @@ def matches(layer: Layer, rng: np.random.Generator) -> Iterator[Match]:
         yield name, plain, tuned, arguments
 
 
+def run_to_completion(function: Callable[..., object], arguments: tuple[jax.Array, ...]) -> object:
+    return jax.block_until_ready(function(*arguments))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sweep", description=__doc__)
     parser.add_argument("words", nargs="*", help="only the rows whose name has one of these")
@@ -124,7 +128,7 @@ def main() -> None:
             if options.words and not any(word in row for word in options.words):
                 continue
             runs = {
-                side: lambda f=jax.jit(function), xs=arguments: jax.block_until_ready(f(*xs))
+                side: partial(run_to_completion, jax.jit(function), arguments)
                 for side, function in {"plain": plain, "tuned": tuned}.items()
             }
             check_agreement({side: jax.tree.leaves(run()) for side, run in runs.items()})

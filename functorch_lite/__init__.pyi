@@ -883,7 +883,7 @@ def rms_norm(
     weight: TensorLike | None = None,
     eps: builtins.float | None = None,
 ) -> Tensor:
-    """Divide by the root mean square over the last dimensions. `eps` defaults to the rounding unit."""
+    """Divide by the root mean square over the last dimensions, whose sizes are given."""
 
 def rsqrt(input: TensorLike) -> Tensor:
     """`1 / sqrt(input)`."""

@@ -78,7 +78,7 @@ def _tracked_norm(
     momentum: Scalar,
     eps: float,
 ) -> WithStats:
-    """Normalise by the statistics over `axes` of the channels-last input, or else the running ones."""
+    """Normalise by the statistics over `axes`, with channels last, or else by the running ones."""
     x, (running_mean, running_var) = _channels_last(input), running
     mean, var = _parameters(input, x.shape[-1:], running_mean=running_mean, running_var=running_var)
     if (mean is None) != (var is None):
@@ -156,7 +156,7 @@ def batch_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Tensor:
-    """Normalise each channel, by the batch's statistics in training and else by the running ones."""
+    """Normalise each channel, by the batch's statistics in training, else by the running ones."""
     arguments = input, running_mean, running_var, weight, bias, training, momentum, eps
     output = batch_norm_with_stats(*arguments)[0]
     if training and running_mean is not None:
@@ -255,7 +255,7 @@ def rms_norm(
     weight: Raw | None = None,
     eps: float | None = None,
 ) -> Tensor:
-    """Divide by the root mean square over the last dimensions. `eps` defaults to the rounding unit."""
+    """Divide by the root mean square over the last dimensions, whose sizes are given."""
     axes, x = _trailing_axes(input, normalized_shape), _widened(input)
     (weight,) = _parameters(
         x, x.shape[axes[0] :], weight=None if weight is None else weight.to(x.dtype)

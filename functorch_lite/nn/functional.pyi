@@ -100,7 +100,7 @@ def batch_norm(
     momentum: builtins.float = 0.1,
     eps: builtins.float = 1e-05,
 ) -> Tensor:
-    """Normalise each channel, by the batch's statistics in training and else by the running ones."""
+    """Normalise each channel, by the batch's statistics in training, else by the running ones."""
 
 def bilinear(
     input1: TensorLike, input2: TensorLike, weight: TensorLike, bias: TensorLike | None = None
@@ -363,7 +363,7 @@ def rms_norm(
     weight: TensorLike | None = None,
     eps: builtins.float | None = None,
 ) -> Tensor:
-    """Divide by the root mean square over the last dimensions. `eps` defaults to the rounding unit."""
+    """Divide by the root mean square over the last dimensions, whose sizes are given."""
 
 def sigmoid(input: TensorLike) -> Tensor:
     """The logistic function, `1 / (1 + exp(-input))`."""

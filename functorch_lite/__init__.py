@@ -8,6 +8,23 @@ from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
 from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
+from functorch_lite._transforms.checked import checked
+from functorch_lite._transforms.checkpoint import checkpoint
+from functorch_lite._transforms.control_flow import cond, scan, while_loop
+from functorch_lite._transforms.derivatives import (
+    grad,
+    grad_and_value,
+    hvp,
+    jvp,
+    linearize,
+    value_and_grad,
+    vjp,
+)
+from functorch_lite._transforms.gradcheck import gradcheck
+from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
+from functorch_lite._transforms.jit import jit
+from functorch_lite._transforms.updates import apply_updates
+from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
 from functorch_lite.dtypes._types import (
     bfloat16,

@@ -15,6 +15,23 @@ from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite._tensor.tensor import Tensor as Tensor
+from functorch_lite._transforms.checked import checked
+from functorch_lite._transforms.checkpoint import checkpoint
+from functorch_lite._transforms.control_flow import cond, scan, while_loop
+from functorch_lite._transforms.derivatives import (
+    grad,
+    grad_and_value,
+    hvp,
+    jvp,
+    linearize,
+    value_and_grad,
+    vjp,
+)
+from functorch_lite._transforms.gradcheck import gradcheck
+from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
+from functorch_lite._transforms.jit import jit
+from functorch_lite._transforms.updates import apply_updates
+from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
 from functorch_lite.dtypes._types import (
     bfloat16,
@@ -52,6 +69,7 @@ __all__ = [
     "DimError",
     "DomainError",
     "Error",
+    "GradcheckError",
     "LinAlgError",
     "MutationError",
     "OutOfRangeError",
@@ -74,6 +92,7 @@ __all__ = [
     "amin",
     "aminmax",
     "any",
+    "apply_updates",
     "arange",
     "argmax",
     "argmin",
@@ -92,6 +111,8 @@ __all__ = [
     "cat",
     "cdouble",
     "cfloat",
+    "checked",
+    "checkpoint",
     "clamp",
     "clip",
     "clone",
@@ -100,6 +121,7 @@ __all__ = [
     "complex64",
     "concat",
     "concatenate",
+    "cond",
     "conj",
     "conj_physical",
     "conv1d",
@@ -146,9 +168,14 @@ __all__ = [
     "func",
     "ge",
     "ger",
+    "grad",
+    "grad_and_value",
+    "gradcheck",
     "group_norm",
     "gt",
     "half",
+    "hessian",
+    "hvp",
     "imag",
     "inner",
     "int",
@@ -161,10 +188,15 @@ __all__ = [
     "isfinite",
     "isinf",
     "isnan",
+    "jacfwd",
+    "jacrev",
+    "jit",
+    "jvp",
     "kron",
     "layer_norm",
     "le",
     "linalg",
+    "linearize",
     "linspace",
     "load",
     "log",
@@ -225,6 +257,7 @@ __all__ = [
     "rsqrt",
     "save",
     "scale",
+    "scan",
     "sgn",
     "shapes",
     "short",
@@ -252,10 +285,14 @@ __all__ = [
     "uint64",
     "uint8",
     "unsqueeze",
+    "value_and_grad",
     "var",
     "var_mean",
     "vdot",
+    "vjp",
+    "vmap",
     "where",
+    "while_loop",
     "zeros",
     "zeros_like",
 ]

@@ -7,6 +7,7 @@ __all__ = [
     "DimError",
     "DomainError",
     "Error",
+    "GradcheckError",
     "LinAlgError",
     "MutationError",
     "OutOfRangeError",
@@ -60,6 +61,10 @@ class LinAlgError(DomainError):
 
 class TransformError(Error, RuntimeError, ValueError, TypeError):
     """The function or its arguments cannot be used under this transform."""
+
+
+class GradcheckError(Error, RuntimeError):
+    """A derivative disagrees with finite differences."""
 
 
 class RandomnessError(Error, RuntimeError):

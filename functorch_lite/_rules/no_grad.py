@@ -1,8 +1,8 @@
-"""`no_grad`: results that reverse mode takes as constants, and forward mode does not."""
+"""Barriers to reverse mode alone: `no_grad`, and the one behind `while_loop`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import jax
 from jax.extend.core import Primitive
@@ -10,6 +10,7 @@ from jax.interpreters import ad, batching, mlir
 
 from functorch_lite._tracing import Tracer, no_grad_depth
 from functorch_lite.dtypes._types import is_inexact
+from functorch_lite.errors import TransformError
 
 
 @contextmanager
@@ -40,10 +41,13 @@ def apply_no_grad(tree: Any) -> Any:
         return tree
 
     def cut(x: Any) -> Any:
-        differentiable = isinstance(x, Tracer) and is_inexact(x.dtype)
-        return _no_grad_p.bind(x, depth=depth) if differentiable else x
+        return _no_grad_p.bind(x, depth=depth) if _is_differentiable(x) else x
 
     return jax.tree.map(cut, tree)
+
+
+def _is_differentiable(x: Any) -> bool:
+    return isinstance(x, Tracer) and is_inexact(x.dtype)
 
 
 def _transpose(cotangent: Any, x: Any, *, depth: int) -> list[Any]:
@@ -51,9 +55,29 @@ def _transpose(cotangent: Any, x: Any, *, depth: int) -> list[Any]:
     return [cotangent if no_grad_depth.value >= depth else None]
 
 
-_no_grad_p = Primitive("no_grad")
-_no_grad_p.def_impl(lambda x, depth: x)
-_no_grad_p.def_abstract_eval(lambda x, depth: x)
-mlir.register_lowering(_no_grad_p, lambda ctx, x, depth: [x])
-ad.deflinear2(_no_grad_p, _transpose)
-batching.defvectorized(_no_grad_p)
+def refuse_reverse_mode(array: Any) -> Any:
+    """A result of `while_loop`, which raises if a cotangent reaches it."""
+    return _loop_result_p.bind(array) if _is_differentiable(array) else array
+
+
+def _refuse(cotangent: Any, x: Any) -> NoReturn:
+    raise TransformError(
+        "reverse mode cannot go through a loop whose length is not known in advance.",
+        "use fl.scan for a fixed number of steps, or forward mode (fl.jvp, fl.jacfwd).",
+        op="while_loop",
+    )
+
+
+def _identity(name: str, transpose: Callable[..., Any]) -> Primitive:
+    """A primitive that changes nothing, except in the backward pass."""
+    primitive = Primitive(name)
+    primitive.def_impl(lambda x, **_: x)
+    primitive.def_abstract_eval(lambda x, **_: x)
+    mlir.register_lowering(primitive, lambda ctx, x, **_: [x])
+    ad.deflinear2(primitive, transpose)
+    batching.defvectorized(primitive)
+    return primitive
+
+
+_no_grad_p = _identity("no_grad", _transpose)
+_loop_result_p = _identity("loop_result", _refuse)

@@ -104,6 +104,12 @@ def _trace(name: str, function: Callable[..., Any], *args: Any) -> ClosedJaxpr:
     return traced
 
 
+def _on(derivative: Derivative | None, active: Sequence[int]) -> Callable[..., Arrays]:
+    """A derivative rule as a function of arrays alone."""
+    assert derivative
+    return lambda linear, outs, inputs: derivative(linear, outs, inputs, active)
+
+
 def _unmap(grads: Arrays, dims: Dims) -> list[Any]:
     """Per-example gradients, laid out like their inputs: summed where the input is shared."""
     return [g.sum(0) if dim is None else jnp.moveaxis(g, 0, dim) for g, dim in zip(grads, dims)]
@@ -136,7 +142,7 @@ def _lower_op(ctx: Any, *inputs: Any, rule: Rule, program: Program) -> Any:
 
 def _stage(
     name: str,
-    derivatives: list[tuple[Derivative, Arrays]],
+    derivatives: Sequence[tuple[Derivative, Arrays]],
     outs: Arrays,
     inputs: Arrays,
     active: Any,
@@ -156,7 +162,7 @@ def _stage(
         return lambda saved, linear: run(*linear, *saved)
 
     for derivative, like in derivatives:
-        traces.append(_trace(name, lambda *xs, f=derivative: f(*xs, active), like, outs, inputs))
+        traces.append(_trace(name, _on(derivative, active), like, outs, inputs))
         read = prune(traces[-1])[1]
     return [x for x, used in zip(primals, read) if used], [runner(traced) for traced in traces]
 
@@ -195,12 +201,12 @@ def _vectorize(rule: Rule, dims: Dims) -> Rule:
     axes = list(dims)
 
     def vjp(cotangents: Arrays, outs: Arrays, inputs: Arrays, active: Sequence[int]) -> Arrays:
-        each = jax.vmap(lambda *xs: rule.vjp(*xs, active), (0, 0, axes))  # type: ignore[misc]
+        each = jax.vmap(_on(rule.vjp, active), (0, 0, axes))
         return _unmap(each(cotangents, outs, list(inputs)), [dims[i] for i in active])
 
     def jvp(tangents: Arrays, outs: Arrays, inputs: Arrays, active: Sequence[int]) -> Arrays:
         in_axes = ([dims[i] for i in active], 0, axes)
-        each = jax.vmap(lambda *xs: rule.jvp(*xs, active), in_axes)  # type: ignore[misc]
+        each = jax.vmap(_on(rule.jvp, active), in_axes)
         return each(list(tangents), outs, list(inputs))
 
     return Rule(

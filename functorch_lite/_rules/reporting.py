@@ -9,7 +9,7 @@ from functorch_lite._rules.frame import local
 from functorch_lite._tensor.convert import is_array
 from functorch_lite.errors import ArgumentError, Error, TransformError
 
-_NEEDS_VALUE = (
+NEEDS_VALUE = (
     jax.errors.ConcretizationTypeError,
     jax.errors.TracerArrayConversionError,
     jax.errors.TracerIntegerConversionError,
@@ -51,7 +51,7 @@ def _explained(
         return without_inner_frames(error)
     shown = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
     problem: Error
-    if isinstance(error, _NEEDS_VALUE):
+    if isinstance(error, NEEDS_VALUE):
         reason = f"needs the value of an argument that is traced, in ({shown})."
         problem = TransformError(reason, STATIC_HINT, op=op)
     elif isinstance(error, _REFUSALS):  # no validator foresaw it

@@ -1,0 +1,51 @@
+"""Raising mistakes in values from under `jit` and `vmap`."""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import jax
+
+from functorch_lite._rules.frame import deferred_error
+from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tracing import checking, concrete
+from functorch_lite._transforms import trees
+from functorch_lite._transforms.boundary import tracing, transform_of
+from functorch_lite.errors import TransformError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def checked(func: Callable[P, R]) -> Callable[P, R]:
+    """`func`, raising for a bad index, an integer division by zero and so on, as eager code does.
+
+    The error is raised when the call returns, so `checked` goes outside `jit` and `vmap`.
+    """
+    from jax.experimental import checkify  # slow to import, and rarely needed
+
+    @transform_of(func, "checked")
+    def checking_func(*args: Any, **kwargs: Any) -> Any:
+        args, kwargs = trees.hand_on_all((args, kwargs))
+        if checking.value:  # an enclosing `checked` collects the errors
+            return func(*args, **kwargs)
+        reopen = reopener()
+
+        def run() -> Any:
+            with reopen(), tracing("checked"):
+                return trees.split(func(*args, **kwargs))
+
+        with checking(True):
+            failure, (outs, template) = checkify.checkify(run)()
+        if any(concrete(leaf) is None for leaf in jax.tree.leaves(failure)):
+            raise TransformError(
+                "cannot raise from under jit, vmap or control flow.",
+                "put it outermost: fl.checked(fl.jit(f)).",
+                op="checked",
+            )
+        failure = jax.tree.map(concrete, failure)
+        if (message := failure.get()) and (error := deferred_error(message)):
+            raise error
+        failure.throw()  # the user's own `checkify.check`
+        return template.fill(outs)
+
+    return checking_func

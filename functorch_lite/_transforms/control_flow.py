@@ -1,0 +1,159 @@
+"""Loops and branches that compile."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from functorch_lite._rules.no_grad import refuse_reverse_mode
+from functorch_lite._rules.reporting import describe
+from functorch_lite._tensor.convert import NUMBERS, to_array
+from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tensor.tensor import wrap
+from functorch_lite._tracing import concrete
+from functorch_lite._transforms import trees
+from functorch_lite._transforms.boundary import check_callable, tracing
+from functorch_lite.errors import DTypeError, ShapeError, TransformError
+
+
+class _Layout:
+    """The structure, shapes and dtypes that a loop's carry, or a second branch, has to keep."""
+
+    def __init__(self, tree: Any, op: str) -> None:
+        leaves, self.structure = trees.flatten(tree)
+        leaves, self.op = [_as_leaf(leaf) for leaf in leaves], op
+        arrays, self.template = trees.take(leaves, self.structure, map(trees.holds_array, leaves))
+        self.arrays = [to_array(array) for array in arrays]
+
+    def read(self, tree: Any, what: str, reference: str) -> list[Any]:
+        """The arrays of `tree`, which is called `what` in errors."""
+        leaves = trees.leaves_like(self.structure, tree, self.op, what)
+        wanted, arrays = iter(self.arrays), []
+        for i, (leaf, slot) in enumerate(zip(leaves, self.template.slots)):
+            want = slot.value if isinstance(slot, trees.Constant) else next(wanted)
+            got = trees.array_of(_as_leaf(leaf))
+            if trees.holds_array(want) and trees.holds_array(got):
+                is_number = got.weak_type and trees.holds_floats(want)  # a float that jit traces
+                got = to_array(got, want.dtype if is_number else None)
+                arrays.append(got)
+                if (got.shape, got.dtype) == (want.shape, want.dtype):
+                    continue
+                error: Any = DTypeError if got.shape == want.shape else ShapeError
+            elif slot == trees.Constant(got):
+                continue
+            else:
+                error = TransformError
+            raise error(
+                f"{what}{self.structure.paths()[i]} is {describe(got)}, "
+                f"but {reference} is {describe(want)}.",
+                "give both one shape and dtype.",
+                op=self.op,
+            )
+        return arrays
+
+
+def _as_leaf(leaf: Any) -> Any:
+    is_number = isinstance(leaf, (*NUMBERS, np.number, np.bool_))
+    return wrap(to_array(leaf)) if is_number else trees.hand_on(leaf)
+
+
+def _predicate(value: Any, op: str) -> Any:
+    array = to_array(value)
+    if array.size != 1:
+        hint = "reduce it with .any() or .all(), or choose by element with fl.where."
+        raise ShapeError(f"the condition must be one value, not {describe(array)}.", hint, op=op)
+    return array.reshape(()).astype(bool)
+
+
+def scan(
+    func: Callable[[Any, Any], tuple[Any, Any]], init: Any, xs: Any, *, reverse: bool = False
+) -> tuple[Any, Any]:
+    """Loop over the first dimension of `xs`, and give the last carry and the stacked outputs.
+
+    `func(carry, x)` gives `(carry, y)`; the carry keeps its structure, shapes and dtypes. With
+    `reverse` the loop runs from the end, and each `y` still lies at its `x`'s position.
+    """
+    check_callable(func, "scan")
+    carry = _Layout(init, "scan")
+    sequences, template = trees.split(xs)
+    lengths = {x.shape[:1] for x in sequences}
+    if len(lengths) != 1 or () in lengths or len(sequences) < len(template.slots):
+        raise ShapeError(
+            f"xs must hold tensors whose first dimensions agree, not {describe(trees.flatten(xs)[0])}.",
+            None if sequences else "for a number of steps, pass fl.arange(steps).",
+            op="scan",
+        )
+
+    def step(arrays: list[Any], x: list[Any]) -> tuple[list[Any], Any]:
+        with tracing("scan"):
+            result = func(carry.template.fill(arrays), template.fill(x))
+        if not (isinstance(result, tuple | list) and len(result) == 2):
+            hint = "return (carry, None) if there is no output."
+            raise TransformError("the function must return a pair (carry, y).", hint, op="scan")
+        y = _Layout(result[1], "scan")
+        return carry.read(result[0], "the new carry", "init"), (y.arrays, y.template)
+
+    arrays, (ys, y_template) = jax.lax.scan(step, carry.arrays, sequences, reverse=reverse)
+    return carry.template.fill(arrays), y_template.fill(ys)
+
+
+def cond(
+    pred: Any,
+    true_fn: Callable[..., Any],
+    false_fn: Callable[..., Any],
+    operands: Sequence[Any] = (),
+) -> Any:
+    """`true_fn(*operands)` if `pred` holds, and else `false_fn(*operands)`, under any transform.
+
+    Where `pred` is traced, both results need the same structure, shapes and dtypes.
+    """
+    check_callable(true_fn, "cond")
+    check_callable(false_fn, "cond")
+    operands = trees.hand_on_all(_as_tuple(operands, "operands", "cond"))
+    choice = _predicate(pred, "cond")
+    if (known := concrete(choice)) is not None:
+        layout = _Layout((true_fn if known else false_fn)(*operands), "cond")
+        return layout.template.fill(layout.arrays)
+    reopen, layouts = reopener(), []
+
+    def branch(func: Callable[..., Any], name: str) -> list[Any]:
+        with reopen(), tracing("cond"):
+            result = func(*operands)
+        layouts.append(_Layout(result, "cond"))
+        return layouts[0].read(result, f"the result of {name}", "the other branch's")
+
+    arrays = jax.lax.cond(
+        choice, lambda: branch(true_fn, "true_fn"), lambda: branch(false_fn, "false_fn")
+    )
+    return layouts[0].template.fill(arrays)
+
+
+def while_loop(
+    cond_fn: Callable[..., Any], body_fn: Callable[..., Any], carried: Sequence[Any]
+) -> tuple[Any, ...]:
+    """Repeat `carried = body_fn(*carried)` while `cond_fn(*carried)` holds.
+
+    Forward mode works through it. Reverse mode needs a known number of steps: use `scan`.
+    """
+    check_callable(cond_fn, "while_loop")
+    check_callable(body_fn, "while_loop")
+    carry = _Layout(_as_tuple(carried, "carried", "while_loop"), "while_loop")
+
+    def goes_on(arrays: list[Any]) -> Any:
+        return _predicate(cond_fn(*carry.template.fill(arrays)), "while_loop")
+
+    def step(arrays: list[Any]) -> list[Any]:
+        result = body_fn(*carry.template.fill(arrays))
+        result = tuple(result) if isinstance(result, tuple | list) else (result,)
+        return carry.read(result, "the result of body_fn", "the carried value")
+
+    with tracing("while_loop"):
+        arrays = jax.lax.while_loop(goes_on, step, carry.arrays)
+    return carry.template.fill(map(refuse_reverse_mode, arrays))
+
+
+def _as_tuple(values: Any, name: str, op: str) -> tuple[Any, ...]:
+    if not isinstance(values, tuple | list):
+        raise TransformError(f"{name} must be a tuple.", "write (x,) for one value.", op=op)
+    return tuple(values)

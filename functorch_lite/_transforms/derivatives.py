@@ -1,0 +1,186 @@
+"""First derivatives, in reverse and forward mode, with torch.func's signatures."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec
+
+import jax
+import jax.numpy as jnp
+
+from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
+from functorch_lite._transforms import trees
+from functorch_lite._transforms.boundary import transform_of
+from functorch_lite._transforms.point import Point, Side, at_argnums
+from functorch_lite.errors import DTypeError, ShapeError, TransformError
+
+P = ParamSpec("P")
+Argnums = int | tuple[int, ...]
+Linear = Callable[[Sequence[Any]], list[Any]]
+
+
+def pullback_at(point: Point) -> tuple[Any, Side, Any, Linear]:
+    """The output, its Side, the aux, and the map from cotangents to gradients, as flat arrays."""
+    with enable_grad():
+        floats, pull, extras = jax.vjp(point.run, point.inputs.arrays, has_aux=True)
+    output, outputs, aux = point.finish(*apply_no_grad((floats, extras)))
+
+    def pullback(cotangents: Sequence[Any]) -> list[Any]:
+        with enable_grad():  # JAX's complex gradient is the conjugate of PyTorch's
+            gradients = _conjugate(pull(_conjugate(cotangents))[0])
+        return apply_no_grad(gradients)
+
+    return output, outputs, aux, pullback
+
+
+def _conjugate(arrays: Sequence[Any]) -> list[Any]:
+    return [x.conj() if x.dtype.kind == "c" else x for x in arrays]
+
+
+def vjp(func: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """Run `func(*primals)`, and give `(output, vjp_fn)` or `(output, vjp_fn, aux)`.
+
+    `vjp_fn(cotangents)` takes a tree like the output, and gives a gradient for each primal.
+    """
+    point = Point("vjp", func, primals, has_aux)
+    output, outputs, aux, pullback = pullback_at(point)
+
+    def vjp_fn(cotangents: Any, retain_graph: bool = True, create_graph: bool | None = None) -> Any:
+        """Nothing is freed by a call, so `retain_graph` makes no difference."""
+        gradients = pullback(outputs.read(cotangents, "the cotangent"))
+        if create_graph is False:
+            gradients = jax.lax.stop_gradient(gradients)
+        return point.inputs.derivative(gradients)
+
+    return (output, vjp_fn, aux) if has_aux else (output, vjp_fn)
+
+
+def _differentiated(
+    op: str,
+    func: Callable[P, Any],
+    argnums: Argnums,
+    has_aux: bool,
+    arrange: Callable[[Any, Any, Any], Any],
+) -> Callable[P, Any]:
+    """A function that gives `arrange(value, aux, gradient)`."""
+
+    @transform_of(func, op)
+    def differentiated(*args: Any, **kwargs: Any) -> Any:
+        point = Point(op, *at_argnums(op, func, argnums, args, kwargs), has_aux)
+        value, outputs, aux, pullback = pullback_at(point)
+        _check_scalar(op, value)
+        gradients = point.inputs.derivative(pullback([jnp.ones_like(outputs.arrays[0])]))
+        return arrange(value, aux, gradients[0] if isinstance(argnums, int) else gradients)
+
+    return differentiated
+
+
+def _check_scalar(op: str, value: Any) -> None:
+    if not trees.holds_array(value):
+        hint = "pass has_aux=True, and return (loss, aux)." if isinstance(value, tuple) else None
+        found = "None" if value is None else f"a {type(value).__name__}"
+        raise TransformError(f"the function must return a tensor, not {found}.", hint, op=op)
+    if value.shape != ():
+        raise ShapeError(
+            f"the function must return a scalar, but its result has shape {list(value.shape)}.",
+            "reduce it with .sum() or .mean(), or use fl.jacrev.",
+            op=op,
+        )
+    if not jnp.issubdtype(value.dtype, jnp.floating):
+        hint = "return its .real or .abs()." if value.dtype.kind == "c" else None
+        raise DTypeError(f"the function must return a real float, not {value.dtype}.", hint, op=op)
+
+
+def grad(func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False) -> Callable[P, Any]:
+    """The function that gives the gradient of a scalar `func`, or `(gradient, aux)`.
+
+    The gradient has the structure of the argument at `argnums`; a tuple of those gives a tuple.
+    Frozen Vars and integer leaves get zeros.
+    """
+
+    def arrange(value: Any, aux: Any, gradient: Any) -> Any:
+        return (gradient, aux) if has_aux else gradient
+
+    return _differentiated("grad", func, argnums, has_aux, arrange)
+
+
+def grad_and_value(
+    func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False
+) -> Callable[P, tuple[Any, Any]]:
+    """Like `grad`, but gives `(gradient, value)` or `(gradient, (value, aux))`, as in torch.func."""
+
+    def arrange(value: Any, aux: Any, gradient: Any) -> Any:
+        return gradient, (value, aux) if has_aux else value
+
+    return _differentiated("grad_and_value", func, argnums, has_aux, arrange)
+
+
+def value_and_grad(
+    func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False
+) -> Callable[P, tuple[Any, Any]]:
+    """Like `grad`, but gives `(value, gradient)` or `((value, aux), gradient)`, as in JAX."""
+
+    def arrange(value: Any, aux: Any, gradient: Any) -> Any:
+        return (value, aux) if has_aux else value, gradient
+
+    return _differentiated("value_and_grad", func, argnums, has_aux, arrange)
+
+
+def push_forward(point: Point, tangents: list[Any]) -> tuple[Any, Side, Any, list[Any]]:
+    """The output, its Side, the aux, and the output's tangents as flat arrays."""
+    with enable_grad():
+        results = jax.jvp(point.run, [point.inputs.arrays], [tangents], has_aux=True)
+    floats, pushed, extras = apply_no_grad(results)
+    return *point.finish(floats, extras), pushed
+
+
+def _check_tuples(op: str, primals: Any, tangents: Any) -> None:
+    if not (isinstance(primals, tuple) and isinstance(tangents, tuple)):
+        raise TransformError(
+            "primals and tangents must be tuples, with one entry for each argument.",
+            f"for one argument, write fl.{op}(f, (x,), (v,)).",
+            op=op,
+        )
+
+
+def jvp(
+    func: Callable[..., Any],
+    primals: tuple[Any, ...],
+    tangents: tuple[Any, ...],
+    *,
+    strict: bool = False,
+    has_aux: bool = False,
+) -> tuple[Any, ...]:
+    """Forward mode: `(output, output_tangent)`, or `(output, output_tangent, aux)`.
+
+    With `strict`, an output that does not depend on the primals is an error.
+    """
+    _check_tuples("jvp", primals, tangents)
+    point = Point("jvp", func, primals, has_aux, strict=strict)
+    output, outputs, aux, pushed = push_forward(point, point.inputs.read(tangents, "tangents"))
+    tangent = outputs.derivative(pushed)
+    return (output, tangent, aux) if has_aux else (output, tangent)
+
+
+def linearize(func: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[..., Any]]:
+    """Give `(output, jvp_fn)`. `jvp_fn(*tangents)` is forward mode without running `func` again."""
+    point = Point("linearize", func, primals, has_aux=False)
+    with enable_grad():
+        floats, push, extras = jax.linearize(point.run, point.inputs.arrays, has_aux=True)
+    output, outputs, _ = point.finish(*apply_no_grad((floats, extras)))
+
+    def jvp_fn(*tangents: Any) -> Any:
+        return outputs.derivative(apply_no_grad(push(point.inputs.read(tangents, "tangents"))))
+
+    return output, jvp_fn
+
+
+def hvp(
+    func: Callable[..., Any], primals: tuple[Any, ...], tangents: tuple[Any, ...]
+) -> tuple[Any, ...]:
+    """The Hessian of a scalar `func` times `tangents`: a tuple with one product for each primal."""
+    _check_tuples("hvp", primals, tangents)
+    argnums = tuple(range(len(primals)))
+    gradient = _differentiated("hvp", func, argnums, False, lambda value, aux, gradient: gradient)
+    point = Point("hvp", gradient, primals, has_aux=False)
+    _, outputs, _, pushed = push_forward(point, point.inputs.read(tangents, "tangents"))
+    products = trees.flatten(outputs.derivative(pushed))[0]
+    return point.inputs.derivative(map(trees.array_of, point.inputs.template.taken(products)))

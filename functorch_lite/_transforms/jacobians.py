@@ -1,0 +1,141 @@
+"""Jacobians and Hessians: trees like the output, whose leaves are trees like the input."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec
+
+import jax.numpy as jnp
+
+from functorch_lite._tensor.tensor import is_tensor, wrap
+from functorch_lite._transforms import trees
+from functorch_lite._transforms.boundary import transform_of
+from functorch_lite._transforms.derivatives import Argnums, pullback_at, push_forward
+from functorch_lite._transforms.point import Point, Side, at_argnums, has_zeros
+from functorch_lite._transforms.vmap import check_options, vmap
+from functorch_lite.errors import DTypeError
+
+P = ParamSpec("P")
+
+
+def jacrev(
+    func: Callable[P, Any],
+    argnums: Argnums = 0,
+    *,
+    has_aux: bool = False,
+    chunk_size: int | None = None,
+) -> Callable[P, Any]:
+    """The function that gives the Jacobian of `func` by reverse mode, one row per output element.
+
+    Each block has the shape `output.shape + input.shape`. `chunk_size` bounds the rows at a time.
+    """
+    check_options("jacrev", "error", chunk_size)
+
+    @transform_of(func, "jacrev")
+    def jacobian(*args: Any, **kwargs: Any) -> Any:
+        point = Point("jacrev", *at_argnums("jacrev", func, argnums, args, kwargs), has_aux)
+        _, outputs, aux, pullback = pullback_at(point)
+        _check_real(point.inputs, outputs)
+        if [y.size for y in outputs.arrays] == [1]:  # a gradient, which needs no batch
+            rows = [g[None] for g in pullback([jnp.ones_like(outputs.arrays[0])])]
+        else:
+            row = vmap(lambda i: pullback(_unit(outputs.arrays, i)), chunk_size=chunk_size)
+            rows = row(_positions(outputs.arrays))
+        spans = _spans(outputs.arrays)
+        result = _assemble(outputs, point.inputs, argnums, lambda j, i: rows[i][spans[j]])
+        return (result, aux) if has_aux else result
+
+    return jacobian
+
+
+def jacfwd(
+    func: Callable[P, Any],
+    argnums: Argnums = 0,
+    has_aux: bool = False,
+    *,
+    randomness: str = "error",
+    chunk_size: int | None = None,
+) -> Callable[P, Any]:
+    """The function that gives the Jacobian of `func` by forward mode, one column per input element.
+
+    The layout is that of `jacrev`. `randomness` and `chunk_size` are as in `vmap`.
+    """
+    check_options("jacfwd", randomness, chunk_size)
+
+    @transform_of(func, "jacfwd")
+    def jacobian(*args: Any, **kwargs: Any) -> Any:
+        partial, primals = at_argnums("jacfwd", func, argnums, args, kwargs)
+        inputs = Side(primals, trees.is_trainable, "jacfwd")
+
+        def column(i: Any) -> tuple[Any, Any]:
+            point = Point("jacfwd", partial, primals, has_aux)
+            output, outputs, aux, pushed = push_forward(point, _unit(inputs.arrays, i))
+            _check_real(inputs, outputs)
+            return pushed, (output, aux)
+
+        varies = randomness == "different"  # then, as in PyTorch, the aux is the first column's
+        each = vmap(column, 0, (-1, 0 if varies else None), randomness, chunk_size=chunk_size)
+        columns, results = each(_positions(inputs.arrays))
+        arrays, template = trees.split(results)
+        output, aux = template.fill(x[0] if varies else x for x in arrays)
+        outputs, spans = Side(output, trees.holds_floats, "jacfwd"), _spans(inputs.arrays)
+        result = _assemble(outputs, inputs, argnums, lambda j, i: columns[j][..., spans[i]])
+        return (result, aux) if has_aux else result
+
+    return jacobian
+
+
+def hessian(
+    func: Callable[P, Any], argnums: Argnums = 0, *, chunk_size: int | None = None
+) -> Callable[P, Any]:
+    """The function that gives the Hessian of `func`, by forward mode over reverse mode."""
+    return jacfwd(jacrev(func, argnums), argnums, chunk_size=chunk_size)
+
+
+def _spans(arrays: Sequence[Any]) -> list[slice]:
+    """Where each array lies when all are laid end to end."""
+    edges = itertools.accumulate((x.size for x in arrays), initial=0)
+    return [slice(*pair) for pair in itertools.pairwise(edges)]
+
+
+def _positions(arrays: Sequence[Any]) -> Any:
+    return jnp.arange(sum(x.size for x in arrays))
+
+
+def _unit(arrays: Sequence[Any], position: Any) -> list[Any]:
+    """The basis vector with a one at `position`, in the arrays' shapes."""
+    return [
+        (jnp.arange(span.start, span.stop) == position).astype(x.dtype).reshape(x.shape)
+        for x, span in zip(arrays, _spans(arrays))
+    ]
+
+
+def _check_real(inputs: Side, outputs: Side) -> None:
+    if any(x.dtype.kind == "c" for x in [*inputs.arrays, *outputs.arrays]):
+        hint = "pass and return fl.view_as_real(z), and convert inside."
+        raise DTypeError("inputs and outputs must be real.", hint, op=inputs.op)
+
+
+def _assemble(
+    outputs: Side, inputs: Side, argnums: Argnums, block: Callable[[int, int], Any]
+) -> Any:
+    """The Jacobian's tree. `block(j, i)` is for the j-th output and i-th input that vary."""
+
+    def numbered(side: Side) -> list[tuple[Any, int | None]]:
+        count = itertools.count()
+        return [(x, next(count) if varies else None) for x, varies in zip(side.leaves, side.varies)]
+
+    def entry(y: Any, j: int | None, x: Any, i: int | None) -> Any:
+        if not has_zeros(x):
+            return x
+        shape = jnp.shape(trees.array_of(y)) + jnp.shape(trees.array_of(x))
+        if j is None or i is None:
+            array = jnp.zeros_like(trees.array_of(x), shape=shape)
+        else:
+            array = block(j, i).reshape(shape)
+        return wrap(array) if is_tensor(x) or is_tensor(y) else array
+
+    def row(y: Any, j: int | None) -> Any:
+        blocks = inputs.structure.build([entry(y, j, x, i) for x, i in numbered(inputs)])
+        return blocks[0] if isinstance(argnums, int) else blocks
+
+    return outputs.structure.build([row(y, j) if has_zeros(y) else y for y, j in numbered(outputs)])

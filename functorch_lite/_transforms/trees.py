@@ -1,0 +1,175 @@
+"""Taking pytrees apart at a transform's boundary, and putting them together again.
+
+A Tensor is a leaf here, and dicts keep their insertion order, which JAX alone would sort.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+
+from functorch_lite._tensor.convert import is_array, to_array
+from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, wrap
+from functorch_lite.dtypes._types import is_inexact
+from functorch_lite.errors import TransformError
+
+_SORTED_BY_JAX = (dict, defaultdict)
+
+
+@dataclass(frozen=True, slots=True)
+class Structure:
+    """A tree without its leaves. Leaves are listed in JAX's order, whatever the dicts' own."""
+
+    treedef: Any
+    key_orders: tuple[tuple[Any, ...], ...]
+
+    def build(self, leaves: Iterable[Any]) -> Any:
+        tree = self.treedef.unflatten(leaves)
+        if not self.key_orders:
+            return tree
+        orders, own = iter(self.key_orders), self.treedef.flatten_up_to(tree)
+        leaf_ids = set(map(id, own))  # a leaf may be a tree itself, as in a Jacobian
+
+        def reorder(node: Any) -> bool:
+            if id(node) in leaf_ids:
+                return True
+            if type(node) in _SORTED_BY_JAX:
+                for key in next(orders):
+                    node[key] = node.pop(key)
+            return False
+
+        jax.tree.leaves(tree, is_leaf=reorder)
+        return tree
+
+    def paths(self) -> list[str]:
+        """Each leaf's place in the tree, such as `['layer'][0]`."""
+        numbered = self.treedef.unflatten(range(self.treedef.num_leaves))
+        return [jax.tree_util.keystr(path) for path, _ in jax.tree.leaves_with_path(numbered)]
+
+
+def flatten(tree: Any) -> tuple[list[Any], Structure]:
+    orders = []
+
+    def is_leaf(node: Any) -> bool:
+        if type(node) in _SORTED_BY_JAX:
+            orders.append(tuple(node))
+        return isinstance(node, Tensor)
+
+    leaves, treedef = jax.tree.flatten(tree, is_leaf=is_leaf)
+    return leaves, Structure(treedef, tuple(orders))
+
+
+def leaves_like(structure: Structure, tree: Any, op: str, what: str) -> list[Any]:
+    """What `tree` holds at each leaf of `structure`. A Tensor may stand for a Var."""
+    try:
+        return structure.treedef.flatten_up_to(tree)
+    except (ValueError, TypeError):
+        found = jax.tree.structure(tree, is_leaf=is_tensor)
+        raise TransformError(
+            f"{what} must have the structure {_show(structure.treedef)}, but has {_show(found)}.",
+            op=op,
+        ) from None
+
+
+def _show(treedef: Any) -> str:
+    text = str(treedef).removeprefix("PyTreeDef(").removesuffix(")")
+    return text if len(text) < 400 else f"{text[:400]}..."
+
+
+def hand_on(leaf: Any) -> Any:
+    """A `jax.Array` stays one, any other array becomes a Tensor, and the rest is untouched."""
+    if isinstance(leaf, Tensor | jax.Array) or not is_array(leaf):
+        return leaf
+    return wrap(to_array(leaf))
+
+
+def hand_on_all(tree: Any) -> Any:
+    leaves, structure = flatten(tree)
+    return structure.build(map(hand_on, leaves))
+
+
+def holds_array(leaf: Any) -> bool:
+    return isinstance(leaf, Tensor | jax.Array)
+
+
+def holds_floats(leaf: Any) -> bool:
+    return holds_array(leaf) and is_inexact(leaf.dtype)
+
+
+def is_trainable(leaf: Any) -> bool:
+    return leaf.requires_grad if isinstance(leaf, Var) else holds_floats(leaf)
+
+
+def array_of(leaf: Any) -> Any:
+    """The array in a leaf; a frozen Var's too, since its shell will mark it again."""
+    return leaf._array if isinstance(leaf, Tensor) else leaf
+
+
+_TENSOR_SHELL = jax.tree.structure(wrap(0))
+
+
+def shell_of(leaf: Any) -> Any:
+    """What surrounds a leaf's array: a Tensor, a Var and its flag, or nothing."""
+    return _TENSOR_SHELL if type(leaf) is Tensor else jax.tree.structure(leaf)
+
+
+def like(leaf: Any, array: Any) -> Any:
+    """`array` as the same kind of leaf."""
+    return shell_of(leaf).unflatten([array])
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Constant:
+    """A leaf that is not traced. 1 and True differ, as they would inside the function."""
+
+    value: Any
+
+    def __eq__(self, other: Any) -> bool:
+        if type(other) is not Constant or type(self.value) is not type(other.value):
+            return False
+        return self.value is other.value or bool(self.value == other.value)
+
+    def __hash__(self) -> int:
+        return hash(type(self.value))
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class Template:
+    """A tree with some of its arrays taken out. JAX passes it through transforms untouched."""
+
+    structure: Structure
+    slots: tuple[Any, ...]  # for each leaf, its shell or a Constant
+
+    def fill(self, arrays: Iterable[Any]) -> Any:
+        feed = iter(arrays)
+        return self.structure.build(
+            [
+                slot.value if type(slot) is Constant else slot.unflatten([next(feed)])
+                for slot in self.slots
+            ]
+        )
+
+    def taken(self, per_leaf: Sequence[Any]) -> list[Any]:
+        """Of one item for each leaf, those for the arrays that were taken out."""
+        return [item for item, slot in zip(per_leaf, self.slots) if type(slot) is not Constant]
+
+
+def take(
+    leaves: Sequence[Any], structure: Structure, chosen: Iterable[bool]
+) -> tuple[list[Any], Template]:
+    arrays, slots = [], []
+    for leaf, is_chosen in zip(leaves, chosen):
+        if is_chosen:
+            arrays.append(array_of(leaf))
+        slots.append(shell_of(leaf) if is_chosen else Constant(leaf))
+    return arrays, Template(structure, tuple(slots))
+
+
+def split(tree: Any, choose: Callable[[Any], bool] = holds_array) -> tuple[list[Any], Template]:
+    """The tree's arrays, and a Template that puts others in their place."""
+    leaves, structure = flatten(tree)
+    leaves = [hand_on(leaf) for leaf in leaves]
+    return take(leaves, structure, map(choose, leaves))

@@ -2,9 +2,7 @@
 
 The whole matrix of scores is never built, so temporary memory is linear in the length. The backward
 pass recomputes each block. A causal mask lets both passes skip most of the blocks that it hides.
-
-All operands have the same rank, and their leading dimensions broadcast. `mask` is None, boolean
-(True to attend) or added to the scores; its last two dimensions broadcast too.
+The operands are as in `attention_plain`, but in full precision and with the query already scaled.
 """
 
 import math
@@ -15,16 +13,25 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
+from functorch_lite._kernels.attention_plain import apply_mask, batch_shape, exponentiate
+
 # `python -m benchmarks.sweeps.attention` measures the choices below.
-MIN_SCORES = 2**19  # with fewer scores than this in all, they fit in cache anyway
 _TILE = 2**18  # the number of scores to work on at a time
 _MIN_BLOCK = 192  # thinner matrix products lose speed
 # Each stage of a causal pass skips more than the one before, but is compiled separately.
 _MAX_STAGES = 4
 
 
+def is_faster(heads: int, queries: int, keys: int, causal: bool) -> bool:
+    """Whether blocks beat the plain formulation, which is quick while its scores fit in cache."""
+    scores, shortest = heads * queries * keys, min(queries, keys)
+    if shortest >= 256:
+        return scores >= (2**20 if causal else 2**21)
+    return shortest >= 64 and scores >= 2**23
+
+
 class _Stage(NamedTuple):
-    """A run of `count` blocks of `size` rows each, the first of which begins at `start`."""
+    """A run of blocks of `size` rows each, the first of which begins at `start`."""
 
     start: int
     size: int
@@ -60,7 +67,7 @@ def _map_heads(
     `tile` is the number of scores in a block of one head. An operand that is shared between heads
     is read through an index, and so is never repeated in memory.
     """
-    batch = jnp.broadcast_shapes(*(x.shape[:-2] for x in operands if x is not None))
+    batch = batch_shape(*operands)
     heads = math.prod(batch)
     steps = math.ceil(heads / max(1, _TILE // tile))
     group = math.ceil(heads / steps)
@@ -102,27 +109,6 @@ def _join(blocks: Array) -> Array:
     return blocks.swapaxes(0, 1).reshape(blocks.shape[1], -1, blocks.shape[3])
 
 
-def apply_mask(scores: Array, mask: Array | None) -> Array:
-    if mask is None:
-        return scores
-    if mask.dtype == jnp.bool_:
-        return jnp.where(mask, scores, -jnp.inf)
-    return scores + mask.astype(scores.dtype)
-
-
-def average_values(scores: Array, value: Array) -> tuple[Array, Array, Array]:
-    """softmax(scores) @ value, with each row's largest score and its sum of weights.
-
-    A row that is wholly masked gives zeros, with a largest score of 0 and a sum of 1.
-    """
-    peak = scores.max(-1, keepdims=True, initial=-jnp.inf)
-    peak = jnp.where(peak == -jnp.inf, 0, peak)
-    weights = jnp.exp(scores - peak)
-    total = weights.sum(-1, keepdims=True)
-    total = jnp.where(total == 0, 1, total)
-    return weights @ value / total, peak, total
-
-
 def _forward_heads(
     query: Array,
     key: Array,
@@ -138,7 +124,8 @@ def _forward_heads(
         scores = apply_mask(scores, _mask_window(mask, (start, stage.size), (0, seen)))
         if causal:
             scores = apply_mask(scores, start + jnp.arange(stage.size)[:, None] >= jnp.arange(seen))
-        return average_values(scores, value[:, :seen])
+        weights, peak, total = exponentiate(scores)
+        return weights @ value[:, :seen] / total, peak, total
 
     parts = [lax.map(partial(block, stage), stage.starts()) for stage in stages]
     return [jnp.concatenate([_join(y) for y in output], 1) for output in zip(*parts)]
@@ -147,7 +134,7 @@ def _forward_heads(
 def forward(
     query: Array, key: Array, value: Array, mask: Array | None, *, causal: bool
 ) -> list[Array]:
-    """`average_values` of the masked scores, by blocks of queries."""
+    """The output, and each row's peak and total as from `exponentiate`, by blocks of queries."""
     stages = _plan(query.shape[-2], key.shape[-2], causal)
     heads = partial(_forward_heads, stages=stages, causal=causal)
     return _map_heads(heads, (query, key, value, mask), stages[0].size * key.shape[-2])
@@ -166,7 +153,7 @@ def _backward_heads(
     causal: bool,
 ) -> list[Array]:
     # XLA's fast matrix product contracts the last axis of its left operand. So the scores are laid
-    # out [keys, queries] and the queries' gradient is built transposed: no block is ever transposed.
+    # out [keys, queries], and the queries' gradient is built transposed, to transpose no block.
     def block(first: int, size: int, query_grad: Array, start: Array) -> tuple[Array, list[Array]]:
         queries, gs = query[:, first:], g[:, first:]
         keys, values = _window(key, 1, start, size), _window(value, 1, start, size)
@@ -211,9 +198,9 @@ def backward(
     queries, keys = query.shape[-2], key.shape[-2]
     seen = min(queries, keys) if causal else keys
     stages = _plan(seen, queries, causal)
+    batch = batch_shape(query, key, value, mask, peak, g, offset)
+    g = jnp.broadcast_to(g, (*batch, *g.shape[-2:]))
     operands = (query, key, value, mask, peak, g, offset)
-    batch = jnp.broadcast_shapes(*(x.shape[:-2] for x in operands if x is not None))
-    operands = (*operands[:5], jnp.broadcast_to(g, (*batch, *g.shape[-2:])), offset)
     heads = partial(_backward_heads, stages=stages, causal=causal)
     query_grad, *others = _map_heads(heads, operands, stages[0].size * queries)
     unseen = [*[(0, 0)] * len(batch), (0, keys - seen), (0, 0)]

@@ -37,7 +37,7 @@ def _at_labels(x: Array, labels: Array, axis: int) -> Array:
 
 
 def _spread(g: Tensor, labels: Tensor, shape: Shape, axis: int) -> Tensor:
-    """`g` at each label's class, and zero at the others. A comparison fuses; a scatter would not."""
+    """`g` at each label's class, and zero elsewhere. A comparison fuses; a scatter would not."""
     is_label = lax.broadcasted_iota(labels.dtype, shape, axis) == labels.array
     return g.where(wrap(is_label), 0)
 
@@ -63,7 +63,7 @@ def _label_cross_entropy(logits: Array, labels: Index, *, axis: int) -> tuple[Ar
 
 @_label_cross_entropy.defvjp
 def _(g: Any, out: Any, logits: Tensor, labels: Tensor, *, axis: int) -> tuple[Tensor, None]:
-    # The log-sum-exp is kept as peak + log_total, whose rounded sum would lose large logits' digits.
+    # The log-sum-exp is kept as peak + log_total, as their sum would lose large logits' digits.
     # Only the sum matters, so `peak` counts as a constant and `log_total` has the whole derivative.
     (g_loss, _, g_log_total), (_, peak, log_total) = g, out
     probs = (logits - peak - log_total).exp()

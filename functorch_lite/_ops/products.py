@@ -297,7 +297,8 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
     if (input1.shape, input2.shape) != ((*leading, weight.shape[1]), (*leading, weight.shape[2])):
         raise ShapeError(
             f"weight {weight.shape} needs inputs [..., {weight.shape[1]}] and "
-            f"[..., {weight.shape[2]}] with equal leading sizes, not {input1.shape} and {input2.shape}."
+            f"[..., {weight.shape[2]}] with equal leading sizes, "
+            f"not {input1.shape} and {input2.shape}."
         )
     if bias is not None and bias.shape != weight.shape[:1]:
         raise ShapeError(f"bias must have shape {weight.shape[:1]}, not {bias.shape}.")

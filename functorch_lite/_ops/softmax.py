@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
-
 import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._ops._warnings import warn
 from functorch_lite._rules import (
     FLOATS,
     Array,
@@ -112,7 +111,7 @@ def _chosen_dim(input: Tensor, dim: int | None, op: str) -> int:
     if dim is not None:
         return dim
     implicit = 0 if input.ndim in (0, 1, 3) else 1
-    warnings.warn(f"{op}: no dim was given, so dim={implicit} is used.", stacklevel=2)
+    warn(f"{op}: no dim was given, so dim={implicit} is used.")
     return implicit
 
 

@@ -80,7 +80,8 @@ class Step:
             elif _SPELLINGS.get(name) in self.roles and _SPELLINGS[name] not in kwargs:
                 kwargs[_SPELLINGS[name]] = kwargs.pop(name)
         if self.draws and (self.draws is True or self.draws(*args, **kwargs)):
-            kwargs["key"] = next_key(kwargs.get("key"))
+            name = next((role.name for role in self.roles.values() if role.kind == "key"), "key")
+            kwargs[name] = next_key(kwargs.get(name))
         if not self.factory:
             return self._call(args, kwargs)
         device = kwargs.pop("device", None) if "device" in self.roles else None

@@ -40,9 +40,11 @@ __all__ = [
     "max_pool2d",
     "max_pool3d",
     "mse_loss",
+    "multi_head_attention_forward",
     "nll_loss",
     "relu",
     "rms_norm",
+    "scaled_dot_product_attention",
     "sigmoid",
     "softmax",
     "softmin",
@@ -343,6 +345,37 @@ def max_pool3d(
 def mse_loss(input: TensorLike, target: TensorLike, *, reduction: str = "mean") -> Tensor:
     """The squared error."""
 
+def multi_head_attention_forward(
+    query: TensorLike,
+    key: TensorLike,
+    value: TensorLike,
+    embed_dim_to_check: builtins.int,
+    num_heads: builtins.int,
+    in_proj_weight: TensorLike | None,
+    in_proj_bias: TensorLike | None,
+    bias_k: TensorLike | None,
+    bias_v: TensorLike | None,
+    add_zero_attn: builtins.bool,
+    dropout_p: Scalar | builtins.float,
+    out_proj_weight: TensorLike,
+    out_proj_bias: TensorLike | None,
+    training: builtins.bool = True,
+    key_padding_mask: TensorLike | None = None,
+    need_weights: builtins.bool = True,
+    attn_mask: TensorLike | None = None,
+    use_separate_proj_weight: builtins.bool = False,
+    q_proj_weight: TensorLike | None = None,
+    k_proj_weight: TensorLike | None = None,
+    v_proj_weight: TensorLike | None = None,
+    static_k: TensorLike | None = None,
+    static_v: TensorLike | None = None,
+    average_attn_weights: builtins.bool = True,
+    is_causal: builtins.bool = False,
+    *,
+    dropout_key: Key = None,
+) -> tuple[Tensor, Tensor | None]:
+    """Project [length, batch, features] into heads, attend, and project back."""
+
 def nll_loss(
     input: TensorLike,
     target: TensorLike,
@@ -364,6 +397,20 @@ def rms_norm(
     eps: builtins.float | None = None,
 ) -> Tensor:
     """Divide by the root mean square over the last dimensions, whose sizes are given."""
+
+def scaled_dot_product_attention(
+    query: TensorLike,
+    key: TensorLike,
+    value: TensorLike,
+    attn_mask: TensorLike | None = None,
+    dropout_p: Scalar | builtins.float = 0.0,
+    is_causal: builtins.bool = False,
+    scale: Scalar | builtins.float | None = None,
+    enable_gqa: builtins.bool = False,
+    *,
+    dropout_key: Key = None,
+) -> Tensor:
+    """`softmax(query @ key.mT * scale + attn_mask) @ value`, on [..., length, features]."""
 
 def sigmoid(input: TensorLike) -> Tensor:
     """The logistic function, `1 / (1 + exp(-input))`."""

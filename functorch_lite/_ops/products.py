@@ -10,7 +10,8 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._kernels import contraction
-from functorch_lite._rules import NUMBERS, Array, Scalar, Tensor, composite, define_op, scale
+from functorch_lite._rules import NUMBERS, Array, Scalar, Tensor, composite, define_op, scale, wrap
+from functorch_lite._tensor.tensor import unwrap
 from functorch_lite.dtypes import Category, category, result_type
 from functorch_lite.dtypes._kinds import check_same
 from functorch_lite.errors import DTypeError, ShapeError
@@ -210,8 +211,8 @@ def _scaled(x: Tensor, factor: Scalar, name: str) -> Tensor:
         return x
     if category(result_type(factor)) == Category.COMPLEX != category(x.dtype):
         raise DTypeError(f"{name} is complex, but the tensors are {x.dtype}.")
-    if category(result_type(factor)) == Category.FLOATING > category(x.dtype):
-        raise DTypeError(f"{name} must be an integer for {x.dtype} tensors.")
+    if category(x.dtype) < Category.FLOATING:  # PyTorch truncates the factor
+        factor = wrap(jnp.asarray(unwrap(factor))).to(x.dtype)
     return scale(x, factor).to(x.dtype)
 
 
@@ -244,7 +245,12 @@ def addr(
 ) -> Tensor:
     """`beta * input + alpha * outer(vec1, vec2)`."""
     _check_ranks(vec1=(vec1, 1), vec2=(vec2, 1))
-    return _accumulate(input, outer(vec1, vec2), beta, alpha)
+    for name, factor in (("beta", beta), ("alpha", alpha)):
+        if category(result_type(factor)) == Category.FLOATING > category(input.dtype):
+            raise DTypeError(f"{name} must be an integer for {input.dtype} tensors.")
+    # Unlike in the other sums, a NaN in the product survives alpha=0.
+    weight = _scaled(wrap(jnp.ones((), input.dtype)), alpha, "alpha")
+    return _accumulate(input, outer(vec1, vec2) * weight, beta, 1)
 
 
 @composite(promote="same", accepts=NUMBERS, widen=False)

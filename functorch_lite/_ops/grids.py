@@ -1,0 +1,130 @@
+"""Sampling images and volumes at given points."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import operator
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from functorch_lite._ops.interpolation import cubic_far, cubic_near
+from functorch_lite._ops.ranges import arange, linspace
+from functorch_lite._ops.views import stack
+from functorch_lite._rules import FLOATS, Tensor, composite
+from functorch_lite.errors import ArgumentError, ShapeError
+from functorch_lite.shapes import Shape
+
+
+class _Tap(NamedTuple):
+    """A pixel that each point reads along one axis."""
+
+    index: Tensor  # always in range
+    inside: Tensor  # whether it was
+    weight: Tensor
+
+
+def _padded(x: Tensor, size: int, padding_mode: str, align_corners: bool) -> Tensor:
+    """Pixel coordinates, folded or clamped into the image."""
+    if padding_mode == "zeros":
+        return x
+    low, span = (0.0, size - 1) if align_corners else (-0.5, size)
+    if padding_mode == "reflection" and span:
+        phase = (x - low).abs().fmod(2 * span)
+        x = phase.where(phase < span, 2 * span - phase) + low
+    # As in PyTorch, a point on the border has no gradient. NaN stays NaN.
+    return x.masked_fill(x <= 0, 0).masked_fill(x >= size - 1, size - 1)
+
+
+def _axis_taps(
+    grid: Tensor, size: int, mode: str, padding_mode: str, align_corners: bool
+) -> list[_Tap]:
+    x = (grid + 1) * ((size - 1) / 2) if align_corners else (grid + 1) * (size / 2) - 0.5
+    if mode != "bicubic":
+        x = _padded(x, size, padding_mode, align_corners)
+    left = x.detach().floor()
+    t = x - left
+    if mode == "nearest":
+        pixels, weights = [x.detach().round()], [t.new_ones(())]
+    elif mode == "bilinear":
+        pixels, weights = [left, left + 1], [1 - t, t]
+    else:
+        pixels = [_padded(left + i, size, padding_mode, align_corners) for i in range(-1, 3)]
+        weights = [cubic_far(t + 1), cubic_near(t), cubic_near(1 - t), cubic_far(2 - t)]
+    taps = []
+    for pixel, weight in zip(pixels, weights):
+        inside = (pixel >= 0) & (pixel <= size - 1)
+        taps.append(_Tap(pixel.where(inside, 0).long(), inside, weight))
+    return taps
+
+
+def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -> None:
+    if mode not in ("bilinear", "nearest", "bicubic"):
+        raise ArgumentError(f"mode must be 'bilinear', 'nearest' or 'bicubic', not {mode!r}.")
+    if padding_mode not in ("zeros", "border", "reflection"):
+        reason = f"padding_mode must be 'zeros', 'border' or 'reflection', not {padding_mode!r}."
+        raise ArgumentError(reason)
+    fits = input.ndim in (4, 5) and grid.ndim == input.ndim and grid.shape[-1] == input.ndim - 2
+    if not fits or grid.shape[0] != input.shape[0]:
+        raise ShapeError(
+            "needs [N, C, H, W] with a grid of [N, h, w, 2], or [N, C, D, H, W] with "
+            f"[N, d, h, w, 3], but got {input.shape} and {grid.shape}."
+        )
+    if 0 in input.shape[2:]:
+        raise ShapeError(f"cannot sample the empty image {input.shape}.")
+    if mode == "bicubic" and input.ndim == 5:
+        raise ArgumentError("mode 'bicubic' is for images, not volumes.", "use mode='bilinear'.")
+
+
+@composite(places="F", promote="same", accepts=FLOATS)
+def grid_sample(
+    input: Tensor,
+    grid: Tensor,
+    mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: bool | None = None,
+) -> Tensor:
+    """Sample `[N, C, H, W]` or `[N, C, D, H, W]` at the (x, y[, z]) points of `grid`.
+
+    The coordinates -1 and 1 are the image's edges, or with `align_corners` its outermost pixels.
+    """
+    _check_sampling(input, grid, mode, padding_mode)
+    batch, channels, *sizes = input.shape
+    axes = [
+        _axis_taps(grid.select(-1, -1 - axis), size, mode, padding_mode, bool(align_corners))
+        for axis, size in enumerate(sizes)
+    ]
+    # With the channels last, each tap reads one contiguous row.
+    rows = input.movedim(1, -1).reshape(batch * math.prod(sizes), channels)
+    example = arange(batch).reshape(batch, *[1] * len(sizes))
+
+    def read(corner: Sequence[_Tap]) -> Tensor:
+        index = example
+        for size, tap in zip(sizes, corner):
+            index = index * size + tap.index
+        inside = functools.reduce(operator.and_, (tap.inside for tap in corner))
+        weight = functools.reduce(operator.mul, (tap.weight for tap in corner))
+        values = rows.index_select(0, index.flatten()).reshape(*index.shape, channels)
+        return values.where(inside.unsqueeze(-1), 0) * weight.unsqueeze(-1)
+
+    return functools.reduce(operator.add, map(read, itertools.product(*axes))).movedim(-1, 1)
+
+
+@composite(places="F", promote="common", accepts=FLOATS)
+def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
+    """The grid for `grid_sample` that applies the affine maps `theta` to an output of `size`."""
+    shape = Shape(size)
+    rank = shape.ndim - 2
+    if rank not in (2, 3) or shape.is_empty or theta.shape != (shape[0], rank, rank + 1):
+        raise ShapeError(
+            "needs theta [N, 2, 3] with a non-empty size [N, C, H, W], or [N, 3, 4] with "
+            f"[N, C, D, H, W], but got {theta.shape} and {shape}."
+        )
+    coordinates = [theta.new_ones(shape[2:])]
+    for axis, n in enumerate(shape[2:]):
+        edge = 1.0 if align_corners and n > 1 else (n - 1) / n
+        line = linspace(-edge, edge, n, dtype=theta.dtype).reshape(n, *[1] * (rank - 1 - axis))
+        coordinates.insert(0, line.expand(shape[2:]))
+    points = stack(coordinates, -1).flatten(0, -2)
+    return (points @ theta.mT).reshape(shape[0], *shape[2:], rank)

@@ -1,11 +1,26 @@
 """PyTorch's meaning, JAX's compiler, and a backward pass you can read."""
 
-from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, special
+from math import e, inf, nan, pi
+
+from functorch_lite import (
+    autograd,
+    cuda,
+    dtypes,
+    errors,
+    fft,
+    func,
+    linalg,
+    nn,
+    shapes,
+    special,
+    testing,
+)
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops import publish as _publish
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
 from functorch_lite._tensor.devices import device
+from functorch_lite._tensor.impure import make_functional, make_functional_with_buffers
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite._transforms.checked import checked
@@ -26,6 +41,7 @@ from functorch_lite._transforms.jit import jit
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
+from functorch_lite.dtypes._limits import finfo, get_default_dtype, iinfo
 from functorch_lite.dtypes._types import (
     bfloat16,
     bool,

@@ -1,9 +1,22 @@
 # Written by tools/generate.py from the op declarations. Do not edit.
 import builtins
 from collections.abc import Sequence
+from math import e, inf, nan, pi
 from typing import Any
 
-from functorch_lite import cuda, dtypes, errors, fft, func, linalg, nn, shapes, special
+from functorch_lite import (
+    autograd,
+    cuda,
+    dtypes,
+    errors,
+    fft,
+    func,
+    linalg,
+    nn,
+    shapes,
+    special,
+    testing,
+)
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.extrema import MinMax
@@ -12,6 +25,7 @@ from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
 from functorch_lite._tensor.devices import device
+from functorch_lite._tensor.impure import make_functional, make_functional_with_buffers
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite._tensor.tensor import Tensor as Tensor
@@ -33,6 +47,7 @@ from functorch_lite._transforms.jit import jit
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
+from functorch_lite.dtypes._limits import finfo, get_default_dtype, iinfo
 from functorch_lite.dtypes._types import (
     bfloat16,
     bool,
@@ -98,7 +113,9 @@ __all__ = [
     "argmin",
     "as_tensor",
     "asarray",
+    "autograd",
     "baddbmm",
+    "bernoulli",
     "bfloat16",
     "bilinear",
     "bitwise_and",
@@ -111,6 +128,7 @@ __all__ = [
     "cat",
     "cdouble",
     "cfloat",
+    "channel_shuffle",
     "checked",
     "checkpoint",
     "clamp",
@@ -143,6 +161,7 @@ __all__ = [
     "dot",
     "double",
     "dtypes",
+    "e",
     "einsum",
     "empty",
     "empty_like",
@@ -155,6 +174,7 @@ __all__ = [
     "eye",
     "fft",
     "fill",
+    "finfo",
     "float",
     "float16",
     "float32",
@@ -168,6 +188,7 @@ __all__ = [
     "func",
     "ge",
     "ger",
+    "get_default_dtype",
     "grad",
     "grad_and_value",
     "gradcheck",
@@ -176,13 +197,17 @@ __all__ = [
     "half",
     "hessian",
     "hvp",
+    "iinfo",
     "imag",
+    "inf",
     "inner",
     "int",
     "int16",
     "int32",
     "int64",
     "int8",
+    "is_complex",
+    "is_floating_point",
     "is_grad_enabled",
     "is_tensor",
     "isfinite",
@@ -210,6 +235,8 @@ __all__ = [
     "logsumexp",
     "long",
     "lt",
+    "make_functional",
+    "make_functional_with_buffers",
     "manual_seed",
     "masked_fill",
     "matmul",
@@ -220,8 +247,10 @@ __all__ = [
     "minimum",
     "mm",
     "mul",
+    "multinomial",
     "multiply",
     "mv",
+    "nan",
     "nanmean",
     "nansum",
     "narrow",
@@ -230,11 +259,16 @@ __all__ = [
     "negative",
     "nn",
     "no_grad",
+    "normal",
     "not_equal",
+    "numel",
     "ones",
     "ones_like",
     "outer",
     "permute",
+    "pi",
+    "pixel_shuffle",
+    "pixel_unshuffle",
     "positive",
     "pow",
     "prod",
@@ -254,6 +288,7 @@ __all__ = [
     "result_type",
     "rms_norm",
     "rng",
+    "rrelu",
     "rsqrt",
     "save",
     "scale",
@@ -278,6 +313,7 @@ __all__ = [
     "tanh",
     "tensor",
     "tensordot",
+    "testing",
     "transpose",
     "true_divide",
     "uint16",
@@ -392,6 +428,9 @@ def baddbmm(
 ) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2)`."""
 
+def bernoulli(input: TensorLike, p: TensorLike | None = None, *, key: Key = None) -> Tensor:
+    """Ones with the probabilities in `input`, and otherwise zeros. `p` replaces those."""
+
 def bilinear(
     input1: TensorLike, input2: TensorLike, weight: TensorLike, bias: TensorLike | None = None
 ) -> Tensor:
@@ -414,6 +453,9 @@ def bmm(input: TensorLike, mat2: TensorLike) -> Tensor:
 
 def cat(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
+
+def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
+    """Interleave the channels of `[N, C, ...]`, taking one from each group in turn."""
 
 def clamp(
     input: TensorLike, min: TensorLike | None = None, max: TensorLike | None = None
@@ -632,6 +674,12 @@ def imag(input: TensorLike) -> Tensor:
 def inner(input: TensorLike, other: TensorLike) -> Tensor:
     """Contract the last dimension of each operand. A scalar just multiplies."""
 
+def is_complex(input: TensorLike) -> builtins.bool:
+    """Whether the dtype is complex."""
+
+def is_floating_point(input: TensorLike) -> builtins.bool:
+    """Whether the dtype is a real floating one."""
+
 def isfinite(input: TensorLike) -> Tensor:
     """Whether the element is neither infinite nor NaN."""
 
@@ -751,6 +799,15 @@ def mm(input: TensorLike, mat2: TensorLike) -> Tensor:
 def mul(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
 
+def multinomial(
+    input: TensorLike,
+    num_samples: builtins.int,
+    replacement: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """Indices drawn from each row of `input`, with chances in proportion to its entries."""
+
 def multiply(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
 
@@ -789,8 +846,23 @@ def neg(input: TensorLike) -> Tensor:
 def negative(input: TensorLike) -> Tensor:
     """`-input`."""
 
+def normal(
+    mean: Scalar = 0.0,
+    std: Scalar = 1.0,
+    size: Sequence[builtins.int] | None = None,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """Normal values. `mean` and `std` are tensors that broadcast, or numbers with a `size`."""
+
 def not_equal(input: TensorLike, other: TensorLike) -> Tensor:
     """`input != other`."""
+
+def numel(input: TensorLike) -> builtins.int:
+    """The number of elements."""
 
 def ones(
     *size: Any, dtype: DType | None = None, device: Any = None, requires_grad: builtins.bool = False
@@ -811,6 +883,12 @@ def outer(input: TensorLike, vec2: TensorLike) -> Tensor:
 
 def permute(input: TensorLike, *dims: Any) -> Tensor:
     """Reorder the dimensions."""
+
+def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
+    """Spread `[..., C * r * r, H, W]` out to `[..., C, H * r, W * r]`."""
+
+def pixel_unshuffle(input: TensorLike, downscale_factor: builtins.int) -> Tensor:
+    """Pack `[..., C, H * r, W * r]` into `[..., C * r * r, H, W]`."""
 
 def positive(input: TensorLike) -> Tensor:
     """`+input`."""
@@ -921,6 +999,17 @@ def rms_norm(
     eps: builtins.float | None = None,
 ) -> Tensor:
     """Divide by the root mean square over the last dimensions, whose sizes are given."""
+
+def rrelu(
+    input: TensorLike,
+    lower: Scalar = 0.125,
+    upper: Scalar = 0.3333333333333333,
+    training: builtins.bool = False,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """A leaky ReLU whose slopes are uniform in [lower, upper] in training, and else the mean."""
 
 def rsqrt(input: TensorLike) -> Tensor:
     """`1 / sqrt(input)`."""

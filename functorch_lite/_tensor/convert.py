@@ -1,5 +1,7 @@
 """Reading data as people have it: numbers, nested lists, NumPy, pandas and PyTorch."""
 
+from array import array as typed_list
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,13 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite._tensor.methods import Methods
+from functorch_lite._tracing import Tracer
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import promote_types, result_type
 from functorch_lite.dtypes._types import DType
 from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeError
 
 NUMBERS = (bool, int, float, complex)
-_SEQUENCES = (list, tuple, range)
+_SEQUENCES = (list, tuple, range, deque, typed_list)
 _MAX_DEPTH = 64  # NumPy's limit on dimensions
 
 
@@ -35,7 +38,7 @@ def to_array(data: Any, dtype: DType | None = None) -> jax.Array:
     if is_array(data) or isinstance(data, np.generic):
         host = from_foreign(data)
         if host.dtype.kind in "OUST":  # pandas keeps numbers of mixed types as objects
-            return to_array(host.tolist(), dtype)
+            return _from_python(host.tolist(), dtype, python_float=t.float64)
         return _to_device(host, t.as_dtype(host.dtype) if dtype is None else dtype)
     return _from_python(data, dtype)
 
@@ -78,7 +81,7 @@ def _leaves(data: Any, depth: int = 0) -> Iterator[Any]:
             yield from _leaves(item, depth + 1)
 
 
-def _leaf_dtype(leaf: Any) -> DType:
+def _leaf_dtype(leaf: Any, python_float: DType) -> DType:
     if isinstance(leaf, str | bytes):
         raise DTypeError(
             f"the data holds the string {leaf[:40]!r}, and tensors hold only numbers.",
@@ -87,24 +90,40 @@ def _leaf_dtype(leaf: Any) -> DType:
     if isinstance(leaf, np.generic):
         return t.as_dtype(leaf.dtype)
     if isinstance(leaf, (*NUMBERS, jax.Array)):
-        return result_type(leaf)
+        return python_float if isinstance(leaf, float) else result_type(leaf)
+    if isinstance(leaf, Methods):
+        return t.as_dtype(leaf.dtype)  # type: ignore[attr-defined]
     if is_array(leaf):
-        return t.as_dtype(leaf.dtype) if isinstance(leaf, Methods) else to_array(leaf).dtype  # type: ignore[attr-defined]
+        host = _from_foreign(leaf)
+        return to_array(host).dtype if host.dtype.kind in "OUST" else t.as_dtype(host.dtype)
     if jax.export.is_symbolic_dim(leaf):
         return t.int64
-    found = "None" if leaf is None else f"a {type(leaf).__name__}"
+    is_missing = leaf is None or type(leaf).__name__ == "NAType"  # pandas' missing value
     raise ArgumentError(
-        f"expected a tensor, a number or nested lists of numbers, but found {found}."
+        "expected a tensor, a number or nested lists of numbers, but found "
+        f"{leaf if is_missing else f'a {type(leaf).__name__}'}.",
+        "replace each missing value with a number, such as float('nan')." if is_missing else None,
     )
 
 
-def _from_python(data: Any, dtype: DType | None) -> jax.Array:
+def _is_traced(leaf: Any) -> bool:
+    return isinstance(getattr(leaf, "_array", leaf), Tracer) or jax.export.is_symbolic_dim(leaf)
+
+
+def _with_numpy_leaves(data: Any) -> Any:
+    if isinstance(data, _SEQUENCES):
+        return [_with_numpy_leaves(item) for item in data]
+    return _from_foreign(data) if is_array(data) else data
+
+
+def _from_python(data: Any, dtype: DType | None, python_float: DType = t.float32) -> jax.Array:
     leaves = list(_leaves(data))
-    dtypes = {_leaf_dtype(leaf) for leaf in leaves} or {t.float32}
+    dtypes = {_leaf_dtype(leaf, python_float) for leaf in leaves} or {t.float32}
     dtype = promote_types(*dtypes) if dtype is None else dtype
     try:
-        if not all(isinstance(leaf, (*NUMBERS, np.generic, np.ndarray)) for leaf in leaves):
+        if any(map(_is_traced, leaves)):
             return jnp.stack([to_array(item, dtype) for item in data])
+        data = _with_numpy_leaves(data) if any(map(is_array, leaves)) else data
         host = np.array(data)
     except ValueError:
         _refuse_ragged(data, "data")
@@ -143,6 +162,8 @@ def _to_device(host: np.ndarray, dtype: DType) -> jax.Array:
     target = t.stored(dtype)
     if host.dtype.kind == "c" and target.kind not in "cb":
         raise DTypeError(f"complex data does not fit in {dtype}.", "pass its real part.")
+    if host.dtype.kind == "f" and target.kind in "iu" and host.size:
+        _check_fits(host, dtype, None)  # NaN, above all, has no integer
     if target != dtype and target.kind in "iu" and host.size:
         _check_fits(host, target, t.X64_HINT)
     with np.errstate(over="ignore", invalid="ignore"):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from functorch_lite._ops.extrema import MinMax
-from functorch_lite._rules import Dims, DType, Scalar
+from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
@@ -59,6 +59,8 @@ class Methods:
         self, /, batch1: TensorLike, batch2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
     ) -> Tensor:
         """`beta * input + alpha * bmm(batch1, batch2)`."""
+    def bernoulli(self, /, p: TensorLike | None = None, *, key: Key = None) -> Tensor:
+        """Ones with the probabilities in `input`, and otherwise zeros. `p` replaces those."""
     def bfloat16(self, /) -> Tensor:
         """The tensor as bfloat16."""
     def bitwise_and(self, /, other: TensorLike) -> Tensor:
@@ -205,6 +207,10 @@ class Methods:
         """The product of two matrices."""
     def mul(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
+    def multinomial(
+        self, /, num_samples: builtins.int, replacement: builtins.bool = False, *, key: Key = None
+    ) -> Tensor:
+        """Indices drawn from each row of `input`, with chances in proportion to its entries."""
     def multiply(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
     def mv(self, /, vec: TensorLike) -> Tensor:

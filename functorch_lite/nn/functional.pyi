@@ -1,7 +1,7 @@
 # Written by tools/generate.py from the op declarations. Do not edit.
 import builtins
 from collections.abc import Sequence
-from typing import Pooled
+from typing import Any, Pooled
 
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.pooling import PerAxis
@@ -10,12 +10,20 @@ from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
 __all__ = [
+    "adaptive_avg_pool1d",
+    "adaptive_avg_pool2d",
+    "adaptive_avg_pool3d",
+    "adaptive_max_pool1d",
+    "adaptive_max_pool2d",
+    "adaptive_max_pool3d",
+    "affine_grid",
     "alpha_dropout",
     "avg_pool1d",
     "avg_pool2d",
     "avg_pool3d",
     "batch_norm",
     "bilinear",
+    "channel_shuffle",
     "conv1d",
     "conv2d",
     "conv3d",
@@ -28,27 +36,81 @@ __all__ = [
     "dropout2d",
     "dropout3d",
     "embedding",
+    "embedding_bag",
     "feature_alpha_dropout",
+    "fold",
     "gelu",
+    "grid_sample",
     "group_norm",
+    "gumbel_softmax",
     "instance_norm",
+    "interpolate",
     "layer_norm",
     "linear",
     "linear_cross_entropy",
+    "local_response_norm",
     "log_softmax",
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
+    "max_unpool1d",
+    "max_unpool2d",
+    "max_unpool3d",
     "mse_loss",
     "multi_head_attention_forward",
     "nll_loss",
+    "pixel_shuffle",
+    "pixel_unshuffle",
     "relu",
     "rms_norm",
+    "rrelu",
     "scaled_dot_product_attention",
     "sigmoid",
     "softmax",
     "softmin",
+    "unfold",
 ]
+
+def adaptive_avg_pool1d(
+    input: TensorLike, output_size: builtins.int | Sequence[builtins.int]
+) -> Tensor:
+    """Average `[N, C, L]` over windows that give it the length `output_size`."""
+
+def adaptive_avg_pool2d(
+    input: TensorLike, output_size: builtins.int | Sequence[builtins.int | None]
+) -> Tensor:
+    """Average `[N, C, H, W]` over windows that give it the size `output_size`."""
+
+def adaptive_avg_pool3d(
+    input: TensorLike, output_size: builtins.int | Sequence[builtins.int | None]
+) -> Tensor:
+    """Average `[N, C, D, H, W]` over windows that give it the size `output_size`."""
+
+def adaptive_max_pool1d(
+    input: TensorLike,
+    output_size: builtins.int | Sequence[builtins.int],
+    return_indices: builtins.bool = False,
+) -> Any:
+    """The maxima of `[N, C, L]` over windows that give it the length `output_size`."""
+
+def adaptive_max_pool2d(
+    input: TensorLike,
+    output_size: builtins.int | Sequence[builtins.int | None],
+    return_indices: builtins.bool = False,
+) -> Any:
+    """The maxima of `[N, C, H, W]` over windows that give it the size `output_size`."""
+
+def adaptive_max_pool3d(
+    input: TensorLike,
+    output_size: builtins.int | Sequence[builtins.int | None],
+    return_indices: builtins.bool = False,
+) -> Any:
+    """The maxima of `[N, C, D, H, W]` over windows that give it the size `output_size`."""
+
+def affine_grid(
+    theta: TensorLike, size: Sequence[builtins.int], align_corners: builtins.bool | None = None
+) -> Tensor:
+    """The grid for `grid_sample` that applies the affine maps `theta` to an output of `size`."""
 
 def alpha_dropout(
     input: TensorLike,
@@ -108,6 +170,9 @@ def bilinear(
     input1: TensorLike, input2: TensorLike, weight: TensorLike, bias: TensorLike | None = None
 ) -> Tensor:
     """`input1 @ weight[o] @ input2 + bias[o]` for each output `o`."""
+
+def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
+    """Interleave the channels of `[N, C, ...]`, taking one from each group in turn."""
 
 def conv1d(
     input: TensorLike,
@@ -241,6 +306,21 @@ def embedding(
 ) -> Tensor:
     """The rows of `weight` at the indices in `input`. Row `padding_idx` gets no gradient."""
 
+def embedding_bag(
+    input: TensorLike,
+    weight: TensorLike,
+    offsets: TensorLike | None = None,
+    max_norm: Scalar | None = None,
+    norm_type: builtins.float = 2,
+    scale_grad_by_freq: builtins.bool = False,
+    mode: str = "mean",
+    sparse: builtins.bool = False,
+    per_sample_weights: TensorLike | None = None,
+    include_last_offset: builtins.bool = False,
+    padding_idx: builtins.int | None = None,
+) -> Tensor:
+    """The "sum", "mean" or "max" of the rows of `weight` in each bag of indices."""
+
 def feature_alpha_dropout(
     input: TensorLike,
     p: TensorLike | builtins.float = 0.5,
@@ -251,8 +331,27 @@ def feature_alpha_dropout(
 ) -> Tensor:
     """Alpha dropout of whole channels of `[N, C, ...]`."""
 
+def fold(
+    input: TensorLike,
+    output_size: builtins.int | Sequence[builtins.int],
+    kernel_size: builtins.int | Sequence[builtins.int],
+    dilation: builtins.int | Sequence[builtins.int] = 1,
+    padding: builtins.int | Sequence[builtins.int] = 0,
+    stride: builtins.int | Sequence[builtins.int] = 1,
+) -> Tensor:
+    """Add patches up into an image of `output_size`: the adjoint of `unfold`."""
+
 def gelu(input: TensorLike, approximate: str = "none") -> Tensor:
     """`x * Phi(x)`, with Phi the normal distribution function or its "tanh" approximation."""
+
+def grid_sample(
+    input: TensorLike,
+    grid: TensorLike,
+    mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: builtins.bool | None = None,
+) -> Tensor:
+    """Sample `[N, C, H, W]` or `[N, C, D, H, W]` at the (x, y[, z]) points of `grid`."""
 
 def group_norm(
     input: TensorLike,
@@ -262,6 +361,16 @@ def group_norm(
     eps: builtins.float = 1e-05,
 ) -> Tensor:
     """Normalise each group of channels of each example."""
+
+def gumbel_softmax(
+    logits: TensorLike,
+    tau: Scalar = 1.0,
+    hard: builtins.bool = False,
+    *,
+    dim: builtins.int = -1,
+    key: Key = None,
+) -> Tensor:
+    """A relaxed one-hot draw. With `hard` it is exactly one-hot, and keeps the relaxed gradient."""
 
 def instance_norm(
     input: TensorLike,
@@ -274,6 +383,17 @@ def instance_norm(
     eps: builtins.float = 1e-05,
 ) -> Tensor:
     """Normalise each channel of each example."""
+
+def interpolate(
+    input: TensorLike,
+    size: builtins.int | Sequence[builtins.int] | None = None,
+    scale_factor: builtins.float | Sequence[builtins.float] | None = None,
+    mode: str = "nearest",
+    align_corners: builtins.bool | None = None,
+    recompute_scale_factor: builtins.bool | None = None,
+    antialias: builtins.bool = False,
+) -> Tensor:
+    """Resize the dimensions after the batch and channels, to `size` or by `scale_factor`."""
 
 def layer_norm(
     input: TensorLike,
@@ -300,6 +420,15 @@ def linear_cross_entropy(
     options: None = None,
 ) -> Tensor:
     """`cross_entropy` of a linear layer whose weight is [classes, ..., features]."""
+
+def local_response_norm(
+    input: TensorLike,
+    size: builtins.int,
+    alpha: Scalar = 0.0001,
+    beta: Scalar = 0.75,
+    k: Scalar = 1.0,
+) -> Tensor:
+    """Divide by `(k + alpha * mean square) ** beta`, over `size` neighbouring channels."""
 
 def log_softmax(
     input: TensorLike,
@@ -341,6 +470,36 @@ def max_pool3d(
     return_indices: builtins.bool = False,
 ) -> Pooled:
     """The largest element in each window of `[batch, channels, depth, height, width]`."""
+
+def max_unpool1d(
+    input: TensorLike,
+    indices: TensorLike,
+    kernel_size: builtins.int | Sequence[builtins.int],
+    stride: builtins.int | Sequence[builtins.int] | None = None,
+    padding: builtins.int | Sequence[builtins.int] = 0,
+    output_size: Sequence[builtins.int] | None = None,
+) -> Tensor:
+    """Put the maxima from `max_pool1d` back at their `indices`, among zeros."""
+
+def max_unpool2d(
+    input: TensorLike,
+    indices: TensorLike,
+    kernel_size: builtins.int | Sequence[builtins.int],
+    stride: builtins.int | Sequence[builtins.int] | None = None,
+    padding: builtins.int | Sequence[builtins.int] = 0,
+    output_size: Sequence[builtins.int] | None = None,
+) -> Tensor:
+    """Put the maxima from `max_pool2d` back at their `indices`, among zeros."""
+
+def max_unpool3d(
+    input: TensorLike,
+    indices: TensorLike,
+    kernel_size: builtins.int | Sequence[builtins.int],
+    stride: builtins.int | Sequence[builtins.int] | None = None,
+    padding: builtins.int | Sequence[builtins.int] = 0,
+    output_size: Sequence[builtins.int] | None = None,
+) -> Tensor:
+    """Put the maxima from `max_pool3d` back at their `indices`, among zeros."""
 
 def mse_loss(input: TensorLike, target: TensorLike, *, reduction: str = "mean") -> Tensor:
     """The squared error."""
@@ -387,6 +546,12 @@ def nll_loss(
 ) -> Tensor:
     """Minus the log-probability in `input` [batch, classes, ...] of each label in `target`."""
 
+def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
+    """Spread `[..., C * r * r, H, W]` out to `[..., C, H * r, W * r]`."""
+
+def pixel_unshuffle(input: TensorLike, downscale_factor: builtins.int) -> Tensor:
+    """Pack `[..., C, H * r, W * r]` into `[..., C * r * r, H, W]`."""
+
 def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`max(input, 0)`. Its slope at 0 is 0."""
 
@@ -397,6 +562,17 @@ def rms_norm(
     eps: builtins.float | None = None,
 ) -> Tensor:
     """Divide by the root mean square over the last dimensions, whose sizes are given."""
+
+def rrelu(
+    input: TensorLike,
+    lower: Scalar = 0.125,
+    upper: Scalar = 0.3333333333333333,
+    training: builtins.bool = False,
+    inplace: builtins.bool = False,
+    *,
+    key: Key = None,
+) -> Tensor:
+    """A leaky ReLU whose slopes are uniform in [lower, upper] in training, and else the mean."""
 
 def scaled_dot_product_attention(
     query: TensorLike,
@@ -430,3 +606,12 @@ def softmin(
     dtype: DType | None = None,
 ) -> Tensor:
     """`softmax(-input)`."""
+
+def unfold(
+    input: TensorLike,
+    kernel_size: builtins.int | Sequence[builtins.int],
+    dilation: builtins.int | Sequence[builtins.int] = 1,
+    padding: builtins.int | Sequence[builtins.int] = 0,
+    stride: builtins.int | Sequence[builtins.int] = 1,
+) -> Tensor:
+    """The sliding patches of `[N, C, H, W]`, as the columns of `[N, C * kernel area, patches]`."""

@@ -6,7 +6,6 @@
 import itertools
 import math
 from dataclasses import astuple, replace
-from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -14,21 +13,19 @@ from jax import lax
 
 from functorch_lite._kernels import convolution as plain
 from functorch_lite._kernels import convolution_direct as direct
+from functorch_lite._kernels import convolution_patches as patches
 from functorch_lite._kernels.convolution import Convolution, Formulation, Operand
 from functorch_lite._kernels.windows import Padding, Sizes, Windows, pad_spatial
 
 _MAX_DEPTHWISE_TAPS = 128  # each is a term to compile
 _MAX_THIN_TERMS = 32  # taps times input channels
-_MAX_THIN_OUTPUTS = 32
+_MAX_THIN_OUTPUTS = 16
 _MIN_THREADED_CHANNELS = 32  # below this, gathering the patches costs Eigen what its threads gain
 _MIN_THREADED_OUTPUTS = 16
 _MIN_THREADED_BATCH = 8  # a weight gradient has the batch in the place of the channels
 _MAX_PHASES = 8  # each is a convolution to compile
 _MAX_DEPTH_TAPS = 4  # each is a copy of the input
-_MAX_PATCH_SLICES = 32
-_LONG_RUN = 16  # elements that make a copy efficient
-_CHUNK_ELEMENTS = 2**18  # of patches in one step of a loop, so that they stay in cache
-_MAX_IMAGE_PATCH_ELEMENTS = 2**23
+_MAX_PATCH_CHANNELS = 16  # from here on, Eigen gathers patches as fast as slices do
 
 
 def solve(conv: Convolution, wanted: Operand, given: tuple[jax.Array, jax.Array]) -> jax.Array:
@@ -88,14 +85,6 @@ def _looped(single: Formulation) -> Formulation:
     return stack
 
 
-def _taps_along(x: jax.Array, windows: Windows, axis: int, array_axis: int) -> list[jax.Array]:
-    """What each tap reads along one spatial axis of an array that is already padded."""
-    step, gap = windows.stride[axis], windows.dilation[axis]
-    reach = (windows.output_size[axis] - 1) * step + 1
-    starts = range(0, windows.kernel_size[axis] * gap, gap)
-    return [lax.slice_in_dim(x, start, start + reach, step, array_axis) for start in starts]
-
-
 def _suits_planes(windows: Windows) -> bool:
     return windows.rank == 3 and windows.kernel_size[0] <= _MAX_DEPTH_TAPS
 
@@ -103,7 +92,7 @@ def _suits_planes(windows: Windows) -> bool:
 def _as_planes(x: jax.Array, windows: Windows) -> tuple[jax.Array, Windows]:
     """A volume as a batch of planes, with the taps in depth as channels: 2-D kernels are faster."""
     padded = pad_spatial(x, (windows.padding[0], (0, 0), (0, 0)))
-    planes = jnp.concatenate(_taps_along(padded, windows, 0, 1), -1)
+    planes = jnp.concatenate(windows.read_along(padded, 0, 1), -1)
     return lax.collapse(planes, 0, 2), Windows(*(field[1:] for field in astuple(windows)))
 
 
@@ -216,20 +205,15 @@ def weight_gradient(x: jax.Array, g: jax.Array, windows: Windows, groups: int) -
     if groups > 1:
         return _by_group(weight_gradients, x, g, windows, groups)
     if windows.tap_count == 1:
-        return _patch_product(x, g, windows)
+        return patches.weight_gradient(x, g, windows)
     if _suits_planes(windows):
         planes, flat = _as_planes(x, windows)
         merged = weight_gradient(planes, lax.collapse(g, 0, 2), flat, 1)
         return jnp.moveaxis(merged.reshape(*flat.kernel_size, -1, inputs, outputs), 2, 0)
-    suits_eigen = batch >= _MIN_THREADED_BATCH and inputs >= _MIN_THREADED_CHANNELS
-    if _suits_patches(inputs, windows) and not suits_eigen:
-
-        def add_chunk(total: jax.Array, chunk: tuple[jax.Array, ...]) -> tuple[jax.Array, None]:
-            return total + _patch_product(*chunk, windows), None
-
-        zeros = jnp.zeros((*windows.kernel_size, inputs, outputs), g.dtype)
-        return lax.scan(add_chunk, zeros, _in_chunks(x, g, _patch_elements(inputs, windows)))[0]
-    if windows.rank == 2 and batch >= _MIN_THREADED_BATCH and outputs >= _MIN_THREADED_OUTPUTS:
+    suits_eigen = batch >= _MIN_THREADED_BATCH
+    if patches.suits(inputs, windows) and not (suits_eigen and inputs >= _MAX_PATCH_CHANNELS):
+        return patches.weight_gradient(x, g, windows)
+    if windows.rank == 2 and suits_eigen and outputs >= _MIN_THREADED_OUTPUTS:
         images, kernel = x.swapaxes(0, -1), jnp.moveaxis(g, 0, -2)
         gradient = _threaded(images, kernel, windows.dilation, windows.padding, windows.stride)
         return jnp.moveaxis(gradient, 0, -2)
@@ -242,53 +226,14 @@ def weight_gradients(x: jax.Array, g: jax.Array, windows: Windows, groups: int) 
     if _is_depthwise(inputs, windows, groups):
         images = _depthwise_by_image(lax.collapse(x, 0, 2), lax.collapse(g, 0, 2), windows)
         return images.reshape(count, batch, *images.shape[1:]).sum(1)
-    elements = batch * _patch_elements(inputs, windows)
-    if groups > 1 or elements > _CHUNK_ELEMENTS or not _suits_patches(inputs, windows):
-        return _looped(weight_gradient)(x, g, windows, groups)
-    product = jax.vmap(partial(_patch_product, windows=windows))
-    return lax.collapse(lax.map(lambda chunk: product(*chunk), _in_chunks(x, g, elements)), 0, 2)
+    if groups == 1 and patches.suits_stack(batch, inputs, windows):
+        return patches.weight_gradients(x, g, windows)
+    return _looped(weight_gradient)(x, g, windows, groups)
 
 
 def _depthwise_by_image(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
     padded = _pad_depthwise(x, g.shape[-1], windows)
     return direct.depthwise_weight_gradient(padded, g, windows)[..., None, :]
-
-
-def _patch_elements(inputs: int, windows: Windows) -> int:
-    return math.prod(windows.output_size) * windows.tap_count * inputs
-
-
-def _suits_patches(inputs: int, windows: Windows) -> bool:
-    return (
-        sum(windows.kernel_size) <= _MAX_PATCH_SLICES
-        and _patch_elements(inputs, windows) <= _MAX_IMAGE_PATCH_ELEMENTS
-    )
-
-
-def _in_chunks(x: jax.Array, g: jax.Array, elements_each: int) -> tuple[jax.Array, ...]:
-    """Split the first axis of both into equal chunks whose patches fit in the cache."""
-    most = min(max(_CHUNK_ELEMENTS // elements_each, 1), len(x))
-    size = next(size for size in range(most, 0, -1) if len(x) % size == 0)
-    return tuple(array.reshape(-1, size, *array.shape[1:]) for array in (x, g))
-
-
-def _patch_product(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
-    """The weight gradient as one matrix product of the input's windows and the cotangent.
-
-    The windows are gathered an axis at a time, which takes fewer and longer copies. Those run
-    along the channels or along the rows of the image, whichever is longer.
-    """
-    patches, inputs, rows = windows.pad(x), x.shape[-1], lax.collapse(g, 0, -1)
-    if inputs >= min(windows.output_size[-1], _LONG_RUN) or windows.tap_count == 1:
-        for axis in reversed(range(windows.rank)):
-            patches = jnp.concatenate(_taps_along(patches, windows, axis, axis + 1), -1)
-        product = lax.collapse(patches, 0, -1).T @ rows
-    else:
-        patches = jnp.moveaxis(patches, -1, 0)
-        for axis in reversed(range(windows.rank)):
-            patches = jnp.concatenate(_taps_along(patches, windows, axis, axis + 2), 0)
-        product = lax.collapse(patches, 1) @ rows
-    return product.reshape(*windows.kernel_size, inputs, g.shape[-1])
 
 
 _TUNED: dict[Operand, tuple[Formulation, Formulation]] = {

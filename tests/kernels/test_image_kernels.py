@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import functorch_lite.nn.functional as F
-from functorch_lite._kernels import convolution_cpu
+from functorch_lite._kernels import convolution_patches
 from functorch_lite._tracing import plain
 from tests.oracle import assert_close
 
@@ -117,7 +117,7 @@ def test_vmap_of_gradient(name, over, x64):
 
 
 def test_weight_gradients_in_several_chunks(x64, monkeypatch):
-    monkeypatch.setattr(convolution_cpu, "_CHUNK_ELEMENTS", 1500)
+    monkeypatch.setattr(convolution_patches, "_CHUNK_ELEMENTS", 1500)
     for channels, width in (2, 9), (6, 4):
         layer, *shapes = conv((6, channels, 5, width), (3, channels, 3, 3), padding=1)
         gradient = gradient_of(layer)

@@ -99,14 +99,11 @@ class _Folding:
         self.target = [label for labels in merged for label in labels]
         self.source = [label for label in (*range(depth), *own) if label in self.target]
         self.folded_shape = [math.prod(self._sizes(labels)) for labels in merged]
-        unmoved = jax.ShapeDtypeStruct(shape, jnp.float32)
-        self.moved_shape = jax.eval_shape(self._move_channels, unmoved).shape
+        kept = [size for axis, size in enumerate(shape) if axis not in self.moved[0]]
+        self.moved_shape = [*kept, *(shape[axis] for axis in self.moved[0])]
 
     def _sizes(self, labels: Sequence[Hashable]) -> list[int]:
         return [self.sizes[label] for label in labels]
-
-    def _move_channels(self, array: jax.Array) -> jax.Array:
-        return jnp.moveaxis(array, *self.moved)
 
     def _reorder(self, array: jax.Array, old: list[Hashable], new: list[Hashable]) -> jax.Array:
         if old == new:
@@ -116,7 +113,7 @@ class _Folding:
     # The channels move in a step of their own, outermost, so that XLA sees it undo the last step
     # of the previous layer and removes both.
     def fold(self, array: jax.Array) -> jax.Array:
-        ordered = self._reorder(self._move_channels(array), self.source, self.target)
+        ordered = self._reorder(jnp.moveaxis(array, *self.moved), self.source, self.target)
         return ordered.reshape(self.folded_shape)
 
     def unfold(self, array: jax.Array) -> jax.Array:
@@ -180,7 +177,10 @@ def forward(x: jax.Array, weight: jax.Array, windows: Windows, groups: int) -> j
 def transposed_weight(weight: jax.Array, groups: int) -> jax.Array:
     """The kernel mirrored, with the inputs and outputs of each group exchanged."""
     *kernel, inputs, outputs = weight.shape
-    grouped = lax.rev(weight, range(len(kernel))).reshape(*kernel, inputs, groups, -1)
+    mirrored = lax.rev(weight, range(len(kernel)))
+    if groups == 1:
+        return mirrored.mT
+    grouped = mirrored.reshape(*kernel, inputs, groups, -1)
     return grouped.swapaxes(-1, -3).reshape(*kernel, outputs // groups, groups * inputs)
 
 

@@ -205,7 +205,7 @@ def weight_gradient(x: jax.Array, g: jax.Array, windows: Windows, groups: int) -
     if groups > 1:
         return _by_group(weight_gradients, x, g, windows, groups)
     if windows.tap_count == 1:
-        return patches.weight_gradient(x, g, windows)
+        return patches.product(x, g, windows)
     if _suits_planes(windows):
         planes, flat = _as_planes(x, windows)
         merged = weight_gradient(planes, lax.collapse(g, 0, 2), flat, 1)

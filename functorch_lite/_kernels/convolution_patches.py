@@ -35,11 +35,11 @@ def suits_stack(batch: int, inputs: int, windows: Windows) -> bool:
 
 def weight_gradient(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
     inputs, outputs = x.shape[-1], g.shape[-1]
-    if windows.tap_count == 1 or windows.tap_count * inputs <= outputs // 2:
-        return _product(x, g, windows)  # the patches are smaller than what a loop would copy
+    if windows.tap_count * inputs <= outputs // 2:
+        return product(x, g, windows)  # the patches are smaller than what a loop would copy
 
     def add_chunk(total: jax.Array, chunk: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, None]:
-        return total + _product(*chunk, windows), None
+        return total + product(*chunk, windows), None
 
     zeros = jnp.zeros((*windows.kernel_size, inputs, outputs), g.dtype)
     return lax.scan(add_chunk, zeros, _in_chunks(x, g, _image_elements(inputs, windows)))[0]
@@ -50,13 +50,13 @@ def weight_gradients(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
     batch, inputs, outputs = x.shape[1], x.shape[-1], g.shape[-1]
     elements = batch * _image_elements(inputs, windows)
 
-    def each(product: Callable[..., jax.Array]) -> jax.Array:
-        several = jax.vmap(partial(product, windows=windows))
+    def each(single: Callable[..., jax.Array]) -> jax.Array:
+        several = jax.vmap(partial(single, windows=windows))
         chunks = lax.map(lambda chunk: several(*chunk), _in_chunks(x, g, elements))
         return lax.collapse(chunks, 0, 2)
 
     if windows.tap_count * inputs * outputs < x[0].size:
-        return each(_product)
+        return each(product)
     # Gradients that outweigh the input are made in the order in which the caller will want them.
     return jnp.moveaxis(each(_product_outputs_first), (1, 2), (-1, -2))
 
@@ -86,16 +86,16 @@ def _patch_columns(x: jax.Array, windows: Windows) -> jax.Array:
     return patches.reshape(x.shape[-1] * windows.tap_count, -1)
 
 
-def _product(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
-    """`[*kernel, inputs, outputs]`."""
+def product(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
+    """The gradient, `[*kernel, inputs, outputs]`, in one step."""
     inputs, rows = x.shape[-1], lax.collapse(g, 0, -1)
     if windows.tap_count == 1 or inputs >= min(windows.output_size[-1], _LONG_RUN):
         return (_patch_rows(x, windows).T @ rows).reshape(*windows.kernel_size, inputs, -1)
-    product = _patch_columns(x, windows) @ rows
-    return jnp.moveaxis(product.reshape(inputs, *windows.kernel_size, -1), 0, -2)
+    matrix = _patch_columns(x, windows) @ rows
+    return jnp.moveaxis(matrix.reshape(inputs, *windows.kernel_size, -1), 0, -2)
 
 
 def _product_outputs_first(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
     """`[outputs, inputs, *kernel]`."""
-    product = jnp.einsum("wo,pw->op", lax.collapse(g, 0, -1), _patch_columns(x, windows))
-    return product.reshape(-1, x.shape[-1], *windows.kernel_size)
+    matrix = jnp.einsum("wo,pw->op", lax.collapse(g, 0, -1), _patch_columns(x, windows))
+    return matrix.reshape(-1, x.shape[-1], *windows.kernel_size)

@@ -112,6 +112,8 @@ def batch_norm_with_stats(
     """`batch_norm`, with the new running mean and variance."""
     if eps < 0 or (training and eps == 0):
         raise ArgumentError(f"eps must be positive (or zero outside training), but it is {eps}.")
+    if input.shape == (0,):  # an empty list of examples, which PyTorch accepts
+        return input, running_mean, running_var
     if training:
         values = count(input, (0, *range(2, input.ndim))) if input.ndim > 1 else 0
         _check_several_values(input, values, "channel")

@@ -9,6 +9,7 @@ record(
     S(T(2, 3, 2, 2), MEAN, VARIANCE, T(3), T(3), eps=0.1),
     S(T(5, 3), None, None, bias=T(3), training=True),
     S(T(0, 3, 2), None, None, training=True),
+    S(T(0), None, None, training=True),
     Bad(fl.ShapeError, "more than one value", T(1, 3), None, None, training=True),
     Bad(fl.ShapeError, "weight must be [3]", T(2, 3), MEAN, VARIANCE, T(2)),
     Bad(fl.ArgumentError, "training=True", T(2, 3), None, None),

@@ -14,7 +14,7 @@ from functorch_lite._rules.declare import plain_function
 from functorch_lite._rules.promotion import convert
 from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.devices import place
-from functorch_lite._tensor.tensor import Var
+from functorch_lite._tensor.tensor import Var, unwrap
 from functorch_lite._tracing import Tracer
 from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeError
@@ -46,7 +46,11 @@ def tensor(
     As in PyTorch, no gradient flows back to `data`; `as_tensor` and `stack` let it through.
     """
     array = _read(data, dtype)
-    array = place(lax.stop_gradient(array) if isinstance(array, Tracer) else array, device)
+    if isinstance(array, Tracer):
+        array = lax.stop_gradient(array)
+    elif array is unwrap(data):
+        array = array.copy()  # so that it outlives the donation of `data`
+    array = place(array, device)
     return Var(array) if requires_grad else wrap(array)
 
 
@@ -84,6 +88,7 @@ def asarray(
     if copy is False and not isinstance(obj, Tensor | jnp.ndarray):
         raise ArgumentError("data that could change is always copied.", "leave out copy=False.")
     result = as_tensor(obj, dtype, device)
+    result = result.clone() if copy else result
     if requires_grad is None:
         return result
     return Var(result) if requires_grad else result.detach()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -199,7 +200,7 @@ class Tensor(Methods):
         return self
 
     def __deepcopy__(self, memo: Any) -> Self:
-        return jax.tree.map(lambda array: array, self)  # a new object, around the same array
+        return jax.tree.map(copy.deepcopy, self)  # so that it outlives the donation of this one
 
     def __bool__(self) -> bool:
         return bool(self._only_value("bool"))
@@ -241,6 +242,9 @@ class Tensor(Methods):
 
     def __setitem__(self, index: Any, value: Any) -> NoReturn:
         raise impure.immutable("x[i] = v", "x = x.at[i].set(v)")
+
+    def __delitem__(self, index: Any) -> NoReturn:
+        raise impure.immutable("del x[i]", "x = fl.cat([x[:i], x[i + 1 :]])")
 
     if not TYPE_CHECKING:  # type checkers should still report a misspelt method
 

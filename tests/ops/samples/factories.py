@@ -27,3 +27,4 @@ elsewhere("tests/ops/test_factories.py", "fl.empty", "fl.empty_like", "Tensor.ne
 elsewhere(
     "tests/tensor/test_input.py", "fl.as_tensor", "fl.asarray", "fl.from_numpy", "fl.from_dlpack"
 )
+elsewhere("tests/ops/test_factories.py", "fl.numel", "fl.is_floating_point", "fl.is_complex")

@@ -67,7 +67,7 @@ def bernoulli(input: Tensor, p: Operand | None = None, *, key: Key = None) -> Te
 
 def _with_replacement(key: Any, weights: Any, count: int) -> Any:
     # Inverts the cumulative sum. Rounding must not make it rise at a weight of zero.
-    scaled = weights / weights.max(-1, keepdims=True)
+    scaled = weights / weights.max(-1, keepdims=True).clip(max=1e30)  # no overflow or underflow
     totals = lax.cummax(jnp.where(weights > 0, scaled.cumsum(-1), 0), axis=weights.ndim - 1)
     uniform = jax.random.uniform(key, (*weights.shape[:-1], count), weights.dtype)
     search = jnp.searchsorted if weights.ndim == 1 else jax.vmap(jnp.searchsorted)

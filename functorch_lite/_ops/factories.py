@@ -30,11 +30,14 @@ def dtype_or(dtype: Any, default: DType = t.float32) -> DType:
     return t.stored(default) if dtype is None else t.requested(dtype)
 
 
-def _read(data: Any, dtype: Any) -> Any:
-    if dtype is None:
-        return to_array(data)
+def asked_for(dtype: Any) -> DType:
+    """A user's dtype, checked but not narrowed, so that data too large for it can name the flag."""
     t.requested(dtype)
-    return to_array(data, t.as_dtype(dtype))  # not yet narrowed, so that an error names the flag
+    return t.as_dtype(dtype)
+
+
+def _read(data: Any, dtype: Any) -> Any:
+    return to_array(data, None if dtype is None else asked_for(dtype))
 
 
 @plain_function(places="fl")

@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from functorch_lite._ops.factories import dtype_or
+from functorch_lite._ops.factories import asked_for
 from functorch_lite._rules import DType, Tensor, composite, wrap
 from functorch_lite._rules.promotion import convert
 from functorch_lite._rules.reporting import STATIC_HINT
@@ -59,7 +59,8 @@ def arange(
         start, end = 0, start
     start = 0 if start is None else start
     count = _count(start, end, step)
-    dtype = dtype_or(dtype, t.int64 if all(map(_is_whole, (start, end, step))) else t.float32)
+    inferred = t.int64 if all(map(_is_whole, (start, end, step))) else t.float32
+    dtype = inferred if dtype is None else asked_for(dtype)
     if dtype.kind in "bc":
         raise DTypeError(
             f"cannot count in {dtype}.", "make a real range, and convert it with .to()."
@@ -70,9 +71,8 @@ def arange(
             raise ArgumentError(f"the step rounds to zero in {dtype}.", "use a floating dtype.")
     last = start + step * (count - 1)
     if _is_whole(start) and _is_whole(step) and not any(map(_is_huge, (start, last, step))):
-        return wrap((start + step * jnp.arange(count, dtype=t.int32)).astype(dtype))
-    wide = t.int64 if dtype == t.stored(t.int64) else dtype  # so that an error names the flag
-    return wrap(to_array(start + step * np.arange(count), wide))
+        return wrap((start + step * jnp.arange(count, dtype=t.int32)).astype(t.stored(dtype)))
+    return wrap(to_array(start + step * np.arange(count), dtype))
 
 
 def _is_huge(value: Any) -> bool:
@@ -84,7 +84,8 @@ def _spaced_dtype(start: Any, end: Any, dtype: Any) -> DType:
         if isinstance(value, tuple) or getattr(value, "ndim", 0):
             raise ShapeError(f"{name} must be a number or a 0-d tensor.")
     is_complex = any(convert(x).is_complex() for x in (start, end) if not isinstance(x, int))
-    dtype = dtype_or(dtype, t.complex64 if is_complex else t.float32)
+    inferred = t.complex64 if is_complex else t.float32
+    dtype = inferred if dtype is None else asked_for(dtype)
     if dtype == t.bool or (is_complex and dtype.kind != "c"):
         raise DTypeError(f"the values do not fit in {dtype}.", "leave out dtype=.")
     return dtype

@@ -126,7 +126,8 @@ class Step:
             return _Checked(result, checks) if checks else result
 
         step.__name__ = step.__qualname__ = self.name
-        return jax.jit(step)
+        # `zeros_like` never reads its input, but must run on its device.
+        return jax.jit(step, keep_unused=self.factory)
 
     def _run(self, call: Call, arrays: Sequence[Any]) -> Any:
         feed = iter(arrays)

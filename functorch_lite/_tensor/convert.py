@@ -94,7 +94,7 @@ def _leaf_dtype(leaf: Any, python_float: DType) -> DType:
     if isinstance(leaf, Methods):
         return t.as_dtype(leaf.dtype)  # type: ignore[attr-defined]
     if is_array(leaf):
-        host = _from_foreign(leaf)
+        host = from_foreign(leaf)
         return to_array(host).dtype if host.dtype.kind in "OUST" else t.as_dtype(host.dtype)
     if jax.export.is_symbolic_dim(leaf):
         return t.int64
@@ -113,7 +113,7 @@ def _is_traced(leaf: Any) -> bool:
 def _with_numpy_leaves(data: Any) -> Any:
     if isinstance(data, _SEQUENCES):
         return [_with_numpy_leaves(item) for item in data]
-    return _from_foreign(data) if is_array(data) else data
+    return from_foreign(data) if is_array(data) else data
 
 
 def _from_python(data: Any, dtype: DType | None, python_float: DType = t.float32) -> jax.Array:

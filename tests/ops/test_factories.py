@@ -10,7 +10,9 @@ import functorch_lite as fl
 
 def test_empty_gives_zeros():
     like = fl.ones(2, dtype=fl.int8)
-    assert fl.empty(2).tolist() == fl.empty_like(like).tolist() == like.new_empty(2).tolist() == [0, 0]
+    assert (
+        fl.empty(2).tolist() == fl.empty_like(like).tolist() == like.new_empty(2).tolist() == [0, 0]
+    )
     assert (fl.empty(2).dtype, fl.empty_like(like).dtype) == (fl.float32, fl.int8)
 
 

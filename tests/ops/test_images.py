@@ -66,7 +66,9 @@ def test_adaptive_max_pool_takes_the_first_of_equal_values():
     assert_close(F.adaptive_max_pool2d(x, (3, 2), True)[1], want)
 
 
-SAMPLINGS = itertools.product(["bilinear", "nearest", "bicubic"], ["zeros", "border", "reflection"], [False, True])
+SAMPLINGS = itertools.product(
+    ["bilinear", "nearest", "bicubic"], ["zeros", "border", "reflection"], [False, True]
+)
 
 
 @pytest.mark.parametrize(
@@ -96,6 +98,8 @@ def test_grid_sample_on_edges_and_far_outside(options):
 
 def test_embedding_bag_scales_by_each_indexs_own_count():
     def total(weight):
-        return F.embedding_bag([[0, 0, 0, 1, 2, 2]], weight, mode="sum", scale_grad_by_freq=True).sum()
+        return F.embedding_bag(
+            [[0, 0, 0, 1, 2, 2]], weight, mode="sum", scale_grad_by_freq=True
+        ).sum()
 
     assert_close(fl.grad(total)(fl.ones(3, 1)), np.ones((3, 1)), 1e-6)

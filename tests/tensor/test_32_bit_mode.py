@@ -62,12 +62,20 @@ def test_what_does_not_fit_raises_and_names_the_flag(call):
 
 
 def test_a_large_integer_is_fine_as_a_float():
-    values = [fl.ones(()) * BIG, fl.tensor(BIG, dtype=fl.float32), fl.full((), BIG, dtype=fl.float32)]
+    values = [
+        fl.ones(()) * BIG,
+        fl.tensor(BIG, dtype=fl.float32),
+        fl.full((), BIG, dtype=fl.float32),
+    ]
     assert [x.item() for x in values] == [np.float32(BIG)] * 3
 
 
 def test_with_the_flag_dtypes_are_pytorchs(x64):
     assert (1000 ** fl.arange(5)).tolist() == [1, 1000, 10**6, 10**9, 10**12]
-    assert (fl.tensor(1.0, dtype=fl.float64) + 1e-10 - 1.0).item() == pytest.approx(1e-10, abs=1e-15)
+    assert (fl.tensor(1.0, dtype=fl.float64) + 1e-10 - 1.0).item() == pytest.approx(
+        1e-10, abs=1e-15
+    )
     floats = [fl.tensor([0.5]), fl.full((1,), 0.5), fl.arange(0.5), fl.linspace(0, 1, 2), fl.eye(1)]
-    assert {x.dtype for x in [*floats, fl.randn(1, key=0), fl.normal(0, 1, (1,), key=0)]} == {fl.float32}
+    assert {x.dtype for x in [*floats, fl.randn(1, key=0), fl.normal(0, 1, (1,), key=0)]} == {
+        fl.float32
+    }

@@ -48,7 +48,9 @@ def test_every_form_gives_the_same_tensor(form):
 @pytest.mark.parametrize("name", STANDARD_DTYPES)
 def test_every_dtype_is_kept(name, x64):
     values = np.array([0, 1, 1]).astype(getattr(fl, name))
-    tensors = [fl.tensor(x) for x in (values, list(values), to_torch(values), list(to_torch(values)))]
+    tensors = [
+        fl.tensor(x) for x in (values, list(values), to_torch(values), list(to_torch(values)))
+    ]
     tensors += [fl.from_numpy(values), fl.from_dlpack(to_torch(values))]
     if name != "bfloat16":
         tensors.append(fl.tensor(values.astype(values.dtype.newbyteorder(">"))))
@@ -69,7 +71,13 @@ def test_python_data_gets_pytorchs_dtype(data, x64):
 
 @pytest.mark.parametrize(
     ("column", "plain"),
-    [("Int64", "int64"), ("UInt8", "uint8"), ("Float32", "float32"), ("boolean", "bool"), ("category", "int64")],
+    [
+        ("Int64", "int64"),
+        ("UInt8", "uint8"),
+        ("Float32", "float32"),
+        ("boolean", "bool"),
+        ("category", "int64"),
+    ],
 )
 def test_nullable_columns(column, plain, x64):
     x = fl.tensor(pd.Series([1, 0, 1], dtype=column))

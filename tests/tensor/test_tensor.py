@@ -142,7 +142,12 @@ def test_detach_stops_gradients_and_clone_does_not():
 @pytest.mark.parametrize("transform", [lambda f: f, fl.grad, fl.jit, fl.vmap])
 @pytest.mark.parametrize(
     "mistake",
-    [lambda x: x @ fl.ones(5, 5), lambda x: x.sum(7), lambda x: fl.tensor([[1], []]), lambda x: x.add_(1)],
+    [
+        lambda x: x @ fl.ones(5, 5),
+        lambda x: x.sum(7),
+        lambda x: fl.tensor([[1], []]),
+        lambda x: x.add_(1),
+    ],
 )
 def test_a_traceback_ends_near_the_users_line(transform, mistake):
     with pytest.raises(fl.Error) as caught:

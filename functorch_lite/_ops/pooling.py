@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
+from jax import lax
 
 from functorch_lite._kernels import pooling as plain
 from functorch_lite._kernels import pooling_cpu
@@ -159,8 +160,11 @@ def _avg_pool(
     else:
         divisor = jnp.asarray(divisor_override)
     sums = _window_sum(_channels_last(input, windows.rank), windows=windows)
-    sizes = wrap(divisor.astype(input.dtype))
-    means = sums / sizes if is_inexact(input.dtype) else sums.div(sizes, rounding_mode="trunc")
+    divisor = divisor.astype(input.dtype)
+    if is_inexact(input.dtype):
+        means = sums / wrap(divisor)
+    else:  # rounds towards zero
+        means = wrap(lax.div(sums.array, jnp.broadcast_to(divisor, sums.shape)))
     return _laid_out_like(input, means)
 
 

@@ -1,4 +1,4 @@
-"""PyTorch's device idioms. A fresh process checks the import, and has two devices to move between."""
+"""Device idioms. A fresh process checks the import, and has two devices to move between."""
 
 import os
 import pickle

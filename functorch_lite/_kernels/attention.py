@@ -15,7 +15,7 @@ from jax import Array, lax
 
 from functorch_lite._kernels.attention_plain import apply_mask, batch_shape, exponentiate
 
-# `python -m benchmarks.sweeps.attention` measures the choices below.
+# `python -m benchmarks.attention` measures the choices below.
 _TILE = 2**18  # the number of scores to work on at a time
 _MIN_BLOCK = 192  # thinner matrix products lose speed
 # Each stage of a causal pass skips more than the one before, but is compiled separately.
@@ -136,6 +136,7 @@ def forward(
 ) -> list[Array]:
     """The output, and each row's peak and total as from `exponentiate`, by blocks of queries."""
     stages = _plan(query.shape[-2], key.shape[-2], causal)
+    query = jnp.broadcast_to(query, (*batch_shape(query, key, value, mask), *query.shape[-2:]))
     heads = partial(_forward_heads, stages=stages, causal=causal)
     return _map_heads(heads, (query, key, value, mask), stages[0].size * key.shape[-2])
 

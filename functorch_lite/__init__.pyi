@@ -44,6 +44,7 @@ from functorch_lite._transforms.derivatives import (
 from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
+from functorch_lite._transforms.per_example import clipped_grad, grad_norms
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
@@ -133,6 +134,7 @@ __all__ = [
     "checkpoint",
     "clamp",
     "clip",
+    "clipped_grad",
     "clone",
     "complex",
     "complex128",
@@ -191,6 +193,7 @@ __all__ = [
     "get_default_dtype",
     "grad",
     "grad_and_value",
+    "grad_norms",
     "gradcheck",
     "group_norm",
     "gt",

@@ -66,14 +66,14 @@ def _differentiated(
     def differentiated(*args: Any, **kwargs: Any) -> Any:
         point = Point(op, *at_argnums(op, func, argnums, args, kwargs), has_aux)
         value, outputs, aux, pullback = pullback_at(point)
-        _check_scalar(op, value)
+        check_scalar(op, value)
         gradients = point.inputs.derivative(pullback([jnp.ones_like(outputs.arrays[0])]))
         return arrange(value, aux, gradients[0] if isinstance(argnums, int) else gradients)
 
     return differentiated
 
 
-def _check_scalar(op: str, value: Any) -> None:
+def check_scalar(op: str, value: Any) -> None:
     if not trees.holds_array(value):
         hint = "pass has_aux=True, and return (loss, aux)." if isinstance(value, tuple) else None
         found = "None" if value is None else f"a {type(value).__name__}"

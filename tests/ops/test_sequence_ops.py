@@ -128,4 +128,4 @@ def test_symbolic_sizes():
     exported = jax.export.export(jax.jit(jax.grad(model)))(*specs)
     rng = np.random.default_rng(0)
     args = rng.random((2, 3, 4), "float32"), rng.random((5, 4), "float32"), np.ones((2, 3), "int32")
-    assert_close(exported.call(*args), jax.grad(model)(*args))
+    assert_close(exported.call(*args), jax.grad(model)(*jax.device_put(args)))

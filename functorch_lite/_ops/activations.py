@@ -1,10 +1,31 @@
-"""The activation functions of neural networks. `inplace=True` is accepted, and changes nothing."""
+"""The activation functions of neural networks.
+
+`inplace=True` is accepted: the result is returned, and the input stays as it was.
+"""
 
 from __future__ import annotations
 
 import jax.numpy as jnp
+from jax import lax
 
-from functorch_lite._rules import REAL_NUMBERS, Array, Tensor, define_op
+from functorch_lite._ops._scalars import scalar
+from functorch_lite._rules import (
+    FLOATS,
+    INEXACT,
+    REAL_NUMBERS,
+    Array,
+    Scalar,
+    Tensor,
+    composite,
+    define_op,
+    require,
+    scale,
+)
+from functorch_lite.errors import ArgumentError, ShapeError
+from functorch_lite.shapes._dims import normalize_dim
+
+_SELU_ALPHA = 1.6732632423543772848170429916717
+_SELU_SCALE = 1.0507009873554804934193349852946
 
 
 @define_op(
@@ -18,3 +39,179 @@ def relu(input: Array, inplace: bool = False) -> Array:
 @relu.defvjp
 def _(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
     return g.masked_fill(out <= 0, 0)
+
+
+@composite(promote="common", accepts=REAL_NUMBERS, widen=False, elementwise=True, places="F")
+def hardtanh(
+    input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
+) -> Tensor:
+    """Clamp to `[min_val, max_val]`. Unlike that of `clamp`, its slope on a bound is 0."""
+    if min_val > max_val:
+        raise ArgumentError(f"min_val={min_val} cannot be greater than max_val={max_val}.")
+    if input.dtype.kind == "u" and min_val <= -1:
+        raise ArgumentError(f"min_val={min_val} does not fit in {input.dtype}.", "pass min_val=0.")
+    low, high = scalar("min_val", min_val, input.dtype), scalar("max_val", max_val, input.dtype)
+    return input.masked_fill(input <= low, low).masked_fill(input >= high, high)
+
+
+@composite(promote="common", accepts=REAL_NUMBERS, widen=False, elementwise=True, places="F")
+def relu6(input: Tensor, inplace: bool = False) -> Tensor:
+    """`min(max(input, 0), 6)`."""
+    return hardtanh(input, 0, 6)
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
+    """`relu6(input + 3) / 6`."""
+    return (hardtanh(input, -3, 3) + 3) / 6
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
+    """`input * hardsigmoid(input)`."""
+    return input * hardsigmoid(input)
+
+
+@composite(promote="common", accepts=REAL_NUMBERS, elementwise=True, places="F fl")
+def threshold(input: Tensor, threshold: Scalar, value: Scalar, inplace: bool = False) -> Tensor:
+    """`input` where it is above `threshold`, and `value` elsewhere."""
+    return input.masked_fill(input <= threshold, value)
+
+
+@define_op(elementwise=True)
+def _leaky(x: Array, slope: Array) -> Array:
+    return jnp.where(x > 0, x, x * slope)
+
+
+@_leaky.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor, slope: Tensor) -> tuple[Tensor, Tensor]:
+    return g.where(x > 0, scale(g, slope)), scale(g, x).masked_fill(x > 0, 0)
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def leaky_relu(input: Tensor, negative_slope: Scalar = 0.01, inplace: bool = False) -> Tensor:
+    """`input` above 0, and `negative_slope * input` elsewhere."""
+    return _leaky(input, scalar("negative_slope", negative_slope, input.dtype))
+
+
+@composite(promote="same", accepts=FLOATS, places="F fl Tensor")
+def prelu(input: Tensor, weight: Tensor) -> Tensor:
+    """`leaky_relu` with a learnt slope: one in all, or one for each channel (dimension 1)."""
+    channels = input.shape[1] if input.ndim > 1 else 1
+    if weight.shape not in ((), (1,), (channels,)):
+        raise ShapeError(
+            f"an input of shape {input.shape} takes one slope, or one for each of its "
+            f"{channels} channels, but weight has shape {weight.shape}.",
+            f"pass a weight of shape [{channels}].",
+        )
+    shape = (weight.numel(), *[1] * (input.ndim - 2)) if input.ndim else ()
+    return _leaky(input, weight.reshape(shape))
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def elu(input: Tensor, alpha: Scalar = 1.0, inplace: bool = False) -> Tensor:
+    """`input` above 0, and `alpha * (exp(input) - 1)` elsewhere."""
+    return input.where(input > 0, scalar("alpha", alpha, input.dtype) * input.expm1())
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F fl")
+def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
+    """`input` above 0, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
+    if alpha == 0:
+        raise ArgumentError("alpha cannot be 0, since the input is divided by it.", "use F.relu.")
+    return input.where(input > 0, alpha * (input / alpha).expm1())
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F fl")
+def selu(input: Tensor, inplace: bool = False) -> Tensor:
+    """The scaled `elu` of self-normalising networks."""
+    return _SELU_SCALE * elu(input, _SELU_ALPHA)
+
+
+@define_op(promote="common", accepts=INEXACT, elementwise=True, places="F")
+def silu(input: Array, inplace: bool = False) -> Array:
+    """`input * sigmoid(input)`, also called swish."""
+    return input * lax.logistic(input)
+
+
+@silu.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
+    gate = input.sigmoid()
+    return scale(g, scale(gate, 1 + scale(input, 1 - gate)))
+
+
+@composite(promote="common", accepts=FLOATS, places="F")
+def glu(input: Tensor, dim: int = -1) -> Tensor:
+    """`a * sigmoid(b)`, where `a` and `b` are the two halves of `input` along `dim`."""
+    dim = normalize_dim(dim, input.ndim)
+    if not input.ndim or input.shape[dim] % 2:
+        raise ShapeError(f"cannot halve dimension {dim} of shape {input.shape}: it must be even.")
+    half = input.shape[dim] // 2
+    return input.narrow(dim, 0, half) * input.narrow(dim, half, half).sigmoid()
+
+
+@define_op(elementwise=True)
+def _log1p_exp(x: Array) -> Array:
+    return jnp.maximum(x, 0) + jnp.log1p(jnp.exp(-jnp.abs(x)))
+
+
+@_log1p_exp.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    return scale(g, x.sigmoid())
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def softplus(input: Tensor, beta: Scalar = 1.0, threshold: Scalar = 20.0) -> Tensor:
+    """`log(1 + exp(beta * input)) / beta`, and `input` where `beta * input > threshold`."""
+    beta = scalar("beta", beta, input.dtype)
+    sharpened = input * beta
+    return input.where(sharpened > threshold, _log1p_exp(sharpened) / beta)
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def logsigmoid(input: Tensor) -> Tensor:
+    """`log(sigmoid(input))`, accurate in both tails."""
+    return -_log1p_exp(-input)
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def mish(input: Tensor, inplace: bool = False) -> Tensor:
+    """`input * tanh(softplus(input))`."""
+    return input * _log1p_exp(input).tanh()
+
+
+@define_op(elementwise=True)
+def _softsign(x: Array) -> Array:
+    return x / (1 + jnp.abs(x))
+
+
+@_softsign.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    return scale(g, (1 + x.abs()) ** -2)  # the quotient rule would cancel far from 0
+
+
+@composite(promote="float", elementwise=True, places="F")
+def softsign(input: Tensor) -> Tensor:
+    """`input / (1 + abs(input))`."""
+    return input / (1 + input.abs()) if input.is_complex() else _softsign(input)
+
+
+@composite(promote="float", elementwise=True, places="F")
+def tanhshrink(input: Tensor) -> Tensor:
+    """`input - tanh(input)`."""
+    return input - input.tanh()
+
+
+@composite(promote="common", accepts=FLOATS, widen=False, elementwise=True, places="F fl Tensor")
+def hardshrink(input: Tensor, lambd: Scalar = 0.5) -> Tensor:
+    """0 within `lambd` of 0, and `input` elsewhere."""
+    return input.masked_fill(input.abs() <= lambd, 0)
+
+
+@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+def softshrink(input: Tensor, lambd: Scalar = 0.5) -> Tensor:
+    """Move each element `lambd` closer to 0, but not past it."""
+    lambd = scalar("lambd", lambd, input.dtype)
+    fits = (lambd >= 0) & lambd.isfinite()
+    require(fits, ArgumentError, "lambd must be finite and at least 0, not {}.", lambd)
+    return (input - input.sign() * lambd).masked_fill(input.abs() <= lambd, 0)

@@ -1,10 +1,12 @@
-"""Arithmetic on two operands."""
+"""Sums and products of two or three operands."""
 
 from __future__ import annotations
 
 import jax.numpy as jnp
 
+from functorch_lite._ops._scalars import check_one_dtype, scalar
 from functorch_lite._rules import (
+    INEXACT,
     NUMBERS,
     Array,
     Operand,
@@ -72,6 +74,12 @@ def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
     return _sub(input, _times(other, alpha))
 
 
+@composite(promote="common", accepts=NUMBERS, elementwise=True, validate=_check_sub, places="fl")
+def rsub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
+    """`other - alpha * input`."""
+    return _sub(other, _times(input, alpha))
+
+
 @define_op(promote="common", elementwise=True, aliases="multiply")
 def mul(input: Array, other: Array) -> Array:
     """`input * other`."""
@@ -83,13 +91,35 @@ def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Ten
     return scale(g, other), scale(g, input)
 
 
-@define_op(promote="float", elementwise=True, aliases="divide true_divide")
-def div(input: Array, other: Array) -> Array:
-    """`input / other`."""
-    return jnp.true_divide(input, other)
+@composite(promote="common", accepts=NUMBERS, elementwise=True)
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
+    """`input + value * tensor1 * tensor2`."""
+    return input + scalar("value", value, input.dtype) * tensor1 * tensor2
 
 
-@div.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
-    inverse = other.reciprocal()
-    return scale(g, inverse), scale(g, -scale(out, inverse))
+def _check_quotient(input: Operand, tensor1: Operand, tensor2: Operand, **_: Scalar) -> None:
+    if category(result_type(tensor1, tensor2)) < Category.FLOATING:
+        hint = "convert tensor1 with tensor1.float()."
+        raise DTypeError("tensor1 and tensor2 cannot both hold integers.", hint)
+
+
+@composite(promote="common", accepts=INEXACT, elementwise=True, validate=_check_quotient)
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
+    """`input + value * tensor1 / tensor2`."""
+    return input + scalar("value", value, input.dtype) * tensor1 / tensor2
+
+
+def _check_lerp(input: Operand, end: Operand, weight: Operand) -> None:
+    check_one_dtype(input, end, weight if getattr(weight, "ndim", 0) else None)
+
+
+@define_op(promote="common", accepts=INEXACT, elementwise=True, validate=_check_lerp)
+def lerp(input: Array, end: Array, weight: Array) -> Array:
+    """`input + weight * (end - input)`, which is exactly `end` at weight 1."""
+    gap = end - input
+    return jnp.where(jnp.abs(weight) < 0.5, input + weight * gap, end - gap * (1 - weight))
+
+
+@lerp.defvjp
+def _(g: Tensor, out: Tensor, start: Tensor, end: Tensor, weight: Tensor) -> tuple[Tensor, ...]:
+    return scale(g, 1 - weight), scale(g, weight), scale(g, end - start)

@@ -2,97 +2,186 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import jax.numpy as jnp
 
-from functorch_lite._rules import ORDERED, Array, Mask, Raw, Scalar, Tensor, composite, define_op
-from functorch_lite._rules.promotion import convert
+from functorch_lite._ops._scalars import check_one_dtype, scalar
+from functorch_lite._rules import (
+    ORDERED,
+    Array,
+    Mask,
+    Operand,
+    Raw,
+    Scalar,
+    Tensor,
+    composite,
+    define_op,
+    host_value,
+)
+from functorch_lite.dtypes._types import float32, is_inexact
+from functorch_lite.errors import ArgumentError, ShapeError
 
 BOOLEAN = "it returns booleans"
 
 
-@define_op(promote="compare", elementwise=True, nondifferentiable=BOOLEAN)
+def _comparison(aliases: str = "", *, ordered: bool = False) -> Any:
+    options: dict[str, Any] = {"accepts": ORDERED} if ordered else {}
+    return define_op(
+        promote="compare", elementwise=True, nondifferentiable=BOOLEAN, aliases=aliases, **options
+    )
+
+
+@_comparison()
 def eq(input: Array, other: Array) -> Array:
     """`input == other`."""
     return input == other
 
 
-@define_op(promote="compare", elementwise=True, nondifferentiable=BOOLEAN, aliases="not_equal")
+@_comparison("not_equal")
 def ne(input: Array, other: Array) -> Array:
     """`input != other`."""
     return input != other
 
 
-_ordering = define_op(
-    promote="compare", accepts=ORDERED, elementwise=True, nondifferentiable=BOOLEAN
-)
-
-
-@_ordering
+@_comparison("less", ordered=True)
 def lt(input: Array, other: Array) -> Array:
     """`input < other`."""
     return input < other
 
 
-@_ordering
+@_comparison("less_equal", ordered=True)
 def le(input: Array, other: Array) -> Array:
     """`input <= other`."""
     return input <= other
 
 
-@_ordering
+@_comparison("greater", ordered=True)
 def gt(input: Array, other: Array) -> Array:
     """`input > other`."""
     return input > other
 
 
-@_ordering
+@_comparison("greater_equal", ordered=True)
 def ge(input: Array, other: Array) -> Array:
     """`input >= other`."""
     return input >= other
 
 
-@define_op(promote="common", widen=False, elementwise=True, places="fl")
-def where(condition: Mask, input: Array, other: Array) -> Array:
-    """`input` where `condition` holds, and `other` elsewhere."""
-    return jnp.where(condition, input, other)  # type: ignore[arg-type]
+@_comparison()
+def isnan(input: Array) -> Array:
+    """Whether the element is NaN."""
+    return jnp.isnan(input)
 
 
-@where.defvjp
+@_comparison()
+def isinf(input: Array) -> Array:
+    """Whether the element is infinite."""
+    return jnp.isinf(input)
+
+
+@_comparison(ordered=True)
+def isposinf(input: Array) -> Array:
+    """Whether the element is positive infinity."""
+    return jnp.isposinf(input)
+
+
+@_comparison(ordered=True)
+def isneginf(input: Array) -> Array:
+    """Whether the element is negative infinity."""
+    return jnp.isneginf(input)
+
+
+@_comparison()
+def isfinite(input: Array) -> Array:
+    """Whether the element is neither infinite nor NaN."""
+    return jnp.isfinite(input)
+
+
+@_comparison()
+def isreal(input: Array) -> Array:
+    """Whether the element's imaginary part is 0."""
+    return jnp.isreal(input)
+
+
+def _check_close(
+    input: Operand, other: Operand, rtol: float = 0, atol: float = 0, equal_nan: bool = False
+) -> None:
+    check_one_dtype(input, other)
+    if rtol < 0 or atol < 0:
+        raise ArgumentError(f"tolerances cannot be negative, but rtol={rtol} and atol={atol}.")
+
+
+@define_op(promote="compare", elementwise=True, nondifferentiable=BOOLEAN, validate=_check_close)
+def isclose(
+    input: Array, other: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> Array:
+    """Whether `abs(input - other) <= atol + rtol * abs(other)`, or the two are equal."""
+    same = (input == other) | (equal_nan & jnp.isnan(input) & jnp.isnan(other))
+    if not (rtol or atol):
+        return same
+    if not is_inexact(input.dtype):
+        input, other = input.astype(float32), other.astype(float32)
+    error = jnp.abs(input - other)
+    return same | (jnp.isfinite(error) & (error <= atol + rtol * jnp.abs(other)))
+
+
+@composite(eager=True)
+def allclose(
+    input: Scalar, other: Scalar, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds everywhere, as a Python bool."""
+    hint = "use fl.isclose(a, b).all(), which stays a tensor."
+    return bool(host_value(isclose(input, other, rtol, atol, equal_nan), hint=hint).all())
+
+
+@composite(eager=True)
+def equal(input: Tensor, other: Tensor) -> bool:
+    """Whether the two have the same shape and elements, as a Python bool."""
+    hint = "use (a == b).all(), which stays a tensor."
+    return input.shape == other.shape and bool(host_value(input == other, hint=hint).all())
+
+
+@define_op(elementwise=True)
+def _where(condition: Mask, a: Array, b: Array) -> Array:
+    return jnp.where(condition, a, b)  # type: ignore[arg-type]
+
+
+@_where.defvjp
 def _(
     g: Tensor, out: Tensor, condition: Tensor, a: Tensor, b: Tensor
 ) -> tuple[None, Tensor, Tensor]:
     return None, where(condition, g, 0), where(condition, 0, g)
 
 
-_predicate = define_op(promote="compare", elementwise=True, nondifferentiable=BOOLEAN)
+def _finds_indices(condition: Any = None, input: Any = None, *_: Any, **__: Any) -> bool:
+    return input is None
 
 
-@_predicate
-def isnan(input: Array) -> Array:
-    """Whether the element is NaN."""
-    return jnp.isnan(input)
+@composite(promote="common", widen=False, elementwise=True, places="fl", eager=_finds_indices)
+def where(condition: Raw, input: Operand | None = None, other: Operand | None = None) -> Any:
+    """`input` where `condition` holds, and `other` elsewhere.
 
-
-@_predicate
-def isinf(input: Array) -> Array:
-    """Whether the element is infinite."""
-    return jnp.isinf(input)
-
-
-@_predicate
-def isfinite(input: Array) -> Array:
-    """Whether the element is neither infinite nor NaN."""
-    return jnp.isfinite(input)
+    The branch that is not taken adds nothing to the gradient, not even NaN. With only a
+    condition, this is `nonzero(condition, as_tuple=True)`.
+    """
+    if input is None and other is None:
+        return condition.nonzero(as_tuple=True)
+    if input is None or other is None:
+        raise ArgumentError("takes both input and other, or neither.")
+    return _where(condition, input, other)
 
 
 @composite(name="where", places="Tensor")
-def _where_method(input: Raw, condition: Mask, other: Scalar) -> Tensor:
+def _where_method(input: Tensor, condition: Mask, other: Scalar) -> Tensor:
     """This tensor where `condition` holds, and `other` elsewhere."""
     return where(condition, input, other)
 
 
-@composite()
+@composite(elementwise=True)
 def masked_fill(input: Tensor, mask: Mask, value: Scalar) -> Tensor:
     """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
-    fill = value.to(input.dtype) if isinstance(value, Tensor) else convert(value, input.dtype)
-    return where(mask, fill, input)
+    if isinstance(value, Tensor) and value.ndim:
+        reason = f"value must be a number or a 0-d tensor, not of shape {value.shape}."
+        raise ShapeError(reason, "use fl.where(mask, value, x).")
+    return _where(mask, scalar("value", value, input.dtype), input)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functorch_lite._ops.comparisons import BOOLEAN
-from functorch_lite._rules import BITS, Array, define_op
+from functorch_lite._rules import BITS, INTEGERS, Array, define_op
 
 WHOLE = "it takes only integers and booleans"
 
@@ -63,3 +63,18 @@ def bitwise_xor(input: Array, other: Array) -> Array:
 def bitwise_not(input: Array) -> Array:
     """`~input`."""
     return ~input
+
+
+_shift = define_op(promote="common", accepts=INTEGERS, elementwise=True, nondifferentiable=WHOLE)
+
+
+@_shift
+def bitwise_left_shift(input: Array, other: Array) -> Array:
+    """`input << other`. A negative count, or one past the dtype's width, shifts every bit out."""
+    return input << other
+
+
+@_shift
+def bitwise_right_shift(input: Array, other: Array) -> Array:
+    """`input >> other`, which keeps the sign."""
+    return input >> other

@@ -4,9 +4,37 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 
-from functorch_lite._rules import NUMBERS, ORDERED, Array, Tensor, define_op, scale
+from functorch_lite._ops.comparisons import BOOLEAN
+from functorch_lite._rules import (
+    FLOATS,
+    NUMBERS,
+    ORDERED,
+    Array,
+    Operand,
+    Tensor,
+    composite,
+    define_op,
+    scale,
+)
 
 STEPS = "it is piecewise constant"
+
+
+@define_op(promote="common", accepts=NUMBERS, elementwise=True, aliases="negative Tensor.__neg__")
+def neg(input: Array) -> Array:
+    """`-input`."""
+    return -input
+
+
+@neg.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+    return -g
+
+
+@composite(promote="common", accepts=NUMBERS, widen=False, aliases="Tensor.__pos__")
+def positive(input: Tensor) -> Tensor:
+    """`+input`."""
+    return input
 
 
 @define_op(promote="real", accepts=NUMBERS, elementwise=True, aliases="absolute Tensor.__abs__")
@@ -42,3 +70,26 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor | None:
         return None
     # Only the angle matters: d out = i out d angle, and d angle = Re(-i d input / input).
     return scale(scale(g, out).imag * 1j, input.reciprocal())
+
+
+@define_op(promote="compare", accepts=ORDERED, elementwise=True, nondifferentiable=BOOLEAN)
+def signbit(input: Array) -> Array:
+    """Whether the sign bit is set, as it is in -0.0."""
+    return jnp.signbit(input)
+
+
+@define_op(promote="float", accepts=FLOATS, elementwise=True)
+def copysign(input: Array, other: Array) -> Array:
+    """The magnitude of `input`, with the sign of `other`."""
+    return jnp.copysign(input, other)
+
+
+@copysign.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, None]:
+    return scale(g, sign(input) * sign(out)), None
+
+
+@composite(promote="same", accepts=ORDERED, widen=False, elementwise=True)
+def heaviside(input: Tensor, values: Operand) -> Tensor:
+    """The step function: 0 below 0, `values` at 0, and 1 above."""
+    return values.where(input == 0, (input > 0).to(input.dtype))

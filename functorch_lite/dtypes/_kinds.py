@@ -38,6 +38,7 @@ KINDS = {
     "float": Kind(compute=lambda dtype: dtype if t.is_inexact(dtype) else t.float32),
     "accumulate": Kind(compute=lambda dtype: dtype if t.is_inexact(dtype) else t.int64),
     "real": Kind(result=t.real_type),
+    "complex": Kind(result=t.complex_type),
     "compare": Kind(result=lambda dtype: t.bool, widens=False),
     "logical": Kind(compute=lambda dtype: t.bool, widens=False),
     "truth": Kind(result=lambda dtype: dtype if dtype == t.uint8 else t.bool, widens=False),

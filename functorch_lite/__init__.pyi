@@ -20,6 +20,7 @@ from functorch_lite import (
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.extrema import MinMax
+from functorch_lite._ops.rounding import MantissaExponent
 from functorch_lite._rules import Dims, DType, Key, Nested, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
@@ -98,41 +99,65 @@ __all__ = [
     "Var",
     "abs",
     "absolute",
+    "acos",
+    "acosh",
     "add",
     "addbmm",
+    "addcdiv",
+    "addcmul",
     "addmm",
     "addmv",
     "addr",
     "all",
+    "allclose",
     "amax",
     "amin",
     "aminmax",
+    "angle",
     "any",
     "apply_updates",
     "arange",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
     "argmax",
     "argmin",
     "as_tensor",
     "asarray",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
     "autograd",
     "baddbmm",
     "bernoulli",
     "bfloat16",
     "bilinear",
     "bitwise_and",
+    "bitwise_left_shift",
     "bitwise_not",
     "bitwise_or",
+    "bitwise_right_shift",
     "bitwise_xor",
     "bmm",
     "bool",
     "can_cast",
     "cat",
     "cdouble",
+    "ceil",
+    "celu",
     "cfloat",
     "channel_shuffle",
     "checked",
     "checkpoint",
     "clamp",
+    "clamp_max",
+    "clamp_min",
     "clip",
     "clipped_grad",
     "clone",
@@ -150,14 +175,18 @@ __all__ = [
     "conv_transpose1d",
     "conv_transpose2d",
     "conv_transpose3d",
+    "copysign",
     "cos",
+    "cosh",
     "count_nonzero",
     "cuda",
     "cumprod",
     "cumsum",
     "define_op",
+    "deg2rad",
     "detach",
     "device",
+    "digamma",
     "div",
     "divide",
     "dot",
@@ -169,25 +198,37 @@ __all__ = [
     "empty_like",
     "enable_grad",
     "eq",
+    "equal",
     "erf",
+    "erfc",
+    "erfinv",
     "errors",
     "exp",
+    "exp2",
     "expm1",
     "eye",
     "fft",
     "fill",
     "finfo",
+    "fix",
     "float",
     "float16",
     "float32",
     "float64",
+    "float_power",
     "floor",
     "floor_divide",
+    "fmax",
+    "fmin",
+    "fmod",
+    "frac",
+    "frexp",
     "from_dlpack",
     "from_numpy",
     "full",
     "full_like",
     "func",
+    "gcd",
     "ge",
     "ger",
     "get_default_dtype",
@@ -195,11 +236,19 @@ __all__ = [
     "grad_and_value",
     "grad_norms",
     "gradcheck",
+    "greater",
+    "greater_equal",
     "group_norm",
     "gt",
     "half",
+    "hardshrink",
+    "heaviside",
     "hessian",
     "hvp",
+    "hypot",
+    "i0",
+    "igamma",
+    "igammac",
     "iinfo",
     "imag",
     "inf",
@@ -213,27 +262,42 @@ __all__ = [
     "is_floating_point",
     "is_grad_enabled",
     "is_tensor",
+    "isclose",
     "isfinite",
     "isinf",
     "isnan",
+    "isneginf",
+    "isposinf",
+    "isreal",
     "jacfwd",
     "jacrev",
     "jit",
     "jvp",
     "kron",
     "layer_norm",
+    "lcm",
+    "ldexp",
     "le",
+    "lerp",
+    "less",
+    "less_equal",
+    "lgamma",
     "linalg",
     "linearize",
     "linspace",
     "load",
     "log",
+    "log10",
     "log1p",
+    "log2",
     "log_softmax",
+    "logaddexp",
+    "logaddexp2",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
+    "logit",
     "logspace",
     "logsumexp",
     "long",
@@ -253,13 +317,16 @@ __all__ = [
     "multinomial",
     "multiply",
     "mv",
+    "mvlgamma",
     "nan",
+    "nan_to_num",
     "nanmean",
     "nansum",
     "narrow",
     "ne",
     "neg",
     "negative",
+    "nextafter",
     "nn",
     "no_grad",
     "normal",
@@ -272,10 +339,15 @@ __all__ = [
     "pi",
     "pixel_shuffle",
     "pixel_unshuffle",
+    "polar",
+    "polygamma",
     "positive",
     "pow",
+    "prelu",
     "prod",
+    "promote_tensors",
     "promote_types",
+    "rad2deg",
     "rand",
     "rand_like",
     "randint",
@@ -288,20 +360,28 @@ __all__ = [
     "relu",
     "remainder",
     "reshape",
+    "resolve_conj",
+    "resolve_neg",
     "result_type",
     "rms_norm",
     "rng",
+    "round",
     "rrelu",
     "rsqrt",
+    "rsub",
     "save",
     "scale",
     "scan",
+    "selu",
     "sgn",
     "shapes",
     "short",
     "sigmoid",
     "sign",
+    "signbit",
     "sin",
+    "sinc",
+    "sinh",
     "softmax",
     "special",
     "sqrt",
@@ -313,12 +393,15 @@ __all__ = [
     "sub",
     "subtract",
     "sum",
+    "tan",
     "tanh",
     "tensor",
     "tensordot",
     "testing",
+    "threshold",
     "transpose",
     "true_divide",
+    "trunc",
     "uint16",
     "uint32",
     "uint64",
@@ -328,10 +411,13 @@ __all__ = [
     "var",
     "var_mean",
     "vdot",
+    "view_as_complex",
+    "view_as_real",
     "vjp",
     "vmap",
     "where",
     "while_loop",
+    "xlogy",
     "zeros",
     "zeros_like",
 ]
@@ -341,6 +427,12 @@ def abs(input: TensorLike) -> Tensor:
 
 def absolute(input: TensorLike) -> Tensor:
     """The absolute value. Its slope at 0 is 0."""
+
+def acos(input: TensorLike) -> Tensor:
+    """The inverse cosine."""
+
+def acosh(input: TensorLike) -> Tensor:
+    """The inverse hyperbolic cosine."""
 
 def add(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`input + alpha * other`."""
@@ -354,6 +446,16 @@ def addbmm(
     alpha: Scalar = 1,
 ) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+
+def addcdiv(
+    input: TensorLike, tensor1: TensorLike, tensor2: TensorLike, *, value: Scalar = 1
+) -> Tensor:
+    """`input + value * tensor1 / tensor2`."""
+
+def addcmul(
+    input: TensorLike, tensor1: TensorLike, tensor2: TensorLike, *, value: Scalar = 1
+) -> Tensor:
+    """`input + value * tensor1 * tensor2`."""
 
 def addmm(
     input: TensorLike, mat1: TensorLike, mat2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
@@ -373,6 +475,15 @@ def addr(
 def all(input: TensorLike, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
     """Whether no element is zero."""
 
+def allclose(
+    input: Scalar,
+    other: Scalar,
+    rtol: builtins.float = 1e-05,
+    atol: builtins.float = 1e-08,
+    equal_nan: builtins.bool = False,
+) -> builtins.bool:
+    """Whether `isclose` holds everywhere, as a Python bool."""
+
 def amax(input: TensorLike, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
     """The largest element over `dim`. Ties share the gradient."""
 
@@ -383,6 +494,9 @@ def aminmax(
     input: TensorLike, *, dim: builtins.int | None = None, keepdim: builtins.bool = False
 ) -> MinMax:
     """The smallest and the largest element along `dim`, or of all elements."""
+
+def angle(input: TensorLike) -> Tensor:
+    """The argument of a complex number, in radians: pi for a negative real number."""
 
 def any(input: TensorLike, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
     """Whether some element is not zero."""
@@ -397,6 +511,27 @@ def arange(
     requires_grad: builtins.bool = False,
 ) -> Tensor:
     """The values from `start` up to but not including `end`. `arange(n)` starts at 0."""
+
+def arccos(input: TensorLike) -> Tensor:
+    """The inverse cosine."""
+
+def arccosh(input: TensorLike) -> Tensor:
+    """The inverse hyperbolic cosine."""
+
+def arcsin(input: TensorLike) -> Tensor:
+    """The inverse sine."""
+
+def arcsinh(input: TensorLike) -> Tensor:
+    """The inverse hyperbolic sine."""
+
+def arctan(input: TensorLike) -> Tensor:
+    """The inverse tangent."""
+
+def arctan2(input: TensorLike, other: TensorLike) -> Tensor:
+    """The angle of the point `(other, input)`, in `[-pi, pi]`. At the origin its gradient is 0."""
+
+def arctanh(input: TensorLike) -> Tensor:
+    """The inverse hyperbolic tangent."""
 
 def argmax(
     input: TensorLike, dim: builtins.int | None = None, keepdim: builtins.bool = False
@@ -421,6 +556,21 @@ def asarray(
 ) -> Tensor:
     """`obj` as a Tensor. Gradients flow back to it unless `requires_grad` is False."""
 
+def asin(input: TensorLike) -> Tensor:
+    """The inverse sine."""
+
+def asinh(input: TensorLike) -> Tensor:
+    """The inverse hyperbolic sine."""
+
+def atan(input: TensorLike) -> Tensor:
+    """The inverse tangent."""
+
+def atan2(input: TensorLike, other: TensorLike) -> Tensor:
+    """The angle of the point `(other, input)`, in `[-pi, pi]`. At the origin its gradient is 0."""
+
+def atanh(input: TensorLike) -> Tensor:
+    """The inverse hyperbolic tangent."""
+
 def baddbmm(
     input: TensorLike,
     batch1: TensorLike,
@@ -442,11 +592,17 @@ def bilinear(
 def bitwise_and(input: TensorLike, other: TensorLike) -> Tensor:
     """`input & other`."""
 
+def bitwise_left_shift(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input << other`. A negative count, or one past the dtype's width, shifts every bit out."""
+
 def bitwise_not(input: TensorLike) -> Tensor:
     """`~input`."""
 
 def bitwise_or(input: TensorLike, other: TensorLike) -> Tensor:
     """`input | other`."""
+
+def bitwise_right_shift(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input >> other`, which keeps the sign."""
 
 def bitwise_xor(input: TensorLike, other: TensorLike) -> Tensor:
     """`input ^ other`."""
@@ -457,16 +613,26 @@ def bmm(input: TensorLike, mat2: TensorLike) -> Tensor:
 def cat(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
 
+def ceil(input: TensorLike) -> Tensor:
+    """Round up."""
+
+def celu(input: TensorLike, alpha: builtins.float = 1.0, inplace: builtins.bool = False) -> Tensor:
+    """`input` above 0, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
+
 def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
     """Interleave the channels of `[N, C, ...]`, taking one from each group in turn."""
 
-def clamp(
-    input: TensorLike, min: TensorLike | None = None, max: TensorLike | None = None
-) -> Tensor:
-    """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+def clamp(input: TensorLike, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
+    """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient."""
 
-def clip(input: TensorLike, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
-    """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+def clamp_max(input: TensorLike, max: Scalar) -> Tensor:
+    """`clamp(input, max=max)`."""
+
+def clamp_min(input: TensorLike, min: Scalar) -> Tensor:
+    """`clamp(input, min=min)`."""
+
+def clip(input: TensorLike, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
+    """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient."""
 
 def clone(input: TensorLike) -> Tensor:
     """The same values. Gradients flow through it."""
@@ -555,8 +721,14 @@ def conv_transpose3d(
 ) -> Tensor:
     """The transpose of `conv3d`. The weight is `[inputs, outputs / groups, *kernel]`."""
 
+def copysign(input: TensorLike, other: TensorLike) -> Tensor:
+    """The magnitude of `input`, with the sign of `other`."""
+
 def cos(input: TensorLike) -> Tensor:
     """The cosine of an angle in radians."""
+
+def cosh(input: TensorLike) -> Tensor:
+    """The hyperbolic cosine."""
 
 def count_nonzero(input: TensorLike, dim: Dims = None) -> Tensor:
     """How many elements are not zero."""
@@ -567,14 +739,20 @@ def cumprod(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None)
 def cumsum(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
     """The running sum along `dim`."""
 
+def deg2rad(input: TensorLike) -> Tensor:
+    """Degrees to radians."""
+
 def detach(input: TensorLike) -> Tensor:
     """The same values, as a constant to every transform and at every order."""
 
-def div(input: TensorLike, other: TensorLike) -> Tensor:
-    """`input / other`."""
+def digamma(input: TensorLike) -> Tensor:
+    """The derivative of `lgamma`."""
 
-def divide(input: TensorLike, other: TensorLike) -> Tensor:
-    """`input / other`."""
+def div(input: Scalar, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
+    """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
+
+def divide(input: Scalar, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
+    """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
 
 def dot(input: TensorLike, tensor: TensorLike) -> Tensor:
     """The sum of the products of two vectors' elements, with no conjugate."""
@@ -599,11 +777,23 @@ def empty_like(
 def eq(input: TensorLike, other: TensorLike) -> Tensor:
     """`input == other`."""
 
+def equal(input: TensorLike, other: TensorLike) -> builtins.bool:
+    """Whether the two have the same shape and elements, as a Python bool."""
+
 def erf(input: TensorLike) -> Tensor:
     """The error function."""
 
+def erfc(input: TensorLike) -> Tensor:
+    """`1 - erf(input)`, accurate far above 0."""
+
+def erfinv(input: TensorLike) -> Tensor:
+    """The inverse of `erf`."""
+
 def exp(input: TensorLike) -> Tensor:
     """The exponential."""
+
+def exp2(input: TensorLike) -> Tensor:
+    """`2 ** input`."""
 
 def expm1(input: TensorLike) -> Tensor:
     """`exp(input) - 1`, accurate near 0."""
@@ -621,11 +811,32 @@ def eye(
 def fill(input: TensorLike, value: Scalar) -> Tensor:
     """`value` in the shape and dtype of `input`."""
 
+def fix(input: TensorLike) -> Tensor:
+    """Round towards 0."""
+
+def float_power(input: Scalar, exponent: Scalar) -> Tensor:
+    """`input ** exponent` in double precision, whatever the operands' dtypes."""
+
 def floor(input: TensorLike) -> Tensor:
     """Round down."""
 
 def floor_divide(input: TensorLike, other: TensorLike) -> Tensor:
     """`input // other`: the quotient, rounded down."""
+
+def fmax(input: TensorLike, other: TensorLike) -> Tensor:
+    """The larger of each pair, ignoring a NaN. A tie gives the gradient to `input`."""
+
+def fmin(input: TensorLike, other: TensorLike) -> Tensor:
+    """The smaller of each pair, ignoring a NaN. A tie gives the gradient to `input`."""
+
+def fmod(input: TensorLike, other: TensorLike) -> Tensor:
+    """The remainder that has the sign of `input`, as in C."""
+
+def frac(input: TensorLike) -> Tensor:
+    """The fractional part, with the sign of `input`."""
+
+def frexp(input: TensorLike) -> MantissaExponent:
+    """A mantissa of magnitude in `[0.5, 1)` and an int32 exponent, which `ldexp` puts together."""
 
 def from_dlpack(ext_tensor: Any) -> Tensor:
     """A copy of any array that has a `__dlpack__` method."""
@@ -653,11 +864,20 @@ def full_like(
 ) -> Tensor:
     """`fill_value` in the shape of `input`, and by default in its dtype."""
 
+def gcd(input: TensorLike, other: TensorLike) -> Tensor:
+    """The greatest common divisor. That of 0 and 0 is 0."""
+
 def ge(input: TensorLike, other: TensorLike) -> Tensor:
     """`input >= other`."""
 
 def ger(input: TensorLike, vec2: TensorLike) -> Tensor:
     """The matrix of all products of two vectors' elements."""
+
+def greater(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input > other`."""
+
+def greater_equal(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input >= other`."""
 
 def group_norm(
     input: TensorLike,
@@ -671,6 +891,24 @@ def group_norm(
 def gt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input > other`."""
 
+def hardshrink(input: TensorLike, lambd: Scalar = 0.5) -> Tensor:
+    """0 within `lambd` of 0, and `input` elsewhere."""
+
+def heaviside(input: TensorLike, values: TensorLike) -> Tensor:
+    """The step function: 0 below 0, `values` at 0, and 1 above."""
+
+def hypot(input: TensorLike, other: TensorLike) -> Tensor:
+    """`sqrt(input ** 2 + other ** 2)`, without overflow."""
+
+def i0(input: TensorLike) -> Tensor:
+    """The modified Bessel function of the first kind, of order 0."""
+
+def igamma(input: TensorLike, other: TensorLike) -> Tensor:
+    """The regularised lower incomplete gamma function, of shape `input` at the point `other`."""
+
+def igammac(input: TensorLike, other: TensorLike) -> Tensor:
+    """`1 - igamma(input, other)`, accurate in the upper tail."""
+
 def imag(input: TensorLike) -> Tensor:
     """The imaginary part of a complex tensor."""
 
@@ -683,6 +921,15 @@ def is_complex(input: TensorLike) -> builtins.bool:
 def is_floating_point(input: TensorLike) -> builtins.bool:
     """Whether the dtype is a real floating one."""
 
+def isclose(
+    input: TensorLike,
+    other: TensorLike,
+    rtol: builtins.float = 1e-05,
+    atol: builtins.float = 1e-08,
+    equal_nan: builtins.bool = False,
+) -> Tensor:
+    """Whether `abs(input - other) <= atol + rtol * abs(other)`, or the two are equal."""
+
 def isfinite(input: TensorLike) -> Tensor:
     """Whether the element is neither infinite nor NaN."""
 
@@ -691,6 +938,15 @@ def isinf(input: TensorLike) -> Tensor:
 
 def isnan(input: TensorLike) -> Tensor:
     """Whether the element is NaN."""
+
+def isneginf(input: TensorLike) -> Tensor:
+    """Whether the element is negative infinity."""
+
+def isposinf(input: TensorLike) -> Tensor:
+    """Whether the element is positive infinity."""
+
+def isreal(input: TensorLike) -> Tensor:
+    """Whether the element's imaginary part is 0."""
 
 def kron(input: TensorLike, other: TensorLike) -> Tensor:
     """The Kronecker product: a block `x * other` for each element `x` of `input`."""
@@ -704,8 +960,26 @@ def layer_norm(
 ) -> Tensor:
     """Normalise over the last dimensions, whose sizes are `normalized_shape`."""
 
+def lcm(input: TensorLike, other: TensorLike) -> Tensor:
+    """The least common multiple, and 0 where either operand is 0."""
+
+def ldexp(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input * 2 ** other`, even where the power alone would overflow."""
+
 def le(input: TensorLike, other: TensorLike) -> Tensor:
     """`input <= other`."""
+
+def lerp(input: TensorLike, end: TensorLike, weight: TensorLike) -> Tensor:
+    """`input + weight * (end - input)`, which is exactly `end` at weight 1."""
+
+def less(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input < other`."""
+
+def less_equal(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input <= other`."""
+
+def lgamma(input: TensorLike) -> Tensor:
+    """The logarithm of the gamma function's absolute value."""
 
 def linspace(
     start: Any,
@@ -721,11 +995,23 @@ def linspace(
 def log(input: TensorLike) -> Tensor:
     """The natural logarithm."""
 
+def log10(input: TensorLike) -> Tensor:
+    """The logarithm to base 10."""
+
 def log1p(input: TensorLike) -> Tensor:
     """`log(1 + input)`, accurate near 0."""
 
+def log2(input: TensorLike) -> Tensor:
+    """The logarithm to base 2."""
+
 def log_softmax(input: TensorLike, dim: builtins.int, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, without its underflow. `dtype` converts the input first."""
+
+def logaddexp(input: TensorLike, other: TensorLike) -> Tensor:
+    """`log(exp(input) + exp(other))`, without overflow."""
+
+def logaddexp2(input: TensorLike, other: TensorLike) -> Tensor:
+    """`log2(2 ** input + 2 ** other)`, without overflow."""
 
 def logical_and(input: TensorLike, other: TensorLike) -> Tensor:
     """Whether both are nonzero."""
@@ -738,6 +1024,9 @@ def logical_or(input: TensorLike, other: TensorLike) -> Tensor:
 
 def logical_xor(input: TensorLike, other: TensorLike) -> Tensor:
     """Whether exactly one is nonzero."""
+
+def logit(input: TensorLike, eps: builtins.float | None = None) -> Tensor:
+    """The inverse of `sigmoid`. With `eps`, the input is first clamped to `[eps, 1 - eps]`."""
 
 def logspace(
     start: Any,
@@ -817,6 +1106,17 @@ def multiply(input: TensorLike, other: TensorLike) -> Tensor:
 def mv(input: TensorLike, vec: TensorLike) -> Tensor:
     """The product of a matrix and a vector."""
 
+def mvlgamma(input: TensorLike, p: builtins.int) -> Tensor:
+    """The logarithm of the multivariate gamma function of dimension `p`."""
+
+def nan_to_num(
+    input: TensorLike,
+    nan: Scalar | None = 0.0,
+    posinf: Scalar | None = None,
+    neginf: Scalar | None = None,
+) -> Tensor:
+    """Replace NaN and the infinities; by default, with 0 and the dtype's extremes."""
+
 def nanmean(
     input: TensorLike,
     dim: Dims = None,
@@ -848,6 +1148,9 @@ def neg(input: TensorLike) -> Tensor:
 
 def negative(input: TensorLike) -> Tensor:
     """`-input`."""
+
+def nextafter(input: TensorLike, other: TensorLike) -> Tensor:
+    """The next floating-point number after `input`, in the direction of `other`."""
 
 def normal(
     mean: Scalar = 0.0,
@@ -893,11 +1196,20 @@ def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
 def pixel_unshuffle(input: TensorLike, downscale_factor: builtins.int) -> Tensor:
     """Pack `[..., C, H * r, W * r]` into `[..., C * r * r, H, W]`."""
 
+def polar(abs: TensorLike, angle: TensorLike) -> Tensor:
+    """`abs * exp(1j * angle)`."""
+
+def polygamma(n: builtins.int, input: TensorLike) -> Tensor:
+    """The `n`th derivative of `digamma`."""
+
 def positive(input: TensorLike) -> Tensor:
     """`+input`."""
 
 def pow(input: TensorLike, exponent: TensorLike | builtins.float) -> Tensor:
     """`input ** exponent`. A small whole exponent compiles to multiplications."""
+
+def prelu(input: TensorLike, weight: TensorLike) -> Tensor:
+    """`leaky_relu` with a learnt slope: one in all, or one for each channel (dimension 1)."""
 
 def prod(
     input: TensorLike,
@@ -907,6 +1219,12 @@ def prod(
     dtype: DType | None = None,
 ) -> Tensor:
     """The product along `dim`, or of all elements."""
+
+def promote_tensors(*tensors: TensorLike) -> tuple[Tensor, ...]:
+    """The same values, each in the dtype that arithmetic on all of them would have."""
+
+def rad2deg(input: TensorLike) -> Tensor:
+    """Radians to degrees."""
 
 def rand(
     *size: Any,
@@ -995,6 +1313,12 @@ def remainder(input: TensorLike, other: TensorLike) -> Tensor:
 def reshape(input: TensorLike, *shape: Any) -> Tensor:
     """The same elements in another shape. One size may be -1."""
 
+def resolve_conj(input: TensorLike) -> Tensor:
+    """The same tensor: conjugates and negations are never lazy."""
+
+def resolve_neg(input: TensorLike) -> Tensor:
+    """The same tensor: conjugates and negations are never lazy."""
+
 def rms_norm(
     input: TensorLike,
     normalized_shape: builtins.int | Sequence[builtins.int],
@@ -1002,6 +1326,9 @@ def rms_norm(
     eps: builtins.float | None = None,
 ) -> Tensor:
     """Divide by the root mean square over the last dimensions, whose sizes are given."""
+
+def round(input: TensorLike, decimals: builtins.int = 0) -> Tensor:
+    """Round to the nearest multiple of `10 ** -decimals`. A tie goes to the even one."""
 
 def rrelu(
     input: TensorLike,
@@ -1017,8 +1344,14 @@ def rrelu(
 def rsqrt(input: TensorLike) -> Tensor:
     """`1 / sqrt(input)`."""
 
+def rsub(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
+    """`other - alpha * input`."""
+
 def scale(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`, except that a zero in either factor wins over inf and NaN."""
+
+def selu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """The scaled `elu` of self-normalising networks."""
 
 def sgn(input: TensorLike) -> Tensor:
     """`input / abs(input)`, and 0 at 0: `sign`, extended to complex numbers."""
@@ -1029,8 +1362,17 @@ def sigmoid(input: TensorLike) -> Tensor:
 def sign(input: TensorLike) -> Tensor:
     """-1, 0 or 1. The sign of NaN is 0."""
 
+def signbit(input: TensorLike) -> Tensor:
+    """Whether the sign bit is set, as it is in -0.0."""
+
 def sin(input: TensorLike) -> Tensor:
     """The sine of an angle in radians."""
+
+def sinc(input: TensorLike) -> Tensor:
+    """`sin(pi * input) / (pi * input)`, and 1 at 0."""
+
+def sinh(input: TensorLike) -> Tensor:
+    """The hyperbolic sine."""
 
 def softmax(input: TensorLike, dim: builtins.int, dtype: DType | None = None) -> Tensor:
     """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
@@ -1082,6 +1424,9 @@ def sum(
 ) -> Tensor:
     """The sum over `dim`, or over all elements."""
 
+def tan(input: TensorLike) -> Tensor:
+    """The tangent of an angle in radians."""
+
 def tanh(input: TensorLike) -> Tensor:
     """The hyperbolic tangent."""
 
@@ -1099,11 +1444,19 @@ def tensordot(
 ) -> Tensor:
     """Contract the last `dims` dimensions of `a` with the first of `b`, or two lists of them."""
 
+def threshold(
+    input: TensorLike, threshold: Scalar, value: Scalar, inplace: builtins.bool = False
+) -> Tensor:
+    """`input` where it is above `threshold`, and `value` elsewhere."""
+
 def transpose(input: TensorLike, dim0: builtins.int, dim1: builtins.int) -> Tensor:
     """Swap two dimensions."""
 
 def true_divide(input: TensorLike, other: TensorLike) -> Tensor:
     """`input / other`."""
+
+def trunc(input: TensorLike) -> Tensor:
+    """Round towards 0."""
 
 def unsqueeze(input: TensorLike, dim: builtins.int) -> Tensor:
     """Insert a dimension of size 1 at `dim`."""
@@ -1131,8 +1484,19 @@ def var_mean(
 def vdot(input: TensorLike, other: TensorLike) -> Tensor:
     """`dot`, with `input` conjugated."""
 
-def where(condition: TensorLike, input: TensorLike, other: TensorLike) -> Tensor:
+def view_as_complex(input: TensorLike) -> Tensor:
+    """Complex numbers, from a last dimension that holds their real and imaginary parts."""
+
+def view_as_real(input: TensorLike) -> Tensor:
+    """The real and imaginary parts, along a new last dimension of size 2."""
+
+def where(
+    condition: TensorLike, input: TensorLike | None = None, other: TensorLike | None = None
+) -> Any:
     """`input` where `condition` holds, and `other` elsewhere."""
+
+def xlogy(input: TensorLike, other: TensorLike) -> Tensor:
+    """`input * log(other)`, and 0 where `input` is 0."""
 
 def zeros(
     *size: Any, dtype: DType | None = None, device: Any = None, requires_grad: builtins.bool = False

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from functorch_lite._ops.extrema import MinMax
+from functorch_lite._ops.rounding import MantissaExponent
 from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
@@ -21,12 +22,20 @@ class Methods:
         """The absolute value. Its slope at 0 is 0."""
     def absolute(self, /) -> Tensor:
         """The absolute value. Its slope at 0 is 0."""
+    def acos(self, /) -> Tensor:
+        """The inverse cosine."""
+    def acosh(self, /) -> Tensor:
+        """The inverse hyperbolic cosine."""
     def add(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
         """`input + alpha * other`."""
     def addbmm(
         self, /, batch1: TensorLike, batch2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
     ) -> Tensor:
         """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+    def addcdiv(self, /, tensor1: TensorLike, tensor2: TensorLike, *, value: Scalar = 1) -> Tensor:
+        """`input + value * tensor1 / tensor2`."""
+    def addcmul(self, /, tensor1: TensorLike, tensor2: TensorLike, *, value: Scalar = 1) -> Tensor:
+        """`input + value * tensor1 * tensor2`."""
     def addmm(
         self, /, mat1: TensorLike, mat2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
     ) -> Tensor:
@@ -41,6 +50,15 @@ class Methods:
         """`beta * input + alpha * outer(vec1, vec2)`."""
     def all(self, /, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
         """Whether no element is zero."""
+    def allclose(
+        self,
+        /,
+        other: Scalar,
+        rtol: builtins.float = 1e-05,
+        atol: builtins.float = 1e-08,
+        equal_nan: builtins.bool = False,
+    ) -> builtins.bool:
+        """Whether `isclose` holds everywhere, as a Python bool."""
     def amax(self, /, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
         """The largest element over `dim`. Ties share the gradient."""
     def amin(self, /, dim: Dims = ..., keepdim: builtins.bool = False) -> Tensor:
@@ -49,12 +67,38 @@ class Methods:
         self, /, *, dim: builtins.int | None = None, keepdim: builtins.bool = False
     ) -> MinMax:
         """The smallest and the largest element along `dim`, or of all elements."""
+    def angle(self, /) -> Tensor:
+        """The argument of a complex number, in radians: pi for a negative real number."""
     def any(self, /, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
         """Whether some element is not zero."""
+    def arccos(self, /) -> Tensor:
+        """The inverse cosine."""
+    def arccosh(self, /) -> Tensor:
+        """The inverse hyperbolic cosine."""
+    def arcsin(self, /) -> Tensor:
+        """The inverse sine."""
+    def arcsinh(self, /) -> Tensor:
+        """The inverse hyperbolic sine."""
+    def arctan(self, /) -> Tensor:
+        """The inverse tangent."""
+    def arctan2(self, /, other: TensorLike) -> Tensor:
+        """The angle of the point `(other, input)`, in `[-pi, pi]`. At the origin its gradient is 0."""
+    def arctanh(self, /) -> Tensor:
+        """The inverse hyperbolic tangent."""
     def argmax(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
         """The index of the first largest element along `dim`, or in the flattened tensor."""
     def argmin(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
         """The index of the first smallest element along `dim`, or in the flattened tensor."""
+    def asin(self, /) -> Tensor:
+        """The inverse sine."""
+    def asinh(self, /) -> Tensor:
+        """The inverse hyperbolic sine."""
+    def atan(self, /) -> Tensor:
+        """The inverse tangent."""
+    def atan2(self, /, other: TensorLike) -> Tensor:
+        """The angle of the point `(other, input)`, in `[-pi, pi]`. At the origin its gradient is 0."""
+    def atanh(self, /) -> Tensor:
+        """The inverse hyperbolic tangent."""
     def baddbmm(
         self, /, batch1: TensorLike, batch2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
     ) -> Tensor:
@@ -65,10 +109,14 @@ class Methods:
         """The tensor as bfloat16."""
     def bitwise_and(self, /, other: TensorLike) -> Tensor:
         """`input & other`."""
+    def bitwise_left_shift(self, /, other: TensorLike) -> Tensor:
+        """`input << other`. A negative count, or one past the dtype's width, shifts every bit out."""
     def bitwise_not(self, /) -> Tensor:
         """`~input`."""
     def bitwise_or(self, /, other: TensorLike) -> Tensor:
         """`input | other`."""
+    def bitwise_right_shift(self, /, other: TensorLike) -> Tensor:
+        """`input >> other`, which keeps the sign."""
     def bitwise_xor(self, /, other: TensorLike) -> Tensor:
         """`input ^ other`."""
     def bmm(self, /, mat2: TensorLike) -> Tensor:
@@ -79,22 +127,32 @@ class Methods:
         """The tensor as uint8."""
     def cdouble(self, /) -> Tensor:
         """The tensor as complex128."""
+    def ceil(self, /) -> Tensor:
+        """Round up."""
     def cfloat(self, /) -> Tensor:
         """The tensor as complex64."""
     def char(self, /) -> Tensor:
         """The tensor as int8."""
-    def clamp(self, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
-        """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
-    def clip(self, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
-        """Limit each element to `[min, max]`. Where `min > max`, the result is `max`."""
+    def clamp(self, /, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
+        """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient."""
+    def clamp_max(self, /, max: Scalar) -> Tensor:
+        """`clamp(input, max=max)`."""
+    def clamp_min(self, /, min: Scalar) -> Tensor:
+        """`clamp(input, min=min)`."""
+    def clip(self, /, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
+        """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient."""
     def clone(self, /) -> Tensor:
         """The same values. Gradients flow through it."""
     def conj(self, /) -> Tensor:
         """The complex conjugate."""
     def conj_physical(self, /) -> Tensor:
         """The complex conjugate."""
+    def copysign(self, /, other: TensorLike) -> Tensor:
+        """The magnitude of `input`, with the sign of `other`."""
     def cos(self, /) -> Tensor:
         """The cosine of an angle in radians."""
+    def cosh(self, /) -> Tensor:
+        """The hyperbolic cosine."""
     def count_nonzero(self, /, dim: Dims = None) -> Tensor:
         """How many elements are not zero."""
     def cpu(self, /) -> Tensor:
@@ -105,60 +163,139 @@ class Methods:
         """The running product along `dim`."""
     def cumsum(self, /, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
         """The running sum along `dim`."""
+    def deg2rad(self, /) -> Tensor:
+        """Degrees to radians."""
     def detach(self, /) -> Tensor:
         """The same values, as a constant to every transform and at every order."""
-    def div(self, /, other: TensorLike) -> Tensor:
-        """`input / other`."""
-    def divide(self, /, other: TensorLike) -> Tensor:
-        """`input / other`."""
+    def digamma(self, /) -> Tensor:
+        """The derivative of `lgamma`."""
+    def div(self, /, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
+        """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
+    def divide(self, /, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
+        """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
     def dot(self, /, tensor: TensorLike) -> Tensor:
         """The sum of the products of two vectors' elements, with no conjugate."""
     def double(self, /) -> Tensor:
         """The tensor as float64."""
     def eq(self, /, other: TensorLike) -> Tensor:
         """`input == other`."""
+    def equal(self, /, other: TensorLike) -> builtins.bool:
+        """Whether the two have the same shape and elements, as a Python bool."""
     def erf(self, /) -> Tensor:
         """The error function."""
+    def erfc(self, /) -> Tensor:
+        """`1 - erf(input)`, accurate far above 0."""
+    def erfinv(self, /) -> Tensor:
+        """The inverse of `erf`."""
     def exp(self, /) -> Tensor:
         """The exponential."""
+    def exp2(self, /) -> Tensor:
+        """`2 ** input`."""
     def expand(self, /, *size: Any) -> Tensor:
         """Broadcast to `size`, in which -1 keeps a dimension as it is."""
     def expm1(self, /) -> Tensor:
         """`exp(input) - 1`, accurate near 0."""
+    def fix(self, /) -> Tensor:
+        """Round towards 0."""
     def float(self, /) -> Tensor:
         """The tensor as float32."""
+    def float_power(self, /, exponent: Scalar) -> Tensor:
+        """`input ** exponent` in double precision, whatever the operands' dtypes."""
     def floor(self, /) -> Tensor:
         """Round down."""
     def floor_divide(self, /, other: TensorLike) -> Tensor:
         """`input // other`: the quotient, rounded down."""
+    def fmax(self, /, other: TensorLike) -> Tensor:
+        """The larger of each pair, ignoring a NaN. A tie gives the gradient to `input`."""
+    def fmin(self, /, other: TensorLike) -> Tensor:
+        """The smaller of each pair, ignoring a NaN. A tie gives the gradient to `input`."""
+    def fmod(self, /, other: TensorLike) -> Tensor:
+        """The remainder that has the sign of `input`, as in C."""
+    def frac(self, /) -> Tensor:
+        """The fractional part, with the sign of `input`."""
+    def frexp(self, /) -> MantissaExponent:
+        """A mantissa of magnitude in `[0.5, 1)` and an int32 exponent, which `ldexp` puts together."""
+    def gcd(self, /, other: TensorLike) -> Tensor:
+        """The greatest common divisor. That of 0 and 0 is 0."""
     def ge(self, /, other: TensorLike) -> Tensor:
         """`input >= other`."""
     def ger(self, /, vec2: TensorLike) -> Tensor:
         """The matrix of all products of two vectors' elements."""
+    def greater(self, /, other: TensorLike) -> Tensor:
+        """`input > other`."""
+    def greater_equal(self, /, other: TensorLike) -> Tensor:
+        """`input >= other`."""
     def gt(self, /, other: TensorLike) -> Tensor:
         """`input > other`."""
     def half(self, /) -> Tensor:
         """The tensor as float16."""
+    def hardshrink(self, /, lambd: Scalar = 0.5) -> Tensor:
+        """0 within `lambd` of 0, and `input` elsewhere."""
+    def heaviside(self, /, values: TensorLike) -> Tensor:
+        """The step function: 0 below 0, `values` at 0, and 1 above."""
+    def hypot(self, /, other: TensorLike) -> Tensor:
+        """`sqrt(input ** 2 + other ** 2)`, without overflow."""
+    def i0(self, /) -> Tensor:
+        """The modified Bessel function of the first kind, of order 0."""
+    def igamma(self, /, other: TensorLike) -> Tensor:
+        """The regularised lower incomplete gamma function, of shape `input` at the point `other`."""
+    def igammac(self, /, other: TensorLike) -> Tensor:
+        """`1 - igamma(input, other)`, accurate in the upper tail."""
     def inner(self, /, other: TensorLike) -> Tensor:
         """Contract the last dimension of each operand. A scalar just multiplies."""
     def int(self, /) -> Tensor:
         """The tensor as int32."""
+    def isclose(
+        self,
+        /,
+        other: TensorLike,
+        rtol: builtins.float = 1e-05,
+        atol: builtins.float = 1e-08,
+        equal_nan: builtins.bool = False,
+    ) -> Tensor:
+        """Whether `abs(input - other) <= atol + rtol * abs(other)`, or the two are equal."""
     def isfinite(self, /) -> Tensor:
         """Whether the element is neither infinite nor NaN."""
     def isinf(self, /) -> Tensor:
         """Whether the element is infinite."""
     def isnan(self, /) -> Tensor:
         """Whether the element is NaN."""
+    def isneginf(self, /) -> Tensor:
+        """Whether the element is negative infinity."""
+    def isposinf(self, /) -> Tensor:
+        """Whether the element is positive infinity."""
+    def isreal(self, /) -> Tensor:
+        """Whether the element's imaginary part is 0."""
     def kron(self, /, other: TensorLike) -> Tensor:
         """The Kronecker product: a block `x * other` for each element `x` of `input`."""
+    def lcm(self, /, other: TensorLike) -> Tensor:
+        """The least common multiple, and 0 where either operand is 0."""
+    def ldexp(self, /, other: TensorLike) -> Tensor:
+        """`input * 2 ** other`, even where the power alone would overflow."""
     def le(self, /, other: TensorLike) -> Tensor:
         """`input <= other`."""
+    def lerp(self, /, end: TensorLike, weight: TensorLike) -> Tensor:
+        """`input + weight * (end - input)`, which is exactly `end` at weight 1."""
+    def less(self, /, other: TensorLike) -> Tensor:
+        """`input < other`."""
+    def less_equal(self, /, other: TensorLike) -> Tensor:
+        """`input <= other`."""
+    def lgamma(self, /) -> Tensor:
+        """The logarithm of the gamma function's absolute value."""
     def log(self, /) -> Tensor:
         """The natural logarithm."""
+    def log10(self, /) -> Tensor:
+        """The logarithm to base 10."""
     def log1p(self, /) -> Tensor:
         """`log(1 + input)`, accurate near 0."""
+    def log2(self, /) -> Tensor:
+        """The logarithm to base 2."""
     def log_softmax(self, /, dim: builtins.int, dtype: DType | None = None) -> Tensor:
         """The logarithm of `softmax`, without its underflow. `dtype` converts the input first."""
+    def logaddexp(self, /, other: TensorLike) -> Tensor:
+        """`log(exp(input) + exp(other))`, without overflow."""
+    def logaddexp2(self, /, other: TensorLike) -> Tensor:
+        """`log2(2 ** input + 2 ** other)`, without overflow."""
     def logical_and(self, /, other: TensorLike) -> Tensor:
         """Whether both are nonzero."""
     def logical_not(self, /) -> Tensor:
@@ -167,6 +304,8 @@ class Methods:
         """Whether either is nonzero."""
     def logical_xor(self, /, other: TensorLike) -> Tensor:
         """Whether exactly one is nonzero."""
+    def logit(self, /, eps: builtins.float | None = None) -> Tensor:
+        """The inverse of `sigmoid`. With `eps`, the input is first clamped to `[eps, 1 - eps]`."""
     def logsumexp(self, /, dim: Dims, keepdim: builtins.bool = False) -> Tensor:
         """`log(exp(input).sum(dim))`, without overflow. A row of -inf has a zero gradient."""
     def long(self, /) -> Tensor:
@@ -215,6 +354,16 @@ class Methods:
         """`input * other`."""
     def mv(self, /, vec: TensorLike) -> Tensor:
         """The product of a matrix and a vector."""
+    def mvlgamma(self, /, p: builtins.int) -> Tensor:
+        """The logarithm of the multivariate gamma function of dimension `p`."""
+    def nan_to_num(
+        self,
+        /,
+        nan: Scalar | None = 0.0,
+        posinf: Scalar | None = None,
+        neginf: Scalar | None = None,
+    ) -> Tensor:
+        """Replace NaN and the infinities; by default, with 0 and the dtype's extremes."""
     def nanmean(
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
@@ -279,16 +428,22 @@ class Methods:
         requires_grad: builtins.bool = False,
     ) -> Tensor:
         """Zeros of a new size, by default in this tensor's dtype."""
+    def nextafter(self, /, other: TensorLike) -> Tensor:
+        """The next floating-point number after `input`, in the direction of `other`."""
     def not_equal(self, /, other: TensorLike) -> Tensor:
         """`input != other`."""
     def outer(self, /, vec2: TensorLike) -> Tensor:
         """The matrix of all products of two vectors' elements."""
     def permute(self, /, *dims: Any) -> Tensor:
         """Reorder the dimensions."""
+    def polygamma(self, /, n: builtins.int) -> Tensor:
+        """The `n`th derivative of `digamma`."""
     def positive(self, /) -> Tensor:
         """`+input`."""
     def pow(self, /, exponent: TensorLike | builtins.float) -> Tensor:
         """`input ** exponent`. A small whole exponent compiles to multiplications."""
+    def prelu(self, /, weight: TensorLike) -> Tensor:
+        """`leaky_relu` with a learnt slope: one in all, or one for each channel (dimension 1)."""
     def prod(
         self,
         /,
@@ -298,6 +453,8 @@ class Methods:
         dtype: DType | None = None,
     ) -> Tensor:
         """The product along `dim`, or of all elements."""
+    def rad2deg(self, /) -> Tensor:
+        """Radians to degrees."""
     def reciprocal(self, /) -> Tensor:
         """`1 / input`."""
     def relu(self, /, inplace: builtins.bool = False) -> Tensor:
@@ -306,6 +463,12 @@ class Methods:
         """`input % other`, which has the sign of `other`."""
     def reshape(self, /, *shape: Any) -> Tensor:
         """The same elements in another shape. One size may be -1."""
+    def resolve_conj(self, /) -> Tensor:
+        """The same tensor: conjugates and negations are never lazy."""
+    def resolve_neg(self, /) -> Tensor:
+        """The same tensor: conjugates and negations are never lazy."""
+    def round(self, /, decimals: builtins.int = 0) -> Tensor:
+        """Round to the nearest multiple of `10 ** -decimals`. A tie goes to the even one."""
     def rsqrt(self, /) -> Tensor:
         """`1 / sqrt(input)`."""
     def sgn(self, /) -> Tensor:
@@ -316,8 +479,14 @@ class Methods:
         """The logistic function, `1 / (1 + exp(-input))`."""
     def sign(self, /) -> Tensor:
         """-1, 0 or 1. The sign of NaN is 0."""
+    def signbit(self, /) -> Tensor:
+        """Whether the sign bit is set, as it is in -0.0."""
     def sin(self, /) -> Tensor:
         """The sine of an angle in radians."""
+    def sinc(self, /) -> Tensor:
+        """`sin(pi * input) / (pi * input)`, and 1 at 0."""
+    def sinh(self, /) -> Tensor:
+        """The hyperbolic sine."""
     def softmax(self, /, dim: builtins.int, dtype: DType | None = None) -> Tensor:
         """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
     def sqrt(self, /) -> Tensor:
@@ -344,6 +513,8 @@ class Methods:
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
         """The sum over `dim`, or over all elements."""
+    def tan(self, /) -> Tensor:
+        """The tangent of an angle in radians."""
     def tanh(self, /) -> Tensor:
         """The hyperbolic tangent."""
     def to(
@@ -360,6 +531,8 @@ class Methods:
         """Swap two dimensions."""
     def true_divide(self, /, other: TensorLike) -> Tensor:
         """`input / other`."""
+    def trunc(self, /) -> Tensor:
+        """Round towards 0."""
     def type(self, /, dtype: DType, non_blocking: builtins.bool = False) -> Tensor:
         """The tensor in another dtype."""
     def type_as(self, /, other: TensorLike) -> Tensor:
@@ -380,6 +553,8 @@ class Methods:
         """`dot`, with `input` conjugated."""
     def where(self, /, condition: TensorLike, other: Scalar) -> Tensor:
         """This tensor where `condition` holds, and `other` elsewhere."""
+    def xlogy(self, /, other: TensorLike) -> Tensor:
+        """`input * log(other)`, and 0 where `input` is 0."""
     @property
     def imag(self, /) -> Tensor:
         """The imaginary part of a complex tensor."""

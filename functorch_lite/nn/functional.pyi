@@ -23,6 +23,7 @@ __all__ = [
     "avg_pool3d",
     "batch_norm",
     "bilinear",
+    "celu",
     "channel_shuffle",
     "conv1d",
     "conv2d",
@@ -35,39 +36,58 @@ __all__ = [
     "dropout1d",
     "dropout2d",
     "dropout3d",
+    "elu",
     "embedding",
     "embedding_bag",
     "feature_alpha_dropout",
     "fold",
     "gelu",
+    "glu",
     "grid_sample",
     "group_norm",
     "gumbel_softmax",
+    "hardshrink",
+    "hardsigmoid",
+    "hardswish",
+    "hardtanh",
     "instance_norm",
     "interpolate",
     "layer_norm",
+    "leaky_relu",
     "linear",
     "linear_cross_entropy",
     "local_response_norm",
     "log_softmax",
+    "logsigmoid",
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
     "max_unpool1d",
     "max_unpool2d",
     "max_unpool3d",
+    "mish",
     "mse_loss",
     "multi_head_attention_forward",
     "nll_loss",
     "pixel_shuffle",
     "pixel_unshuffle",
+    "prelu",
     "relu",
+    "relu6",
     "rms_norm",
     "rrelu",
     "scaled_dot_product_attention",
+    "selu",
     "sigmoid",
+    "silu",
     "softmax",
     "softmin",
+    "softplus",
+    "softshrink",
+    "softsign",
+    "tanh",
+    "tanhshrink",
+    "threshold",
     "unfold",
 ]
 
@@ -170,6 +190,9 @@ def bilinear(
     input1: TensorLike, input2: TensorLike, weight: TensorLike, bias: TensorLike | None = None
 ) -> Tensor:
     """`input1 @ weight[o] @ input2 + bias[o]` for each output `o`."""
+
+def celu(input: TensorLike, alpha: builtins.float = 1.0, inplace: builtins.bool = False) -> Tensor:
+    """`input` above 0, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
 
 def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
     """Interleave the channels of `[N, C, ...]`, taking one from each group in turn."""
@@ -295,6 +318,9 @@ def dropout3d(
 ) -> Tensor:
     """Dropout of whole channels of `[N, C, D, H, W]` or `[C, D, H, W]`."""
 
+def elu(input: TensorLike, alpha: Scalar = 1.0, inplace: builtins.bool = False) -> Tensor:
+    """`input` above 0, and `alpha * (exp(input) - 1)` elsewhere."""
+
 def embedding(
     input: TensorLike,
     weight: TensorLike,
@@ -344,6 +370,9 @@ def fold(
 def gelu(input: TensorLike, approximate: str = "none") -> Tensor:
     """`x * Phi(x)`, with Phi the normal distribution function or its "tanh" approximation."""
 
+def glu(input: TensorLike, dim: builtins.int = -1) -> Tensor:
+    """`a * sigmoid(b)`, where `a` and `b` are the two halves of `input` along `dim`."""
+
 def grid_sample(
     input: TensorLike,
     grid: TensorLike,
@@ -371,6 +400,23 @@ def gumbel_softmax(
     key: Key = None,
 ) -> Tensor:
     """A relaxed one-hot draw. With `hard` it is exactly one-hot, and keeps the relaxed gradient."""
+
+def hardshrink(input: TensorLike, lambd: Scalar = 0.5) -> Tensor:
+    """0 within `lambd` of 0, and `input` elsewhere."""
+
+def hardsigmoid(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """`relu6(input + 3) / 6`."""
+
+def hardswish(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """`input * hardsigmoid(input)`."""
+
+def hardtanh(
+    input: TensorLike,
+    min_val: builtins.float = -1.0,
+    max_val: builtins.float = 1.0,
+    inplace: builtins.bool = False,
+) -> Tensor:
+    """Clamp to `[min_val, max_val]`. Unlike that of `clamp`, its slope on a bound is 0."""
 
 def instance_norm(
     input: TensorLike,
@@ -403,6 +449,11 @@ def layer_norm(
     eps: builtins.float = 1e-05,
 ) -> Tensor:
     """Normalise over the last dimensions, whose sizes are `normalized_shape`."""
+
+def leaky_relu(
+    input: TensorLike, negative_slope: Scalar = 0.01, inplace: builtins.bool = False
+) -> Tensor:
+    """`input` above 0, and `negative_slope * input` elsewhere."""
 
 def linear(input: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> Tensor:
     """`input @ weight.T + bias`, with a weight of shape [out_features, in_features]."""
@@ -437,6 +488,9 @@ def log_softmax(
     dtype: DType | None = None,
 ) -> Tensor:
     """`fl.log_softmax`. With no `dim`, it warns and picks one as PyTorch does."""
+
+def logsigmoid(input: TensorLike) -> Tensor:
+    """`log(sigmoid(input))`, accurate in both tails."""
 
 def max_pool1d(
     input: TensorLike,
@@ -501,6 +555,9 @@ def max_unpool3d(
 ) -> Tensor:
     """Put the maxima from `max_pool3d` back at their `indices`, among zeros."""
 
+def mish(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """`input * tanh(softplus(input))`."""
+
 def mse_loss(input: TensorLike, target: TensorLike, *, reduction: str = "mean") -> Tensor:
     """The squared error."""
 
@@ -552,8 +609,14 @@ def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
 def pixel_unshuffle(input: TensorLike, downscale_factor: builtins.int) -> Tensor:
     """Pack `[..., C, H * r, W * r]` into `[..., C * r * r, H, W]`."""
 
+def prelu(input: TensorLike, weight: TensorLike) -> Tensor:
+    """`leaky_relu` with a learnt slope: one in all, or one for each channel (dimension 1)."""
+
 def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`max(input, 0)`. Its slope at 0 is 0."""
+
+def relu6(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """`min(max(input, 0), 6)`."""
 
 def rms_norm(
     input: TensorLike,
@@ -588,8 +651,14 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     """`softmax(query @ key.mT * scale + attn_mask) @ value`, on [..., length, features]."""
 
+def selu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """The scaled `elu` of self-normalising networks."""
+
 def sigmoid(input: TensorLike) -> Tensor:
     """The logistic function, `1 / (1 + exp(-input))`."""
+
+def silu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """`input * sigmoid(input)`, also called swish."""
 
 def softmax(
     input: TensorLike,
@@ -606,6 +675,26 @@ def softmin(
     dtype: DType | None = None,
 ) -> Tensor:
     """`softmax(-input)`."""
+
+def softplus(input: TensorLike, beta: Scalar = 1.0, threshold: Scalar = 20.0) -> Tensor:
+    """`log(1 + exp(beta * input)) / beta`, and `input` where `beta * input > threshold`."""
+
+def softshrink(input: TensorLike, lambd: Scalar = 0.5) -> Tensor:
+    """Move each element `lambd` closer to 0, but not past it."""
+
+def softsign(input: TensorLike) -> Tensor:
+    """`input / (1 + abs(input))`."""
+
+def tanh(input: TensorLike) -> Tensor:
+    """The hyperbolic tangent."""
+
+def tanhshrink(input: TensorLike) -> Tensor:
+    """`input - tanh(input)`."""
+
+def threshold(
+    input: TensorLike, threshold: Scalar, value: Scalar, inplace: builtins.bool = False
+) -> Tensor:
+    """`input` where it is above `threshold`, and `value` elsewhere."""
 
 def unfold(
     input: TensorLike,

@@ -18,5 +18,5 @@ record(
     complex=True,
 )
 record("fl.square", S(T(2, 3)))
-record("fl.float_power", S(POSITIVE, T(3)), S(index(3, high=9), 0.1))
+record("fl.float_power", S(POSITIVE, T(3, dtype="float64")), S(T(3, low=0, dtype="float64"), 0.1))
 record("fl.hypot", S(T(2, 3), T(3)), Kink(T.of([3e30]), T.of([4e30])))

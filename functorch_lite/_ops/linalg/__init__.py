@@ -1,0 +1,1 @@
+"""Norms, distances, solves and decompositions."""

@@ -178,6 +178,7 @@ __all__ = [
     "copysign",
     "cos",
     "cosh",
+    "cosine_similarity",
     "count_nonzero",
     "cuda",
     "cumprod",
@@ -187,6 +188,7 @@ __all__ = [
     "detach",
     "device",
     "digamma",
+    "dist",
     "div",
     "divide",
     "dot",
@@ -329,12 +331,14 @@ __all__ = [
     "nextafter",
     "nn",
     "no_grad",
+    "norm",
     "normal",
     "not_equal",
     "numel",
     "ones",
     "ones_like",
     "outer",
+    "pairwise_distance",
     "permute",
     "pi",
     "pixel_shuffle",
@@ -359,6 +363,7 @@ __all__ = [
     "reciprocal",
     "relu",
     "remainder",
+    "renorm",
     "reshape",
     "resolve_conj",
     "resolve_neg",
@@ -730,6 +735,11 @@ def cos(input: TensorLike) -> Tensor:
 def cosh(input: TensorLike) -> Tensor:
     """The hyperbolic cosine."""
 
+def cosine_similarity(
+    x1: TensorLike, x2: TensorLike, dim: builtins.int = 1, eps: Scalar = 1e-08
+) -> Tensor:
+    """The cosine of the angle between vectors along `dim`. No length counts as less than `eps`."""
+
 def count_nonzero(input: TensorLike, dim: Dims = None) -> Tensor:
     """How many elements are not zero."""
 
@@ -747,6 +757,9 @@ def detach(input: TensorLike) -> Tensor:
 
 def digamma(input: TensorLike) -> Tensor:
     """The derivative of `lgamma`."""
+
+def dist(input: TensorLike, other: TensorLike, p: builtins.float = 2) -> Tensor:
+    """The `p`-norm of `input - other`."""
 
 def div(input: Scalar, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
     """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
@@ -1152,6 +1165,16 @@ def negative(input: TensorLike) -> Tensor:
 def nextafter(input: TensorLike, other: TensorLike) -> Tensor:
     """The next floating-point number after `input`, in the direction of `other`."""
 
+def norm(
+    input: TensorLike,
+    p: builtins.float | str | None = "fro",
+    dim: Dims = None,
+    keepdim: builtins.bool = False,
+    *,
+    dtype: DType | None = None,
+) -> Tensor:
+    """The vector `p`-norm over `dim`, even of a matrix; or, for `p="nuc"`, the nuclear norm."""
+
 def normal(
     mean: Scalar = 0.0,
     std: Scalar = 1.0,
@@ -1186,6 +1209,15 @@ def ones_like(
 
 def outer(input: TensorLike, vec2: TensorLike) -> Tensor:
     """The matrix of all products of two vectors' elements."""
+
+def pairwise_distance(
+    x1: TensorLike,
+    x2: TensorLike,
+    p: builtins.float = 2.0,
+    eps: Scalar = 1e-06,
+    keepdim: builtins.bool = False,
+) -> Tensor:
+    """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
 
 def permute(input: TensorLike, *dims: Any) -> Tensor:
     """Reorder the dimensions."""
@@ -1309,6 +1341,9 @@ def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
 
 def remainder(input: TensorLike, other: TensorLike) -> Tensor:
     """`input % other`, which has the sign of `other`."""
+
+def renorm(input: TensorLike, p: builtins.float, dim: builtins.int, maxnorm: Scalar) -> Tensor:
+    """Scale down each slice `input.select(dim, i)` whose `p`-norm exceeds `maxnorm`."""
 
 def reshape(input: TensorLike, *shape: Any) -> Tensor:
     """The same elements in another shape. One size may be -1."""

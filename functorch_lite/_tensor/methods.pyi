@@ -169,6 +169,8 @@ class Methods:
         """The same values, as a constant to every transform and at every order."""
     def digamma(self, /) -> Tensor:
         """The derivative of `lgamma`."""
+    def dist(self, /, other: TensorLike, p: builtins.float = 2) -> Tensor:
+        """The `p`-norm of `input - other`."""
     def div(self, /, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
         """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
     def divide(self, /, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
@@ -430,6 +432,16 @@ class Methods:
         """Zeros of a new size, by default in this tensor's dtype."""
     def nextafter(self, /, other: TensorLike) -> Tensor:
         """The next floating-point number after `input`, in the direction of `other`."""
+    def norm(
+        self,
+        /,
+        p: builtins.float | str | None = "fro",
+        dim: Dims = None,
+        keepdim: builtins.bool = False,
+        *,
+        dtype: DType | None = None,
+    ) -> Tensor:
+        """The vector `p`-norm over `dim`, even of a matrix; or, for `p="nuc"`, the nuclear norm."""
     def not_equal(self, /, other: TensorLike) -> Tensor:
         """`input != other`."""
     def outer(self, /, vec2: TensorLike) -> Tensor:
@@ -461,6 +473,8 @@ class Methods:
         """`max(input, 0)`. Its slope at 0 is 0."""
     def remainder(self, /, other: TensorLike) -> Tensor:
         """`input % other`, which has the sign of `other`."""
+    def renorm(self, /, p: builtins.float, dim: builtins.int, maxnorm: Scalar) -> Tensor:
+        """Scale down each slice `input.select(dim, i)` whose `p`-norm exceeds `maxnorm`."""
     def reshape(self, /, *shape: Any) -> Tensor:
         """The same elements in another shape. One size may be -1."""
     def resolve_conj(self, /) -> Tensor:

@@ -5,7 +5,7 @@ from typing import Any, Pooled
 
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.pooling import PerAxis
-from functorch_lite._rules import DType, Key, Scalar
+from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
@@ -31,6 +31,7 @@ __all__ = [
     "conv_transpose1d",
     "conv_transpose2d",
     "conv_transpose3d",
+    "cosine_similarity",
     "cross_entropy",
     "dropout",
     "dropout1d",
@@ -69,6 +70,8 @@ __all__ = [
     "mse_loss",
     "multi_head_attention_forward",
     "nll_loss",
+    "normalize",
+    "pairwise_distance",
     "pixel_shuffle",
     "pixel_unshuffle",
     "prelu",
@@ -265,6 +268,11 @@ def conv_transpose3d(
     dilation: PerAxis = 1,
 ) -> Tensor:
     """The transpose of `conv3d`. The weight is `[inputs, outputs / groups, *kernel]`."""
+
+def cosine_similarity(
+    x1: TensorLike, x2: TensorLike, dim: builtins.int = 1, eps: Scalar = 1e-08
+) -> Tensor:
+    """The cosine of the angle between vectors along `dim`. No length counts as less than `eps`."""
 
 def cross_entropy(
     input: TensorLike,
@@ -602,6 +610,20 @@ def nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """Minus the log-probability in `input` [batch, classes, ...] of each label in `target`."""
+
+def normalize(
+    input: TensorLike, p: builtins.float = 2.0, dim: Dims = 1, eps: Scalar = 1e-12
+) -> Tensor:
+    """`input` divided by its `p`-norm along `dim`, or by `eps` if that is larger."""
+
+def pairwise_distance(
+    x1: TensorLike,
+    x2: TensorLike,
+    p: builtins.float = 2.0,
+    eps: Scalar = 1e-06,
+    keepdim: builtins.bool = False,
+) -> Tensor:
+    """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
 
 def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
     """Spread `[..., C * r * r, H, W]` out to `[..., C, H * r, W * r]`."""

@@ -37,6 +37,6 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: Scalar = 1e-8) 
     def direction(x: Tensor) -> Tensor:
         own = (1,) * (shape.ndim - x.ndim) + x.shape
         x = x.expand([shape[d] if d == dim else size for d, size in enumerate(own)])
-        return x / vector_norm(x, 2, dim, keepdim=True).clamp_min(eps)
+        return x / vector_norm(x, 2, dim, keepdim=True).clamp(min=eps)
 
     return (direction(x1) * direction(x2)).sum(dim)

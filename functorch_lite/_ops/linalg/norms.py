@@ -84,7 +84,9 @@ def vector_norm(
     check_order(ord)
     dims = normalize_dims(dim, input.ndim)
     if (ord < 0 or ord == math.inf) and any(input.shape[d] == 0 for d in dims):
-        raise ShapeError(f"the norm of order {ord} has no value over an empty part of {input.shape}.")
+        raise ShapeError(
+            f"the norm of order {ord} has no value over an empty part of {input.shape}."
+        )
     if ord == 0:
         return (input != 0).sum(dims, keepdim, dtype=real_type(input.dtype))
     if ord == 1:
@@ -169,7 +171,7 @@ def norm(
 @composite(promote="common", accepts=INEXACT, places="F")
 def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: Scalar = 1e-12) -> Tensor:
     """`input` divided by its `p`-norm along `dim`, or by `eps` if that is larger."""
-    return input / norm(input, p, dim, keepdim=True).clamp_min(eps)
+    return input / norm(input, p, dim, keepdim=True).clamp(min=eps)
 
 
 @composite(promote="common", accepts=INEXACT)

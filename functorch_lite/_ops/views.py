@@ -1,18 +1,28 @@
-"""Ops that move elements without changing them."""
+"""Ops that regroup, reorder or broadcast dimensions without changing any element."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
-from jax import lax
 
-from functorch_lite._rules import Array, Tensor, composite, define_op
-from functorch_lite.errors import OutOfRangeError, ShapeError
-from functorch_lite.shapes import infer_cat, infer_expand, infer_reshape
-from functorch_lite.shapes._dims import normalize_dim, normalize_dims, sizes
+from functorch_lite._rules import Array, DType, Raw, Tensor, composite, define_op
+from functorch_lite._rules.declare import plain_function
+from functorch_lite.dtypes._types import requested
+from functorch_lite.errors import ArgumentError, DimError, ShapeError
+from functorch_lite.shapes import Shape, infer_broadcast, infer_expand, infer_reshape
+from functorch_lite.shapes._dims import (
+    normalize_dim,
+    normalize_dims,
+    show,
+)
+from functorch_lite.shapes._dims import sizes as read_sizes
+
+
+def listed_dims(dims: Any, ndim: int) -> tuple[int, ...]:
+    """As `normalize_dims`, for an op to which an empty sequence means no dimension."""
+    return normalize_dims(given, ndim) if (given := read_sizes([dims])) else ()
 
 
 @define_op()
@@ -22,27 +32,136 @@ def _reshape(x: Array, *, shape: tuple[int, ...]) -> Array:
 
 @_reshape.defvjp
 def _(g: Tensor, out: Tensor, x: Tensor, *, shape: tuple[int, ...]) -> Tensor:
-    return reshape(g, x.shape)
+    return _reshape(g, shape=x.shape)
+
+
+def _as_shape(x: Tensor, shape: Sequence[int]) -> Tensor:
+    return x if x.shape == tuple(shape) else _reshape(x, shape=shape)
 
 
 @composite()
-def reshape(input: Tensor, *shape: Any) -> Tensor:
+def reshape(input: Tensor, shape: int | Sequence[int] = (), *more: int) -> Tensor:
     """The same elements in another shape. One size may be -1."""
-    target = infer_reshape(input.shape, sizes(shape))
-    return input if target == input.shape else _reshape(input, shape=target)
+    return _as_shape(input, infer_reshape(input.shape, read_sizes([shape, *more])))
+
+
+@composite(places="Tensor")
+def reshape_as(input: Tensor, other: Raw) -> Tensor:
+    """The same elements in the shape of `other`."""
+    return reshape(input, other.shape)
+
+
+@define_op(nondifferentiable="it reinterprets bits")
+def _bitcast(x: Array, *, to: DType) -> Array:
+    return x.view(to)
+
+
+@composite(places="Tensor", differs="never fails for want of contiguity")
+def view(input: Tensor, size: Any = (), *more: int, dtype: DType | None = None) -> Tensor:
+    """The same elements in another shape; or, given a dtype, the same bits as that dtype."""
+    if dtype is None and not isinstance(size, DType | type):
+        return reshape(input, size, *more)
+    target = requested(size if dtype is None else dtype)
+    width = input.dtype.itemsize
+    if width != target.itemsize and (not input.ndim or input.shape[-1] * width % target.itemsize):
+        raise ShapeError(
+            f"the last dimension of {input.dtype} {input.shape} does not hold a whole number "
+            f"of {target} values."
+        )
+    return _bitcast(input, to=target)
+
+
+@composite(places="Tensor")
+def view_as(input: Tensor, other: Raw) -> Tensor:
+    """The same elements in the shape of `other`."""
+    return reshape(input, other.shape)
+
+
+@composite(places="Tensor")
+def contiguous(input: Tensor) -> Tensor:
+    """The tensor itself, since every tensor is contiguous."""
+    return input
+
+
+@composite()
+def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    """Merge the dimensions from `start_dim` to `end_dim`, both included, into one."""
+    shape = input.shape
+    start, stop = normalize_dim(start_dim, shape.ndim), normalize_dim(end_dim, shape.ndim) + 1
+    if start >= stop:
+        raise DimError(f"start_dim={start_dim} comes after end_dim={end_dim} in {shape}.")
+    return _as_shape(input, (*shape[:start], shape[start:stop].numel(), *shape[stop:]))
+
+
+@composite()
+def ravel(input: Tensor) -> Tensor:
+    """All the elements, as a vector."""
+    return flatten(input)
+
+
+@composite()
+def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
+    """Split dimension `dim` into several, of these `sizes`. One may be -1."""
+    shape, dim = input.shape, normalize_dim(dim, input.ndim)
+    if not read_sizes([sizes]):
+        raise ArgumentError("sizes must not be empty.")
+    whole = shape.size(dim)
+    try:
+        parts = infer_reshape([whole], sizes)
+    except ShapeError as error:
+        raise ShapeError(f"in dimension {dim} of {shape}, {error.reason}") from None
+    return _as_shape(input, shape[:dim] + parts + shape[dim + 1 :])
 
 
 @composite()
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """Insert a dimension of size 1 at `dim`."""
-    return reshape(input, input.shape.unsqueeze(dim))
+    return _as_shape(input, input.shape.unsqueeze(dim))
 
 
 @composite()
-def squeeze(input: Tensor, dim: int | Sequence[int] | None = None) -> Tensor:
+def squeeze(input: Tensor, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
     """Drop the dimensions of size 1, or those among `dim`."""
-    dims = () if dim == () else normalize_dims(dim, input.ndim)
-    return reshape(input, [n for d, n in enumerate(input.shape) if n != 1 or d not in dims])
+    return _as_shape(input, input.shape.squeeze(read_sizes([dim, *more]) if more else dim))
+
+
+def at_least(x: Tensor, ndim: int) -> Tensor:
+    """`x` with sizes of 1 added as NumPy does: in front up to two dimensions, then behind."""
+    while x.ndim < ndim:
+        x = unsqueeze(x, 0 if x.ndim < 2 else -1)
+    return x
+
+
+def _each_at_least(tensors: Sequence[Any], ndim: int) -> Any:
+    if len(tensors) == 1 and isinstance(tensors[0], Tensor):
+        return at_least(tensors[0], ndim)
+    return tuple(at_least(x, ndim) for x in spread(tensors))
+
+
+def spread(tensors: Sequence[Any]) -> Sequence[Tensor]:
+    """The tensors in the varargs of `f(a, b)` or `f([a, b])`."""
+    given = tensors[0] if len(tensors) == 1 and isinstance(tensors[0], tuple) else tensors
+    if not all(isinstance(x, Tensor) for x in given):
+        raise ArgumentError("expected several tensors, or one list of them.")
+    return given
+
+
+@composite(places="fl")
+def atleast_1d(*tensors: Tensor | Sequence[Tensor]) -> Any:
+    """Each tensor with at least one dimension. Several give a tuple."""
+    return _each_at_least(tensors, 1)
+
+
+@composite(places="fl")
+def atleast_2d(*tensors: Tensor | Sequence[Tensor]) -> Any:
+    """Each tensor with at least two dimensions: a vector becomes a row. Several give a tuple."""
+    return _each_at_least(tensors, 2)
+
+
+@composite(places="fl")
+def atleast_3d(*tensors: Tensor | Sequence[Tensor]) -> Any:
+    """Each tensor with at least three dimensions: `[n]` gives `[1, n, 1]`. Several give a tuple."""
+    return _each_at_least(tensors, 3)
 
 
 @define_op()
@@ -56,10 +175,46 @@ def _(g: Tensor, out: Tensor, x: Tensor, *, shape: tuple[int, ...]) -> Tensor:
 
 
 @composite(places="Tensor")
-def expand(input: Tensor, *size: Any) -> Tensor:
+def expand(input: Tensor, size: int | Sequence[int] = (), *more: int) -> Tensor:
     """Broadcast to `size`, in which -1 keeps a dimension as it is."""
-    target = infer_expand(input.shape, sizes(size))
+    target = infer_expand(input.shape, read_sizes([size, *more]))
     return input if target == input.shape else _expand(input, shape=target)
+
+
+@composite(places="Tensor")
+def expand_as(input: Tensor, other: Raw) -> Tensor:
+    """Broadcast to the shape of `other`."""
+    return expand(input, other.shape)
+
+
+@composite()
+def broadcast_to(input: Tensor, size: int | Sequence[int], *more: int) -> Tensor:
+    """Broadcast to `size`, in which -1 keeps a dimension as it is."""
+    return expand(input, size, *more)
+
+
+@composite(places="fl")
+def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
+    """Each tensor broadcast to their common shape."""
+    shape = infer_broadcast(*(x.shape for x in tensors))
+    return tuple(expand(x, shape) for x in tensors)
+
+
+@plain_function(places="fl")
+def broadcast_shapes(*shapes: int | Sequence[int]) -> Shape:
+    """The shape that tensors of these shapes broadcast to."""
+    return infer_broadcast(*(read_sizes([shape]) for shape in shapes))
+
+
+@composite(places="Tensor")
+def sum_to_size(input: Tensor, size: int | Sequence[int], *more: int) -> Tensor:
+    """Sum over the dimensions that broadcasting from `size` would have made."""
+    target = Shape(read_sizes([size, *more]))
+    aligned = (1,) * (input.ndim - target.ndim) + target
+    if target.ndim > input.ndim or any(n not in (1, m) for n, m in zip(aligned, input.shape)):
+        raise ShapeError(f"{target} does not broadcast to the input's shape, {input.shape}.")
+    dims = [d for d, n in enumerate(aligned) if n != input.shape[d] or d < input.ndim - target.ndim]
+    return _as_shape(input.sum(dims), target) if dims else input
 
 
 @define_op()
@@ -73,91 +228,83 @@ def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
 
 
 @composite()
-def permute(input: Tensor, *dims: Any) -> Tensor:
+def permute(input: Tensor, dims: int | Sequence[int] = (), *more: int) -> Tensor:
     """Reorder the dimensions."""
-    order = sizes(dims)
+    order = read_sizes([dims, *more])
     if len(order) != input.ndim:
-        raise ShapeError(f"{list(order)} does not name each dimension of {input.shape} once.")
+        raise ShapeError(f"{show(order)} does not name each dimension of {input.shape} once.")
     order = normalize_dims(order, input.ndim)
     return input if order == tuple(range(input.ndim)) else _permute(input, dims=order)
 
 
-@composite()
+@composite(aliases="swapdims")
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swap two dimensions."""
     a, b = normalize_dim(dim0, input.ndim), normalize_dim(dim1, input.ndim)
     return permute(input, [{a: b, b: a}.get(d, d) for d in range(input.ndim)])
 
 
+@composite()
+def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+    """Swap two dimensions."""
+    return transpose(input, axis0, axis1)
+
+
+@composite(aliases="moveaxis")
+def movedim(input: Tensor, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
+    """Move the dimensions `source` to the positions `destination`. The rest keep their order."""
+    if len(read_sizes([source])) != len(read_sizes([destination])):
+        raise ArgumentError(
+            f"source {source} and destination {destination} name different numbers of dimensions."
+        )
+    moved = dict(zip(listed_dims(destination, input.ndim), listed_dims(source, input.ndim)))
+    others = (d for d in range(input.ndim) if d not in moved.values())
+    return permute(input, [moved[d] if d in moved else next(others) for d in range(input.ndim)])
+
+
+@composite()
+def t(input: Tensor) -> Tensor:
+    """The transpose of a matrix. A vector or a scalar stays as it is."""
+    if input.ndim > 2:
+        raise ShapeError(
+            f"takes at most 2 dimensions, but the shape is {input.shape}.",
+            "to transpose a batch of matrices, use x.mT.",
+        )
+    return transpose(input, 0, -1)
+
+
+@composite(places="property")
+def T(input: Tensor) -> Tensor:
+    """All the dimensions in reverse order. For a batch of matrices, use `mT`."""
+    return permute(input, list(reversed(range(input.ndim))))
+
+
 @composite(places="property")
 def mT(input: Tensor) -> Tensor:
     """The last two dimensions swapped."""
     if input.ndim == 1:
-        raise ShapeError(f"needs a matrix or a batch of them, not {input.shape}.")
+        raise ShapeError(
+            f"needs a matrix or a batch of them, not {input.shape}.",
+            "to make a column of a vector, use x.unsqueeze(1).",
+        )
     return transpose(input, -2, -1) if input.ndim else input
 
 
-@define_op()
-def _narrow(x: Array, *, dim: int, start: int, stop: int) -> Array:
-    return lax.slice_in_dim(x, start, stop, axis=dim)
-
-
-@_narrow.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int, start: int, stop: int) -> Tensor:
-    return _embed(g, dim=dim, start=start, size=x.shape[dim])
-
-
-@define_op()
-def _embed(x: Array, *, dim: int, start: int, size: int) -> Array:
-    """`x` among zeros: the adjoint of `_narrow`."""
-    pads = [(0, 0, 0)] * x.ndim
-    pads[dim] = (start, size - start - x.shape[dim], 0)
-    return lax.pad(x, jnp.zeros((), x.dtype), pads)
-
-
-@_embed.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int, start: int, size: int) -> Tensor:
-    return _narrow(g, dim=dim, start=start, stop=start + x.shape[dim])
-
-
 @composite()
-def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
-    """`length` consecutive entries along `dim`, from `start`."""
-    dim = normalize_dim(dim, input.ndim)
-    size = input.shape.size(dim)
-    first = start + size if start < 0 else start
-    if length < 0 or not 0 <= first <= size - length:
-        raise OutOfRangeError(
-            f"{length} entries from {start} do not fit in dimension {dim} of {input.shape}."
-        )
-    return _narrow(input, dim=dim, start=first, stop=first + length)
+def adjoint(input: Tensor) -> Tensor:
+    """The conjugate transpose of the last two dimensions."""
+    return mT(input).conj() if input.is_complex() else mT(input)
 
 
-@define_op()
-def _cat(*xs: Array, dim: int) -> Array:
-    return jnp.concatenate(xs, dim)
+@composite(places="property")
+def mH(input: Tensor) -> Tensor:
+    """The conjugate transpose of the last two dimensions."""
+    return adjoint(input)
 
 
-@_cat.defvjp
-def _(g: Tensor, out: Tensor, *xs: Tensor, dim: int) -> list[Tensor]:
-    edges = itertools.accumulate((x.shape[dim] for x in xs), initial=0)
-    return [_narrow(g, dim=dim, start=a, stop=b) for a, b in itertools.pairwise(edges)]
-
-
-@composite(promote="common", widen=False, places="fl", aliases="concat concatenate")
-def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
-    """Join tensors along an existing dimension."""
-    shape = infer_cat([x.shape for x in tensors], dim)
-    kept = [x for x in tensors if x.ndim == shape.ndim]
-    return _cat(*kept, dim=normalize_dim(dim, shape.ndim))
-
-
-@composite(promote="common", widen=False, places="fl")
-def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
-    """Join tensors of one shape along a new dimension."""
-    for i, x in enumerate(tensors):
-        if x.shape != tensors[0].shape:
-            raise ShapeError(
-                f"tensor 0 has shape {tensors[0].shape}, but tensor {i} has {x.shape}."
-            )
-    return cat([unsqueeze(x, dim) for x in tensors], dim)
+@composite(places="property")
+def H(input: Tensor) -> Tensor:
+    """The conjugate transpose of a matrix."""
+    if input.ndim > 2:
+        raise ShapeError(f"needs a matrix, not {input.shape}.", "for a batch of them, use x.mH.")
+    return adjoint(input)

@@ -77,6 +77,7 @@ from functorch_lite.dtypes._types import (
 )
 from functorch_lite.errors import *
 from functorch_lite.shapes import Shape
+from functorch_lite.shapes._shape import Shape
 
 Size = Shape
 __all__ = [
@@ -108,6 +109,7 @@ __all__ = [
     "addmm",
     "addmv",
     "addr",
+    "adjoint",
     "all",
     "allclose",
     "amax",
@@ -126,6 +128,7 @@ __all__ = [
     "arctanh",
     "argmax",
     "argmin",
+    "argwhere",
     "as_tensor",
     "asarray",
     "asin",
@@ -133,6 +136,9 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "atleast_1d",
+    "atleast_2d",
+    "atleast_3d",
     "autograd",
     "baddbmm",
     "bernoulli",
@@ -144,9 +150,14 @@ __all__ = [
     "bitwise_or",
     "bitwise_right_shift",
     "bitwise_xor",
+    "block_diag",
     "bmm",
     "bool",
+    "broadcast_shapes",
+    "broadcast_tensors",
+    "broadcast_to",
     "can_cast",
+    "cartesian_prod",
     "cat",
     "cdouble",
     "ceil",
@@ -155,12 +166,15 @@ __all__ = [
     "channel_shuffle",
     "checked",
     "checkpoint",
+    "chunk",
     "clamp",
     "clamp_max",
     "clamp_min",
     "clip",
     "clipped_grad",
     "clone",
+    "column_stack",
+    "combinations",
     "complex",
     "complex128",
     "complex64",
@@ -187,12 +201,19 @@ __all__ = [
     "deg2rad",
     "detach",
     "device",
+    "diag",
+    "diag_embed",
+    "diagflat",
+    "diagonal",
+    "diagonal_scatter",
     "digamma",
     "dist",
     "div",
     "divide",
     "dot",
     "double",
+    "dsplit",
+    "dstack",
     "dtypes",
     "e",
     "einsum",
@@ -213,6 +234,10 @@ __all__ = [
     "fill",
     "finfo",
     "fix",
+    "flatten",
+    "flip",
+    "fliplr",
+    "flipud",
     "float",
     "float16",
     "float32",
@@ -230,6 +255,7 @@ __all__ = [
     "full",
     "full_like",
     "func",
+    "gather",
     "gcd",
     "ge",
     "ger",
@@ -246,6 +272,8 @@ __all__ = [
     "hardshrink",
     "heaviside",
     "hessian",
+    "hsplit",
+    "hstack",
     "hvp",
     "hypot",
     "i0",
@@ -253,6 +281,12 @@ __all__ = [
     "igammac",
     "iinfo",
     "imag",
+    "index_add",
+    "index_copy",
+    "index_fill",
+    "index_put",
+    "index_reduce",
+    "index_select",
     "inf",
     "inner",
     "int",
@@ -308,13 +342,18 @@ __all__ = [
     "make_functional_with_buffers",
     "manual_seed",
     "masked_fill",
+    "masked_scatter",
+    "masked_select",
     "matmul",
     "max",
     "maximum",
     "mean",
+    "meshgrid",
     "min",
     "minimum",
     "mm",
+    "moveaxis",
+    "movedim",
     "mul",
     "multinomial",
     "multiply",
@@ -331,6 +370,8 @@ __all__ = [
     "nextafter",
     "nn",
     "no_grad",
+    "nonzero",
+    "nonzero_static",
     "norm",
     "normal",
     "not_equal",
@@ -351,6 +392,7 @@ __all__ = [
     "prod",
     "promote_tensors",
     "promote_types",
+    "put",
     "rad2deg",
     "rand",
     "rand_like",
@@ -359,24 +401,35 @@ __all__ = [
     "randn",
     "randn_like",
     "randperm",
+    "ravel",
     "real",
+    "rearrange",
     "reciprocal",
     "relu",
     "remainder",
     "renorm",
+    "repeat_interleave",
     "reshape",
     "resolve_conj",
     "resolve_neg",
     "result_type",
     "rms_norm",
     "rng",
+    "roll",
+    "rot90",
     "round",
+    "row_stack",
     "rrelu",
     "rsqrt",
     "rsub",
     "save",
     "scale",
     "scan",
+    "scatter",
+    "scatter_add",
+    "scatter_reduce",
+    "select",
+    "select_scatter",
     "selu",
     "sgn",
     "shapes",
@@ -387,8 +440,11 @@ __all__ = [
     "sin",
     "sinc",
     "sinh",
+    "slice_scatter",
     "softmax",
     "special",
+    "split",
+    "split_with_sizes",
     "sqrt",
     "square",
     "squeeze",
@@ -398,19 +454,34 @@ __all__ = [
     "sub",
     "subtract",
     "sum",
+    "swapaxes",
+    "swapdims",
+    "t",
+    "take",
+    "take_along_dim",
     "tan",
     "tanh",
     "tensor",
+    "tensor_split",
     "tensordot",
     "testing",
     "threshold",
+    "tile",
+    "trace",
     "transpose",
+    "tril",
+    "tril_indices",
+    "triu",
+    "triu_indices",
     "true_divide",
     "trunc",
     "uint16",
     "uint32",
     "uint64",
     "uint8",
+    "unbind",
+    "unflatten",
+    "unravel_index",
     "unsqueeze",
     "value_and_grad",
     "var",
@@ -420,6 +491,8 @@ __all__ = [
     "view_as_real",
     "vjp",
     "vmap",
+    "vsplit",
+    "vstack",
     "where",
     "while_loop",
     "xlogy",
@@ -476,6 +549,9 @@ def addr(
     input: TensorLike, vec1: TensorLike, vec2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
 ) -> Tensor:
     """`beta * input + alpha * outer(vec1, vec2)`."""
+
+def adjoint(input: TensorLike) -> Tensor:
+    """The conjugate transpose of the last two dimensions."""
 
 def all(input: TensorLike, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
     """Whether no element is zero."""
@@ -548,6 +624,9 @@ def argmin(
 ) -> Tensor:
     """The index of the first smallest element along `dim`, or in the flattened tensor."""
 
+def argwhere(input: TensorLike) -> Tensor:
+    """The positions of the nonzero entries, one to a row."""
+
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
     """`data` as a Tensor. Gradients flow back to any tensors in it."""
 
@@ -575,6 +654,15 @@ def atan2(input: TensorLike, other: TensorLike) -> Tensor:
 
 def atanh(input: TensorLike) -> Tensor:
     """The inverse hyperbolic tangent."""
+
+def atleast_1d(*tensors: TensorLike | Sequence[TensorLike]) -> Any:
+    """Each tensor with at least one dimension. Several give a tuple."""
+
+def atleast_2d(*tensors: TensorLike | Sequence[TensorLike]) -> Any:
+    """Each tensor with at least two dimensions: a vector becomes a row. Several give a tuple."""
+
+def atleast_3d(*tensors: TensorLike | Sequence[TensorLike]) -> Any:
+    """Each tensor with at least three dimensions: `[n]` gives `[1, n, 1]`. Several give a tuple."""
 
 def baddbmm(
     input: TensorLike,
@@ -612,8 +700,25 @@ def bitwise_right_shift(input: TensorLike, other: TensorLike) -> Tensor:
 def bitwise_xor(input: TensorLike, other: TensorLike) -> Tensor:
     """`input ^ other`."""
 
+def block_diag(*tensors: TensorLike) -> Tensor:
+    """A matrix with these blocks along its diagonal. A vector counts as a row."""
+
 def bmm(input: TensorLike, mat2: TensorLike) -> Tensor:
     """The products of two equally long batches of matrices."""
+
+def broadcast_shapes(*shapes: builtins.int | Sequence[builtins.int]) -> Shape:
+    """The shape that tensors of these shapes broadcast to."""
+
+def broadcast_tensors(*tensors: TensorLike) -> tuple[Tensor, ...]:
+    """Each tensor broadcast to their common shape."""
+
+def broadcast_to(
+    input: TensorLike, size: builtins.int | Sequence[builtins.int], *more: builtins.int
+) -> Tensor:
+    """Broadcast to `size`, in which -1 keeps a dimension as it is."""
+
+def cartesian_prod(*tensors: TensorLike) -> Tensor:
+    """Every way to pick one entry from each vector, one to a row."""
 
 def cat(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
@@ -626,6 +731,9 @@ def celu(input: TensorLike, alpha: builtins.float = 1.0, inplace: builtins.bool 
 
 def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
     """Interleave the channels of `[N, C, ...]`, taking one from each group in turn."""
+
+def chunk(input: TensorLike, chunks: builtins.int, dim: builtins.int = 0) -> tuple[Tensor, ...]:
+    """At most `chunks` pieces along `dim`, of one length, except that the last may be shorter."""
 
 def clamp(input: TensorLike, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
     """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient."""
@@ -641,6 +749,14 @@ def clip(input: TensorLike, min: Scalar | None = None, max: Scalar | None = None
 
 def clone(input: TensorLike) -> Tensor:
     """The same values. Gradients flow through it."""
+
+def column_stack(tensors: Sequence[TensorLike]) -> Tensor:
+    """Join along dimension 1, with each vector as a column."""
+
+def combinations(
+    input: TensorLike, r: builtins.int = 2, with_replacement: builtins.bool = False
+) -> Tensor:
+    """Every way to pick `r` entries of a vector, in order, one to a row."""
 
 def complex(real: TensorLike, imag: TensorLike) -> Tensor:
     """`real + 1j * imag`."""
@@ -755,6 +871,31 @@ def deg2rad(input: TensorLike) -> Tensor:
 def detach(input: TensorLike) -> Tensor:
     """The same values, as a constant to every transform and at every order."""
 
+def diag(input: TensorLike, diagonal: builtins.int = 0) -> Tensor:
+    """A matrix with this vector on a diagonal, or a diagonal of this matrix."""
+
+def diag_embed(
+    input: TensorLike, offset: builtins.int = 0, dim1: builtins.int = -2, dim2: builtins.int = -1
+) -> Tensor:
+    """Square matrices, in the planes `dim1` by `dim2`, with the last dimension on a diagonal."""
+
+def diagflat(input: TensorLike, offset: builtins.int = 0) -> Tensor:
+    """A matrix with all the input's elements on a diagonal."""
+
+def diagonal(
+    input: TensorLike, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1
+) -> Tensor:
+    """The diagonals of the planes `dim1` by `dim2`, along a new last dimension."""
+
+def diagonal_scatter(
+    input: TensorLike,
+    src: TensorLike,
+    offset: builtins.int = 0,
+    dim1: builtins.int = 0,
+    dim2: builtins.int = 1,
+) -> Tensor:
+    """A copy with `src` in place of `input.diagonal(offset, dim1, dim2)`."""
+
 def digamma(input: TensorLike) -> Tensor:
     """The derivative of `lgamma`."""
 
@@ -769,6 +910,14 @@ def divide(input: Scalar, other: Scalar, *, rounding_mode: str | None = None) ->
 
 def dot(input: TensorLike, tensor: TensorLike) -> Tensor:
     """The sum of the products of two vectors' elements, with no conjugate."""
+
+def dsplit(
+    input: TensorLike, indices_or_sections: builtins.int | Sequence[builtins.int]
+) -> tuple[Tensor, ...]:
+    """Split into equal pieces, or at indices, along dimension 2."""
+
+def dstack(tensors: Sequence[TensorLike]) -> Tensor:
+    """Join along dimension 2, after `atleast_3d`."""
 
 def einsum(*args: Nested) -> Tensor:
     """Sums of products in Einstein's notation: `einsum("ij,jk->ik", a, b)`."""
@@ -827,6 +976,20 @@ def fill(input: TensorLike, value: Scalar) -> Tensor:
 def fix(input: TensorLike) -> Tensor:
     """Round towards 0."""
 
+def flatten(input: TensorLike, start_dim: builtins.int = 0, end_dim: builtins.int = -1) -> Tensor:
+    """Merge the dimensions from `start_dim` to `end_dim`, both included, into one."""
+
+def flip(
+    input: TensorLike, dims: builtins.int | Sequence[builtins.int], *more: builtins.int
+) -> Tensor:
+    """Reverse the order of the entries along `dims`."""
+
+def fliplr(input: TensorLike) -> Tensor:
+    """Reverse dimension 1."""
+
+def flipud(input: TensorLike) -> Tensor:
+    """Reverse dimension 0."""
+
 def float_power(input: Scalar, exponent: Scalar) -> Tensor:
     """`input ** exponent` in double precision, whatever the operands' dtypes."""
 
@@ -877,6 +1040,11 @@ def full_like(
 ) -> Tensor:
     """`fill_value` in the shape of `input`, and by default in its dtype."""
 
+def gather(
+    input: TensorLike, dim: builtins.int, index: TensorLike, *, sparse_grad: builtins.bool = False
+) -> Tensor:
+    """Entries picked along `dim`: for `dim=1`, `out[i, j] = input[i, index[i, j]]`."""
+
 def gcd(input: TensorLike, other: TensorLike) -> Tensor:
     """The greatest common divisor. That of 0 and 0 is 0."""
 
@@ -910,6 +1078,14 @@ def hardshrink(input: TensorLike, lambd: Scalar = 0.5) -> Tensor:
 def heaviside(input: TensorLike, values: TensorLike) -> Tensor:
     """The step function: 0 below 0, `values` at 0, and 1 above."""
 
+def hsplit(
+    input: TensorLike, indices_or_sections: builtins.int | Sequence[builtins.int]
+) -> tuple[Tensor, ...]:
+    """Split into equal pieces, or at indices, along dimension 1; a vector, along its length."""
+
+def hstack(tensors: Sequence[TensorLike]) -> Tensor:
+    """Join vectors end to end, or larger tensors along dimension 1."""
+
 def hypot(input: TensorLike, other: TensorLike) -> Tensor:
     """`sqrt(input ** 2 + other ** 2)`, without overflow."""
 
@@ -924,6 +1100,46 @@ def igammac(input: TensorLike, other: TensorLike) -> Tensor:
 
 def imag(input: TensorLike) -> Tensor:
     """The imaginary part of a complex tensor."""
+
+def index_add(
+    input: TensorLike,
+    dim: builtins.int,
+    index: TensorLike,
+    source: TensorLike,
+    *,
+    alpha: Scalar = 1,
+) -> Tensor:
+    """A copy with `alpha * source` added to the slices along `dim` that `index` names."""
+
+def index_copy(
+    input: TensorLike, dim: builtins.int, index: TensorLike, source: TensorLike
+) -> Tensor:
+    """A copy with `source` in the slices along `dim` that `index` names."""
+
+def index_fill(input: TensorLike, dim: builtins.int, index: TensorLike, value: Scalar) -> Tensor:
+    """A copy with `value` throughout the slices along `dim` that `index` names."""
+
+def index_put(
+    input: TensorLike,
+    indices: Sequence[TensorLike | None],
+    values: TensorLike,
+    accumulate: builtins.bool = False,
+) -> Tensor:
+    """A copy with `values` at `indices`, a tensor for each dimension; or added, to `accumulate`."""
+
+def index_reduce(
+    input: TensorLike,
+    dim: builtins.int,
+    index: TensorLike,
+    source: TensorLike,
+    reduce: str,
+    *,
+    include_self: builtins.bool = True,
+) -> Tensor:
+    """As `index_add`, but slices that meet are reduced by "prod", "mean", "amax" or "amin"."""
+
+def index_select(input: TensorLike, dim: builtins.int, index: TensorLike) -> Tensor:
+    """The slices along `dim` that the vector `index` names."""
 
 def inner(input: TensorLike, other: TensorLike) -> Tensor:
     """Contract the last dimension of each operand. A scalar just multiplies."""
@@ -1062,6 +1278,12 @@ def lt(input: TensorLike, other: TensorLike) -> Tensor:
 def masked_fill(input: TensorLike, mask: TensorLike, value: Scalar) -> Tensor:
     """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
 
+def masked_scatter(input: TensorLike, mask: TensorLike, source: TensorLike) -> Tensor:
+    """A copy with the elements of `source`, in order, where `mask` is true."""
+
+def masked_select(input: TensorLike, mask: TensorLike) -> Tensor:
+    """The entries where `mask` is true, as a vector. The two broadcast."""
+
 def matmul(input: TensorLike, other: TensorLike) -> Tensor:
     """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
 
@@ -1086,6 +1308,11 @@ def mean(
 ) -> Tensor:
     """The mean over `dim`, or over all elements."""
 
+def meshgrid(
+    *tensors: TensorLike | Sequence[TensorLike], indexing: str | None = None
+) -> tuple[Tensor, ...]:
+    """Each vector spread over the grid that they span. "xy" indexing swaps the first two axes."""
+
 def min(
     input: TensorLike,
     dim: TensorLike | Sequence[builtins.int] | builtins.float | None = None,
@@ -1100,6 +1327,20 @@ def minimum(input: TensorLike, other: TensorLike) -> Tensor:
 
 def mm(input: TensorLike, mat2: TensorLike) -> Tensor:
     """The product of two matrices."""
+
+def moveaxis(
+    input: TensorLike,
+    source: builtins.int | Sequence[builtins.int],
+    destination: builtins.int | Sequence[builtins.int],
+) -> Tensor:
+    """Move the dimensions `source` to the positions `destination`. The rest keep their order."""
+
+def movedim(
+    input: TensorLike,
+    source: builtins.int | Sequence[builtins.int],
+    destination: builtins.int | Sequence[builtins.int],
+) -> Tensor:
+    """Move the dimensions `source` to the positions `destination`. The rest keep their order."""
 
 def mul(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
@@ -1149,9 +1390,9 @@ def nansum(
     """The sum of the elements that are not NaN."""
 
 def narrow(
-    input: TensorLike, dim: builtins.int, start: builtins.int, length: builtins.int
+    input: TensorLike, dim: builtins.int, start: TensorLike | builtins.int, length: builtins.int
 ) -> Tensor:
-    """`length` consecutive entries along `dim`, from `start`."""
+    """`length` consecutive entries along `dim`, from `start`, which may be traced."""
 
 def ne(input: TensorLike, other: TensorLike) -> Tensor:
     """`input != other`."""
@@ -1164,6 +1405,14 @@ def negative(input: TensorLike) -> Tensor:
 
 def nextafter(input: TensorLike, other: TensorLike) -> Tensor:
     """The next floating-point number after `input`, in the direction of `other`."""
+
+def nonzero(input: TensorLike, *, as_tuple: builtins.bool = False) -> Any:
+    """The positions of the nonzero entries: one to a row, or as a vector for each dimension."""
+
+def nonzero_static(
+    input: TensorLike, *, size: builtins.int, fill_value: builtins.int = -1
+) -> Tensor:
+    """As `nonzero`, but cut to `size` rows or padded with `fill_value`, so it works under `jit`."""
 
 def norm(
     input: TensorLike,
@@ -1219,7 +1468,9 @@ def pairwise_distance(
 ) -> Tensor:
     """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
 
-def permute(input: TensorLike, *dims: Any) -> Tensor:
+def permute(
+    input: TensorLike, dims: builtins.int | Sequence[builtins.int] = ..., *more: builtins.int
+) -> Tensor:
     """Reorder the dimensions."""
 
 def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
@@ -1254,6 +1505,11 @@ def prod(
 
 def promote_tensors(*tensors: TensorLike) -> tuple[Tensor, ...]:
     """The same values, each in the dtype that arithmetic on all of them would have."""
+
+def put(
+    input: TensorLike, index: TensorLike, source: TensorLike, accumulate: builtins.bool = False
+) -> Tensor:
+    """A copy with `source` at `index` of the flattened input; or added there, to `accumulate`."""
 
 def rad2deg(input: TensorLike) -> Tensor:
     """Radians to degrees."""
@@ -1330,8 +1586,16 @@ def randperm(
 ) -> Tensor:
     """The integers from 0 to `n - 1`, in random order."""
 
+def ravel(input: TensorLike) -> Tensor:
+    """All the elements, as a vector."""
+
 def real(input: TensorLike) -> Tensor:
     """The real part."""
+
+def rearrange(
+    tensor: TensorLike | Sequence[TensorLike], pattern: str, **axes_lengths: builtins.int
+) -> Tensor:
+    """Reorder, split and merge dimensions by an einops pattern, as in `"b c h w -> b (h w) c"`."""
 
 def reciprocal(input: TensorLike) -> Tensor:
     """`1 / input`."""
@@ -1345,7 +1609,18 @@ def remainder(input: TensorLike, other: TensorLike) -> Tensor:
 def renorm(input: TensorLike, p: builtins.float, dim: builtins.int, maxnorm: Scalar) -> Tensor:
     """Scale down each slice `input.select(dim, i)` whose `p`-norm exceeds `maxnorm`."""
 
-def reshape(input: TensorLike, *shape: Any) -> Tensor:
+def repeat_interleave(
+    input: TensorLike,
+    repeats: TensorLike | builtins.int | None = None,
+    dim: builtins.int | None = None,
+    *,
+    output_size: builtins.int | None = None,
+) -> Tensor:
+    """Repeat each slice along `dim`, or each element, `repeats` times before the next."""
+
+def reshape(
+    input: TensorLike, shape: builtins.int | Sequence[builtins.int] = ..., *more: builtins.int
+) -> Tensor:
     """The same elements in another shape. One size may be -1."""
 
 def resolve_conj(input: TensorLike) -> Tensor:
@@ -1362,8 +1637,21 @@ def rms_norm(
 ) -> Tensor:
     """Divide by the root mean square over the last dimensions, whose sizes are given."""
 
+def roll(
+    input: TensorLike,
+    shifts: TensorLike | builtins.int | Sequence[builtins.int],
+    dims: builtins.int | Sequence[builtins.int] | None = None,
+) -> Tensor:
+    """Shift entries along `dims`, wrapping around the end. Without `dims`, as one vector."""
+
+def rot90(input: TensorLike, k: builtins.int = 1, dims: Sequence[builtins.int] = ...) -> Tensor:
+    """Turn by `k` right angles, from the first of `dims` towards the second."""
+
 def round(input: TensorLike, decimals: builtins.int = 0) -> Tensor:
     """Round to the nearest multiple of `10 ** -decimals`. A tie goes to the even one."""
+
+def row_stack(tensors: Sequence[TensorLike]) -> Tensor:
+    """Join along dimension 0, with each vector as a row."""
 
 def rrelu(
     input: TensorLike,
@@ -1384,6 +1672,39 @@ def rsub(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
 
 def scale(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`, except that a zero in either factor wins over inf and NaN."""
+
+def scatter(
+    input: TensorLike,
+    dim: builtins.int,
+    index: TensorLike,
+    src: Scalar | None = None,
+    *,
+    value: Scalar | None = None,
+    reduce: str | None = None,
+) -> Tensor:
+    """A copy with `src` put along `dim`: for `dim=1`, `out[i, index[i, j]] = src[i, j]`."""
+
+def scatter_add(input: TensorLike, dim: builtins.int, index: TensorLike, src: TensorLike) -> Tensor:
+    """A copy with `src` added along `dim`: for `dim=1`, `out[i, index[i, j]] += src[i, j]`."""
+
+def scatter_reduce(
+    input: TensorLike,
+    dim: builtins.int,
+    index: TensorLike,
+    src: TensorLike,
+    reduce: str,
+    *,
+    include_self: builtins.bool = True,
+) -> Tensor:
+    """As `scatter`, but values that meet are reduced by "sum", "prod", "mean", "amax" or "amin"."""
+
+def select(input: TensorLike, dim: builtins.int, index: TensorLike | builtins.int) -> Tensor:
+    """The slice at `index` along `dim`, without that dimension."""
+
+def select_scatter(
+    input: TensorLike, src: TensorLike, dim: builtins.int, index: TensorLike | builtins.int
+) -> Tensor:
+    """A copy with `src` in place of `input.select(dim, index)`."""
 
 def selu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """The scaled `elu` of self-normalising networks."""
@@ -1409,8 +1730,32 @@ def sinc(input: TensorLike) -> Tensor:
 def sinh(input: TensorLike) -> Tensor:
     """The hyperbolic sine."""
 
+def slice_scatter(
+    input: TensorLike,
+    src: TensorLike,
+    dim: builtins.int = 0,
+    start: builtins.int | None = None,
+    end: builtins.int | None = None,
+    step: builtins.int = 1,
+) -> Tensor:
+    """A copy with `src` in place of the slice `start:end:step` along `dim`."""
+
 def softmax(input: TensorLike, dim: builtins.int, dtype: DType | None = None) -> Tensor:
     """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
+
+def split(
+    input: TensorLike,
+    split_size_or_sections: builtins.int | Sequence[builtins.int] | None = None,
+    dim: builtins.int = 0,
+    *,
+    split_size: builtins.int | Sequence[builtins.int] | None = None,
+) -> tuple[Tensor, ...]:
+    """Pieces along `dim`: of one length (the last may be shorter), or of each length in a list."""
+
+def split_with_sizes(
+    input: TensorLike, split_sizes: Sequence[builtins.int], dim: builtins.int = 0
+) -> tuple[Tensor, ...]:
+    """Consecutive pieces of these lengths along `dim`."""
 
 def sqrt(input: TensorLike) -> Tensor:
     """The square root."""
@@ -1418,7 +1763,9 @@ def sqrt(input: TensorLike) -> Tensor:
 def square(input: TensorLike) -> Tensor:
     """`input ** 2`."""
 
-def squeeze(input: TensorLike, dim: builtins.int | Sequence[builtins.int] | None = None) -> Tensor:
+def squeeze(
+    input: TensorLike, dim: builtins.int | Sequence[builtins.int] | None = None, *more: builtins.int
+) -> Tensor:
     """Drop the dimensions of size 1, or those among `dim`."""
 
 def stack(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
@@ -1459,6 +1806,23 @@ def sum(
 ) -> Tensor:
     """The sum over `dim`, or over all elements."""
 
+def swapaxes(input: TensorLike, axis0: builtins.int, axis1: builtins.int) -> Tensor:
+    """Swap two dimensions."""
+
+def swapdims(input: TensorLike, dim0: builtins.int, dim1: builtins.int) -> Tensor:
+    """Swap two dimensions."""
+
+def t(input: TensorLike) -> Tensor:
+    """The transpose of a matrix. A vector or a scalar stays as it is."""
+
+def take(input: TensorLike, index: TensorLike) -> Tensor:
+    """The entries of the flattened input at `index`, in the shape of `index`."""
+
+def take_along_dim(
+    input: TensorLike, indices: TensorLike, dim: builtins.int | None = None
+) -> Tensor:
+    """As `gather`, but the other dimensions broadcast. Without `dim`, both are flattened."""
+
 def tan(input: TensorLike) -> Tensor:
     """The tangent of an angle in radians."""
 
@@ -1474,6 +1838,16 @@ def tensor(
 ) -> Tensor:
     """A copy of `data`: a number, nested lists, or an array of NumPy, pandas, JAX or PyTorch."""
 
+def tensor_split(
+    input: TensorLike,
+    indices_or_sections: builtins.int | Sequence[builtins.int] | None = None,
+    dim: builtins.int = 0,
+    *,
+    sections: builtins.int | None = None,
+    indices: Sequence[builtins.int] | None = None,
+) -> tuple[Tensor, ...]:
+    """That many nearly equal pieces along `dim`, or the pieces between a list of indices."""
+
 def tensordot(
     a: TensorLike, b: TensorLike, dims: builtins.int | Sequence[Sequence[builtins.int]] = 2
 ) -> Tensor:
@@ -1484,14 +1858,59 @@ def threshold(
 ) -> Tensor:
     """`input` where it is above `threshold`, and `value` elsewhere."""
 
+def tile(
+    input: TensorLike, dims: builtins.int | Sequence[builtins.int], *more: builtins.int
+) -> Tensor:
+    """Copies of the whole tensor side by side, so many along each of the last dimensions."""
+
+def trace(input: TensorLike) -> Tensor:
+    """The sum of a matrix's diagonal."""
+
 def transpose(input: TensorLike, dim0: builtins.int, dim1: builtins.int) -> Tensor:
     """Swap two dimensions."""
+
+def tril(input: TensorLike, diagonal: builtins.int = 0) -> Tensor:
+    """The lower triangle, up to and including `diagonal`, with zeros above it."""
+
+def tril_indices(
+    row: builtins.int,
+    col: builtins.int,
+    offset: builtins.int = 0,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+) -> Tensor:
+    """The rows and columns, as `[2, n]`, of the lower triangle of a `row` by `col` matrix."""
+
+def triu(input: TensorLike, diagonal: builtins.int = 0) -> Tensor:
+    """The upper triangle, from and including `diagonal`, with zeros below it."""
+
+def triu_indices(
+    row: builtins.int,
+    col: builtins.int,
+    offset: builtins.int = 0,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+) -> Tensor:
+    """The rows and columns, as `[2, n]`, of the upper triangle of a `row` by `col` matrix."""
 
 def true_divide(input: TensorLike, other: TensorLike) -> Tensor:
     """`input / other`."""
 
 def trunc(input: TensorLike) -> Tensor:
     """Round towards 0."""
+
+def unbind(input: TensorLike, dim: builtins.int = 0) -> tuple[Tensor, ...]:
+    """Every slice along `dim`, without that dimension."""
+
+def unflatten(input: TensorLike, dim: builtins.int, sizes: Sequence[builtins.int]) -> Tensor:
+    """Split dimension `dim` into several, of these `sizes`. One may be -1."""
+
+def unravel_index(
+    indices: TensorLike, shape: builtins.int | Sequence[builtins.int]
+) -> tuple[Tensor, ...]:
+    """Positions in a flattened tensor of `shape`, as a tensor of coordinates for each dimension."""
 
 def unsqueeze(input: TensorLike, dim: builtins.int) -> Tensor:
     """Insert a dimension of size 1 at `dim`."""
@@ -1524,6 +1943,14 @@ def view_as_complex(input: TensorLike) -> Tensor:
 
 def view_as_real(input: TensorLike) -> Tensor:
     """The real and imaginary parts, along a new last dimension of size 2."""
+
+def vsplit(
+    input: TensorLike, indices_or_sections: builtins.int | Sequence[builtins.int]
+) -> tuple[Tensor, ...]:
+    """Split into equal pieces, or at indices, along dimension 0."""
+
+def vstack(tensors: Sequence[TensorLike]) -> Tensor:
+    """Join along dimension 0, with each vector as a row."""
 
 def where(
     condition: TensorLike, input: TensorLike | None = None, other: TensorLike | None = None

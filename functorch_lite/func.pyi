@@ -1,5 +1,8 @@
 # Written by tools/generate.py from the op declarations. Do not edit.
+import builtins
+from collections.abc import Sequence
 
+from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 from functorch_lite._transforms.derivatives import grad, grad_and_value, jvp, linearize, vjp
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
@@ -13,6 +16,12 @@ __all__ = [
     "jacrev",
     "jvp",
     "linearize",
+    "rearrange",
     "vjp",
     "vmap",
 ]
+
+def rearrange(
+    tensor: TensorLike | Sequence[TensorLike], pattern: str, **axes_lengths: builtins.int
+) -> Tensor:
+    """Reorder, split and merge dimensions by an einops pattern, as in `"b c h w -> b (h w) c"`."""

@@ -6,7 +6,12 @@ from functorch_lite._rules import Dims, DType
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
-__all__ = ["matrix_norm", "norm", "svd", "svdvals", "vector_norm"]
+__all__ = ["diagonal", "matrix_norm", "norm", "svd", "svdvals", "vector_norm"]
+
+def diagonal(
+    A: TensorLike, *, offset: builtins.int = 0, dim1: builtins.int = -2, dim2: builtins.int = -1
+) -> Tensor:
+    """The diagonals of a batch of matrices."""
 
 def matrix_norm(
     input: TensorLike,

@@ -15,8 +15,8 @@ from functorch_lite._ops.attention import (
 )
 from functorch_lite._ops.dropout import dropout
 from functorch_lite._ops.factories import zeros
+from functorch_lite._ops.joining import cat
 from functorch_lite._ops.products import linear, matmul_precision
-from functorch_lite._ops.views import cat
 from functorch_lite._rules import FLOATS, Key, Raw, Scalar, Tensor, composite
 from functorch_lite.errors import ArgumentError, ShapeError
 

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._ops.embedding import embedding
-from functorch_lite._ops.views import cat
+from functorch_lite._ops.joining import cat
 from functorch_lite._rules import FLOATS, Array, Index, Scalar, Tensor, composite, require, wrap
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from functorch_lite._ops.interpolation import cubic_far, cubic_near
+from functorch_lite._ops.joining import stack
 from functorch_lite._ops.ranges import arange, linspace
-from functorch_lite._ops.views import stack
 from functorch_lite._rules import FLOATS, Tensor, composite
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import Shape

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 
 from functorch_lite._rules import Array, DType, Raw, Tensor, composite, define_op
 from functorch_lite._rules.declare import plain_function
@@ -59,7 +60,7 @@ def _bitcast(x: Array, *, to: DType) -> Array:
 @composite(places="Tensor", differs="never fails for want of contiguity")
 def view(input: Tensor, size: Any = (), *more: int, dtype: DType | None = None) -> Tensor:
     """The same elements in another shape; or, given a dtype, the same bits as that dtype."""
-    if dtype is None and not isinstance(size, DType | type):
+    if dtype is None and not isinstance(size, np.dtype | type):
         return reshape(input, size, *more)
     target = requested(size if dtype is None else dtype)
     width = input.dtype.itemsize

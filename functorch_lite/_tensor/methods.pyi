@@ -12,6 +12,8 @@ from functorch_lite._tensor.tensor import Tensor as Tensor
 class Methods:
     def __abs__(self, /) -> Tensor:
         """The absolute value. Its slope at 0 is 0."""
+    def __getitem__(self, /, index: Any) -> Tensor:
+        """The entries that integers, slices, None, `...`, index tensors and masks pick."""
     def __invert__(self, /) -> Tensor:
         """`~input`."""
     def __neg__(self, /) -> Tensor:
@@ -48,6 +50,8 @@ class Methods:
         self, /, vec1: TensorLike, vec2: TensorLike, *, beta: Scalar = 1, alpha: Scalar = 1
     ) -> Tensor:
         """`beta * input + alpha * outer(vec1, vec2)`."""
+    def adjoint(self, /) -> Tensor:
+        """The conjugate transpose of the last two dimensions."""
     def all(self, /, dim: Dims = None, keepdim: builtins.bool = False) -> Tensor:
         """Whether no element is zero."""
     def allclose(
@@ -89,6 +93,8 @@ class Methods:
         """The index of the first largest element along `dim`, or in the flattened tensor."""
     def argmin(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
         """The index of the first smallest element along `dim`, or in the flattened tensor."""
+    def argwhere(self, /) -> Tensor:
+        """The positions of the nonzero entries, one to a row."""
     def asin(self, /) -> Tensor:
         """The inverse sine."""
     def asinh(self, /) -> Tensor:
@@ -123,6 +129,10 @@ class Methods:
         """The products of two equally long batches of matrices."""
     def bool(self, /) -> Tensor:
         """The tensor as bool."""
+    def broadcast_to(
+        self, /, size: builtins.int | Sequence[builtins.int], *more: builtins.int
+    ) -> Tensor:
+        """Broadcast to `size`, in which -1 keeps a dimension as it is."""
     def byte(self, /) -> Tensor:
         """The tensor as uint8."""
     def cdouble(self, /) -> Tensor:
@@ -133,6 +143,8 @@ class Methods:
         """The tensor as complex64."""
     def char(self, /) -> Tensor:
         """The tensor as int8."""
+    def chunk(self, /, chunks: builtins.int, dim: builtins.int = 0) -> tuple[Tensor, ...]:
+        """At most `chunks` pieces along `dim`, of one length, except that the last may be shorter."""
     def clamp(self, /, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
         """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient."""
     def clamp_max(self, /, max: Scalar) -> Tensor:
@@ -147,6 +159,8 @@ class Methods:
         """The complex conjugate."""
     def conj_physical(self, /) -> Tensor:
         """The complex conjugate."""
+    def contiguous(self, /) -> Tensor:
+        """The tensor itself, since every tensor is contiguous."""
     def copysign(self, /, other: TensorLike) -> Tensor:
         """The magnitude of `input`, with the sign of `other`."""
     def cos(self, /) -> Tensor:
@@ -167,6 +181,27 @@ class Methods:
         """Degrees to radians."""
     def detach(self, /) -> Tensor:
         """The same values, as a constant to every transform and at every order."""
+    def diag(self, /, diagonal: builtins.int = 0) -> Tensor:
+        """A matrix with this vector on a diagonal, or a diagonal of this matrix."""
+    def diag_embed(
+        self, /, offset: builtins.int = 0, dim1: builtins.int = -2, dim2: builtins.int = -1
+    ) -> Tensor:
+        """Square matrices, in the planes `dim1` by `dim2`, with the last dimension on a diagonal."""
+    def diagflat(self, /, offset: builtins.int = 0) -> Tensor:
+        """A matrix with all the input's elements on a diagonal."""
+    def diagonal(
+        self, /, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1
+    ) -> Tensor:
+        """The diagonals of the planes `dim1` by `dim2`, along a new last dimension."""
+    def diagonal_scatter(
+        self,
+        /,
+        src: TensorLike,
+        offset: builtins.int = 0,
+        dim1: builtins.int = 0,
+        dim2: builtins.int = 1,
+    ) -> Tensor:
+        """A copy with `src` in place of `input.diagonal(offset, dim1, dim2)`."""
     def digamma(self, /) -> Tensor:
         """The derivative of `lgamma`."""
     def dist(self, /, other: TensorLike, p: builtins.float = 2) -> Tensor:
@@ -179,6 +214,10 @@ class Methods:
         """The sum of the products of two vectors' elements, with no conjugate."""
     def double(self, /) -> Tensor:
         """The tensor as float64."""
+    def dsplit(
+        self, /, indices_or_sections: builtins.int | Sequence[builtins.int]
+    ) -> tuple[Tensor, ...]:
+        """Split into equal pieces, or at indices, along dimension 2."""
     def eq(self, /, other: TensorLike) -> Tensor:
         """`input == other`."""
     def equal(self, /, other: TensorLike) -> builtins.bool:
@@ -193,12 +232,24 @@ class Methods:
         """The exponential."""
     def exp2(self, /) -> Tensor:
         """`2 ** input`."""
-    def expand(self, /, *size: Any) -> Tensor:
+    def expand(
+        self, /, size: builtins.int | Sequence[builtins.int] = ..., *more: builtins.int
+    ) -> Tensor:
         """Broadcast to `size`, in which -1 keeps a dimension as it is."""
+    def expand_as(self, /, other: TensorLike) -> Tensor:
+        """Broadcast to the shape of `other`."""
     def expm1(self, /) -> Tensor:
         """`exp(input) - 1`, accurate near 0."""
     def fix(self, /) -> Tensor:
         """Round towards 0."""
+    def flatten(self, /, start_dim: builtins.int = 0, end_dim: builtins.int = -1) -> Tensor:
+        """Merge the dimensions from `start_dim` to `end_dim`, both included, into one."""
+    def flip(self, /, dims: builtins.int | Sequence[builtins.int], *more: builtins.int) -> Tensor:
+        """Reverse the order of the entries along `dims`."""
+    def fliplr(self, /) -> Tensor:
+        """Reverse dimension 1."""
+    def flipud(self, /) -> Tensor:
+        """Reverse dimension 0."""
     def float(self, /) -> Tensor:
         """The tensor as float32."""
     def float_power(self, /, exponent: Scalar) -> Tensor:
@@ -217,6 +268,10 @@ class Methods:
         """The fractional part, with the sign of `input`."""
     def frexp(self, /) -> MantissaExponent:
         """A mantissa of magnitude in `[0.5, 1)` and an int32 exponent, which `ldexp` puts together."""
+    def gather(
+        self, /, dim: builtins.int, index: TensorLike, *, sparse_grad: builtins.bool = False
+    ) -> Tensor:
+        """Entries picked along `dim`: for `dim=1`, `out[i, j] = input[i, index[i, j]]`."""
     def gcd(self, /, other: TensorLike) -> Tensor:
         """The greatest common divisor. That of 0 and 0 is 0."""
     def ge(self, /, other: TensorLike) -> Tensor:
@@ -235,6 +290,10 @@ class Methods:
         """0 within `lambd` of 0, and `input` elsewhere."""
     def heaviside(self, /, values: TensorLike) -> Tensor:
         """The step function: 0 below 0, `values` at 0, and 1 above."""
+    def hsplit(
+        self, /, indices_or_sections: builtins.int | Sequence[builtins.int]
+    ) -> tuple[Tensor, ...]:
+        """Split into equal pieces, or at indices, along dimension 1; a vector, along its length."""
     def hypot(self, /, other: TensorLike) -> Tensor:
         """`sqrt(input ** 2 + other ** 2)`, without overflow."""
     def i0(self, /) -> Tensor:
@@ -243,6 +302,35 @@ class Methods:
         """The regularised lower incomplete gamma function, of shape `input` at the point `other`."""
     def igammac(self, /, other: TensorLike) -> Tensor:
         """`1 - igamma(input, other)`, accurate in the upper tail."""
+    def index_add(
+        self, /, dim: builtins.int, index: TensorLike, source: TensorLike, *, alpha: Scalar = 1
+    ) -> Tensor:
+        """A copy with `alpha * source` added to the slices along `dim` that `index` names."""
+    def index_copy(self, /, dim: builtins.int, index: TensorLike, source: TensorLike) -> Tensor:
+        """A copy with `source` in the slices along `dim` that `index` names."""
+    def index_fill(self, /, dim: builtins.int, index: TensorLike, value: Scalar) -> Tensor:
+        """A copy with `value` throughout the slices along `dim` that `index` names."""
+    def index_put(
+        self,
+        /,
+        indices: Sequence[TensorLike | None],
+        values: TensorLike,
+        accumulate: builtins.bool = False,
+    ) -> Tensor:
+        """A copy with `values` at `indices`, a tensor for each dimension; or added, to `accumulate`."""
+    def index_reduce(
+        self,
+        /,
+        dim: builtins.int,
+        index: TensorLike,
+        source: TensorLike,
+        reduce: str,
+        *,
+        include_self: builtins.bool = True,
+    ) -> Tensor:
+        """As `index_add`, but slices that meet are reduced by "prod", "mean", "amax" or "amin"."""
+    def index_select(self, /, dim: builtins.int, index: TensorLike) -> Tensor:
+        """The slices along `dim` that the vector `index` names."""
     def inner(self, /, other: TensorLike) -> Tensor:
         """Contract the last dimension of each operand. A scalar just multiplies."""
     def int(self, /) -> Tensor:
@@ -316,6 +404,10 @@ class Methods:
         """`input < other`."""
     def masked_fill(self, /, mask: TensorLike, value: Scalar) -> Tensor:
         """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
+    def masked_scatter(self, /, mask: TensorLike, source: TensorLike) -> Tensor:
+        """A copy with the elements of `source`, in order, where `mask` is true."""
+    def masked_select(self, /, mask: TensorLike) -> Tensor:
+        """The entries where `mask` is true, as a vector. The two broadcast."""
     def matmul(self, /, other: TensorLike) -> Tensor:
         """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
     def max(
@@ -346,6 +438,20 @@ class Methods:
         """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
     def mm(self, /, mat2: TensorLike) -> Tensor:
         """The product of two matrices."""
+    def moveaxis(
+        self,
+        /,
+        source: builtins.int | Sequence[builtins.int],
+        destination: builtins.int | Sequence[builtins.int],
+    ) -> Tensor:
+        """Move the dimensions `source` to the positions `destination`. The rest keep their order."""
+    def movedim(
+        self,
+        /,
+        source: builtins.int | Sequence[builtins.int],
+        destination: builtins.int | Sequence[builtins.int],
+    ) -> Tensor:
+        """Move the dimensions `source` to the positions `destination`. The rest keep their order."""
     def mul(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
     def multinomial(
@@ -374,8 +480,10 @@ class Methods:
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
         """The sum of the elements that are not NaN."""
-    def narrow(self, /, dim: builtins.int, start: builtins.int, length: builtins.int) -> Tensor:
-        """`length` consecutive entries along `dim`, from `start`."""
+    def narrow(
+        self, /, dim: builtins.int, start: TensorLike | builtins.int, length: builtins.int
+    ) -> Tensor:
+        """`length` consecutive entries along `dim`, from `start`, which may be traced."""
     def ne(self, /, other: TensorLike) -> Tensor:
         """`input != other`."""
     def neg(self, /) -> Tensor:
@@ -432,6 +540,10 @@ class Methods:
         """Zeros of a new size, by default in this tensor's dtype."""
     def nextafter(self, /, other: TensorLike) -> Tensor:
         """The next floating-point number after `input`, in the direction of `other`."""
+    def nonzero(self, /, *, as_tuple: builtins.bool = False) -> Any:
+        """The positions of the nonzero entries: one to a row, or as a vector for each dimension."""
+    def nonzero_static(self, /, *, size: builtins.int, fill_value: builtins.int = -1) -> Tensor:
+        """As `nonzero`, but cut to `size` rows or padded with `fill_value`, so it works under `jit`."""
     def norm(
         self,
         /,
@@ -446,7 +558,9 @@ class Methods:
         """`input != other`."""
     def outer(self, /, vec2: TensorLike) -> Tensor:
         """The matrix of all products of two vectors' elements."""
-    def permute(self, /, *dims: Any) -> Tensor:
+    def permute(
+        self, /, dims: builtins.int | Sequence[builtins.int] = ..., *more: builtins.int
+    ) -> Tensor:
         """Reorder the dimensions."""
     def polygamma(self, /, n: builtins.int) -> Tensor:
         """The `n`th derivative of `digamma`."""
@@ -465,8 +579,14 @@ class Methods:
         dtype: DType | None = None,
     ) -> Tensor:
         """The product along `dim`, or of all elements."""
+    def put(
+        self, /, index: TensorLike, source: TensorLike, accumulate: builtins.bool = False
+    ) -> Tensor:
+        """A copy with `source` at `index` of the flattened input; or added there, to `accumulate`."""
     def rad2deg(self, /) -> Tensor:
         """Radians to degrees."""
+    def ravel(self, /) -> Tensor:
+        """All the elements, as a vector."""
     def reciprocal(self, /) -> Tensor:
         """`1 / input`."""
     def relu(self, /, inplace: builtins.bool = False) -> Tensor:
@@ -475,16 +595,72 @@ class Methods:
         """`input % other`, which has the sign of `other`."""
     def renorm(self, /, p: builtins.float, dim: builtins.int, maxnorm: Scalar) -> Tensor:
         """Scale down each slice `input.select(dim, i)` whose `p`-norm exceeds `maxnorm`."""
-    def reshape(self, /, *shape: Any) -> Tensor:
+    def repeat(
+        self, /, repeats: builtins.int | Sequence[builtins.int], *more: builtins.int
+    ) -> Tensor:
+        """Copies of the whole tensor side by side, so many along each dimension."""
+    def repeat_interleave(
+        self,
+        /,
+        repeats: TensorLike | builtins.int | None = None,
+        dim: builtins.int | None = None,
+        *,
+        output_size: builtins.int | None = None,
+    ) -> Tensor:
+        """Repeat each slice along `dim`, or each element, `repeats` times before the next."""
+    def reshape(
+        self, /, shape: builtins.int | Sequence[builtins.int] = ..., *more: builtins.int
+    ) -> Tensor:
         """The same elements in another shape. One size may be -1."""
+    def reshape_as(self, /, other: TensorLike) -> Tensor:
+        """The same elements in the shape of `other`."""
     def resolve_conj(self, /) -> Tensor:
         """The same tensor: conjugates and negations are never lazy."""
     def resolve_neg(self, /) -> Tensor:
         """The same tensor: conjugates and negations are never lazy."""
+    def roll(
+        self,
+        /,
+        shifts: TensorLike | builtins.int | Sequence[builtins.int],
+        dims: builtins.int | Sequence[builtins.int] | None = None,
+    ) -> Tensor:
+        """Shift entries along `dims`, wrapping around the end. Without `dims`, as one vector."""
+    def rot90(self, /, k: builtins.int = 1, dims: Sequence[builtins.int] = ...) -> Tensor:
+        """Turn by `k` right angles, from the first of `dims` towards the second."""
     def round(self, /, decimals: builtins.int = 0) -> Tensor:
         """Round to the nearest multiple of `10 ** -decimals`. A tie goes to the even one."""
     def rsqrt(self, /) -> Tensor:
         """`1 / sqrt(input)`."""
+    def scatter(
+        self,
+        /,
+        dim: builtins.int,
+        index: TensorLike,
+        src: Scalar | None = None,
+        *,
+        value: Scalar | None = None,
+        reduce: str | None = None,
+    ) -> Tensor:
+        """A copy with `src` put along `dim`: for `dim=1`, `out[i, index[i, j]] = src[i, j]`."""
+    def scatter_add(self, /, dim: builtins.int, index: TensorLike, src: TensorLike) -> Tensor:
+        """A copy with `src` added along `dim`: for `dim=1`, `out[i, index[i, j]] += src[i, j]`."""
+    def scatter_reduce(
+        self,
+        /,
+        dim: builtins.int,
+        index: TensorLike,
+        src: TensorLike,
+        reduce: str,
+        *,
+        include_self: builtins.bool = True,
+    ) -> Tensor:
+        """As `scatter`, but values that meet are reduced by "sum", "prod", "mean", "amax" or "amin"."""
+    def select(self, /, dim: builtins.int, index: TensorLike | builtins.int) -> Tensor:
+        """The slice at `index` along `dim`, without that dimension."""
+    def select_scatter(
+        self, /, src: TensorLike, dim: builtins.int, index: TensorLike | builtins.int
+    ) -> Tensor:
+        """A copy with `src` in place of `input.select(dim, index)`."""
     def sgn(self, /) -> Tensor:
         """`input / abs(input)`, and 0 at 0: `sign`, extended to complex numbers."""
     def short(self, /) -> Tensor:
@@ -501,13 +677,38 @@ class Methods:
         """`sin(pi * input) / (pi * input)`, and 1 at 0."""
     def sinh(self, /) -> Tensor:
         """The hyperbolic sine."""
+    def slice_scatter(
+        self,
+        /,
+        src: TensorLike,
+        dim: builtins.int = 0,
+        start: builtins.int | None = None,
+        end: builtins.int | None = None,
+        step: builtins.int = 1,
+    ) -> Tensor:
+        """A copy with `src` in place of the slice `start:end:step` along `dim`."""
     def softmax(self, /, dim: builtins.int, dtype: DType | None = None) -> Tensor:
         """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
+    def split(
+        self,
+        /,
+        split_size_or_sections: builtins.int | Sequence[builtins.int] | None = None,
+        dim: builtins.int = 0,
+        *,
+        split_size: builtins.int | Sequence[builtins.int] | None = None,
+    ) -> tuple[Tensor, ...]:
+        """Pieces along `dim`: of one length (the last may be shorter), or of each length in a list."""
+    def split_with_sizes(
+        self, /, split_sizes: Sequence[builtins.int], dim: builtins.int = 0
+    ) -> tuple[Tensor, ...]:
+        """Consecutive pieces of these lengths along `dim`."""
     def sqrt(self, /) -> Tensor:
         """The square root."""
     def square(self, /) -> Tensor:
         """`input ** 2`."""
-    def squeeze(self, /, dim: builtins.int | Sequence[builtins.int] | None = None) -> Tensor:
+    def squeeze(
+        self, /, dim: builtins.int | Sequence[builtins.int] | None = None, *more: builtins.int
+    ) -> Tensor:
         """Drop the dimensions of size 1, or those among `dim`."""
     def std(
         self,
@@ -527,10 +728,36 @@ class Methods:
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
         """The sum over `dim`, or over all elements."""
+    def sum_to_size(
+        self, /, size: builtins.int | Sequence[builtins.int], *more: builtins.int
+    ) -> Tensor:
+        """Sum over the dimensions that broadcasting from `size` would have made."""
+    def swapaxes(self, /, axis0: builtins.int, axis1: builtins.int) -> Tensor:
+        """Swap two dimensions."""
+    def swapdims(self, /, dim0: builtins.int, dim1: builtins.int) -> Tensor:
+        """Swap two dimensions."""
+    def t(self, /) -> Tensor:
+        """The transpose of a matrix. A vector or a scalar stays as it is."""
+    def take(self, /, index: TensorLike) -> Tensor:
+        """The entries of the flattened input at `index`, in the shape of `index`."""
+    def take_along_dim(self, /, indices: TensorLike, dim: builtins.int | None = None) -> Tensor:
+        """As `gather`, but the other dimensions broadcast. Without `dim`, both are flattened."""
     def tan(self, /) -> Tensor:
         """The tangent of an angle in radians."""
     def tanh(self, /) -> Tensor:
         """The hyperbolic tangent."""
+    def tensor_split(
+        self,
+        /,
+        indices_or_sections: builtins.int | Sequence[builtins.int] | None = None,
+        dim: builtins.int = 0,
+        *,
+        sections: builtins.int | None = None,
+        indices: Sequence[builtins.int] | None = None,
+    ) -> tuple[Tensor, ...]:
+        """That many nearly equal pieces along `dim`, or the pieces between a list of indices."""
+    def tile(self, /, dims: builtins.int | Sequence[builtins.int], *more: builtins.int) -> Tensor:
+        """Copies of the whole tensor side by side, so many along each of the last dimensions."""
     def to(
         self,
         /,
@@ -541,8 +768,14 @@ class Methods:
         copy: builtins.bool = False,
     ) -> Tensor:
         """The tensor in another dtype, on another device, or both."""
+    def trace(self, /) -> Tensor:
+        """The sum of a matrix's diagonal."""
     def transpose(self, /, dim0: builtins.int, dim1: builtins.int) -> Tensor:
         """Swap two dimensions."""
+    def tril(self, /, diagonal: builtins.int = 0) -> Tensor:
+        """The lower triangle, up to and including `diagonal`, with zeros above it."""
+    def triu(self, /, diagonal: builtins.int = 0) -> Tensor:
+        """The upper triangle, from and including `diagonal`, with zeros below it."""
     def true_divide(self, /, other: TensorLike) -> Tensor:
         """`input / other`."""
     def trunc(self, /) -> Tensor:
@@ -551,6 +784,12 @@ class Methods:
         """The tensor in another dtype."""
     def type_as(self, /, other: TensorLike) -> Tensor:
         """The tensor in the dtype of `other`."""
+    def unbind(self, /, dim: builtins.int = 0) -> tuple[Tensor, ...]:
+        """Every slice along `dim`, without that dimension."""
+    def unflatten(self, /, dim: builtins.int, sizes: Sequence[builtins.int]) -> Tensor:
+        """Split dimension `dim` into several, of these `sizes`. One may be -1."""
+    def unfold(self, /, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor:
+        """Windows of `size` entries, `step` apart along `dimension`. Each lies in a new last one."""
     def unsqueeze(self, /, dim: builtins.int) -> Tensor:
         """Insert a dimension of size 1 at `dim`."""
     def var(
@@ -565,13 +804,30 @@ class Methods:
         """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`."""
     def vdot(self, /, other: TensorLike) -> Tensor:
         """`dot`, with `input` conjugated."""
+    def view(self, /, size: Any = ..., *more: builtins.int, dtype: DType | None = None) -> Tensor:
+        """The same elements in another shape; or, given a dtype, the same bits as that dtype."""
+    def view_as(self, /, other: TensorLike) -> Tensor:
+        """The same elements in the shape of `other`."""
+    def vsplit(
+        self, /, indices_or_sections: builtins.int | Sequence[builtins.int]
+    ) -> tuple[Tensor, ...]:
+        """Split into equal pieces, or at indices, along dimension 0."""
     def where(self, /, condition: TensorLike, other: Scalar) -> Tensor:
         """This tensor where `condition` holds, and `other` elsewhere."""
     def xlogy(self, /, other: TensorLike) -> Tensor:
         """`input * log(other)`, and 0 where `input` is 0."""
     @property
+    def H(self, /) -> Tensor:
+        """The conjugate transpose of a matrix."""
+    @property
+    def T(self, /) -> Tensor:
+        """All the dimensions in reverse order. For a batch of matrices, use `mT`."""
+    @property
     def imag(self, /) -> Tensor:
         """The imaginary part of a complex tensor."""
+    @property
+    def mH(self, /) -> Tensor:
+        """The conjugate transpose of the last two dimensions."""
     @property
     def mT(self, /) -> Tensor:
         """The last two dimensions swapped."""

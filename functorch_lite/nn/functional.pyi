@@ -71,6 +71,8 @@ __all__ = [
     "multi_head_attention_forward",
     "nll_loss",
     "normalize",
+    "one_hot",
+    "pad",
     "pairwise_distance",
     "pixel_shuffle",
     "pixel_unshuffle",
@@ -615,6 +617,17 @@ def normalize(
     input: TensorLike, p: builtins.float = 2.0, dim: Dims = 1, eps: Scalar = 1e-12
 ) -> Tensor:
     """`input` divided by its `p`-norm along `dim`, or by `eps` if that is larger."""
+
+def one_hot(input: TensorLike, num_classes: builtins.int = -1) -> Tensor:
+    """Each label as a row of zeros with one 1. By default the largest label sets the length."""
+
+def pad(
+    input: TensorLike,
+    pad: Sequence[builtins.int],
+    mode: str = "constant",
+    value: Scalar | None = None,
+) -> Tensor:
+    """Add entries at the ends of dimensions. A negative amount removes them."""
 
 def pairwise_distance(
     x1: TensorLike,

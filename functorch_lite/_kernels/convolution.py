@@ -84,16 +84,14 @@ class _Folding:
         inputs, outputs = [*lacking["output"], "in"], ["group", *lacking["input"], "out"]
         batch, each_spatial = [*lacking["weight"], "batch"], [[label] for label in spatial]
         merged: list[Sequence[Hashable]]
+        self.moved: tuple[Sizes, Sizes]  # where the channel axes are, and where they go
         if operand == "weight":
             self.moved = (depth + 1, depth), (-2, -1)
             own, merged = [*spatial, "in", "group", "out"], [*each_spatial, inputs, outputs]
         else:
-            self.moved = (depth + 1,), (-1,)  # type: ignore[assignment]
-            channels = ["group", *inputs] if operand == "input" else outputs
-            own, merged = (
-                ["batch", *spatial, "group", channels[-1]],
-                [batch, *each_spatial, channels],
-            )
+            self.moved = (depth + 1,), (-1,)
+            channels, last = (["group", *inputs], "in") if operand == "input" else (outputs, "out")
+            own, merged = ["batch", *spatial, "group", last], [batch, *each_spatial, channels]
         self.is_stack = bool(lacking[None])
         merged = [lacking[None], *merged] if self.is_stack else merged
         self.target = [label for labels in merged for label in labels]

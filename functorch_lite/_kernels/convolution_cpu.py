@@ -72,15 +72,15 @@ def _by_group(
     stack: Formulation, first: jax.Array, second: jax.Array, windows: Windows, groups: int
 ) -> jax.Array:
     """A grouped convolution, or either gradient, as a stack of convolutions with one group."""
-    stacks = _split_groups(first, groups), _split_groups(second, groups)
-    return _merge_groups(stack(*stacks, windows, 1))
+    first, second = _split_groups(first, groups), _split_groups(second, groups)
+    return _merge_groups(stack(first, second, windows, 1))
 
 
 def _looped(single: Formulation) -> Formulation:
     """One convolution after another, where `vmap` would make a slow grouped convolution."""
 
     def stack(first: jax.Array, second: jax.Array, windows: Windows, groups: int) -> jax.Array:
-        return lax.map(lambda pair: single(*pair, windows, groups), (first, second))
+        return lax.map(lambda pair: single(pair[0], pair[1], windows, groups), (first, second))
 
     return stack
 

@@ -56,12 +56,12 @@ def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows)
     def add_tile(total: jax.Array, start: jax.Array) -> tuple[jax.Array, None]:
         # A tile that would cross the edge moves back, and ignores the positions already counted.
         corner = jnp.minimum(start, last_start)
-        inputs = _window(padded, corner * np.int32(windows.stride), reach)
+        inputs = _window(padded, corner * np.array(windows.stride, np.int32), reach)
         cotangents = _window(g, corner, tile)
         for axis, (size, n) in enumerate(zip(windows.output_size, tile)):
             if size % n:
-                position = lax.broadcasted_iota(jnp.int32, cotangents.shape, axis + 1)
-                cotangents = jnp.where(corner[axis] + position >= start[axis], cotangents, 0)
+                offset = lax.broadcasted_iota(jnp.int32, cotangents.shape, axis + 1)
+                cotangents = jnp.where(corner[axis] + offset >= start[axis], cotangents, 0)
         ones = (1,) * windows.rank
         for position in itertools.product(*map(range, tile)):
             first = [index * step for index, step in zip(position, windows.stride)]
@@ -70,7 +70,7 @@ def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows)
         return total, None
 
     zeros = jnp.zeros_like(g, shape=(len(g), *windows.kernel_size, g.shape[-1]))
-    return lax.scan(add_tile, zeros, np.array(list(starts), np.int32))[0]
+    return lax.scan(add_tile, zeros, jnp.array(list(starts), np.int32))[0]
 
 
 def _window(x: jax.Array, corner: jax.Array, size: Iterable[int]) -> jax.Array:

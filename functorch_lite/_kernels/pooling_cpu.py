@@ -7,7 +7,8 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -29,7 +30,7 @@ def _window_starts(windows: Windows) -> list[jax.Array]:
     ]
 
 
-def _flat_index(coordinates: list[jax.Array] | list[int], size: Sizes) -> jax.Array | int:
+def _flat_index(coordinates: Sequence[Any], size: Sizes) -> Any:
     return sum(at * math.prod(size[axis + 1 :]) for axis, at in enumerate(coordinates))
 
 

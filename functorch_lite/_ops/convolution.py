@@ -148,8 +148,9 @@ def _conv_transpose(
 ) -> Tensor:
     """The input gradient of the convolution that would take the result to the shape of `input`."""
     shapes = input.shape, weight.shape, None if bias is None else bias.shape
-    options = stride, padding, output_padding, groups, dilation
-    shape = infer_conv_transpose(*shapes, *options, spatial=rank)
+    shape = infer_conv_transpose(
+        *shapes, stride, padding, output_padding, groups, dilation, spatial=rank
+    )
     conv = Convolution(
         input=_batched(shape, rank),
         weight=tuple(weight.shape),

@@ -13,7 +13,7 @@ from functorch_lite.dtypes import promote_types
 from functorch_lite.dtypes._types import float32
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError
 from functorch_lite.shapes import Shape, suggest_fix
-from functorch_lite.shapes._dims import as_int, is_sequence
+from functorch_lite.shapes._dims import as_int
 
 WithStats = tuple[Tensor, Tensor | None, Tensor | None]
 
@@ -219,7 +219,9 @@ def group_norm(
 
 
 def _trailing_axes(input: Tensor, normalized_shape: int | Sequence[int]) -> Axes:
-    shape = Shape(normalized_shape if is_sequence(normalized_shape) else [normalized_shape])
+    shape = Shape(
+        normalized_shape if isinstance(normalized_shape, Sequence) else [normalized_shape]
+    )
     if not shape or input.shape[-len(shape) :] != shape:
         raise ShapeError(
             f"normalized_shape must be the last one or more sizes of the input {input.shape}, but "

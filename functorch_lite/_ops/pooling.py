@@ -12,7 +12,7 @@ from jax import lax
 from functorch_lite._kernels import pooling as plain
 from functorch_lite._kernels import pooling_cpu
 from functorch_lite._kernels.windows import Windows
-from functorch_lite._rules import REAL_NUMBERS, Array, Index, Tensor, composite, define_op, wrap
+from functorch_lite._rules import REAL_NUMBERS, Array, Tensor, composite, define_op, wrap
 from functorch_lite.dtypes._types import int64, is_inexact, stored
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import Shape, infer_pool
@@ -41,7 +41,7 @@ def _(input: Array, *, windows: Windows) -> tuple[Array, Array]:
 
 
 @define_op()
-def _route_to_winners(values: Array, indices: Index, *, windows: Windows) -> Array:
+def _route_to_winners(values: Array, indices: Array, *, windows: Windows) -> Array:
     return plain.route_to_winners(values, indices, windows)
 
 
@@ -58,7 +58,7 @@ def _(values: Array, indices: Array, *, windows: Windows) -> Array:
 
 
 @define_op()
-def _read_winners(input: Array, indices: Index, *, windows: Windows) -> Array:
+def _read_winners(input: Array, indices: Array, *, windows: Windows) -> Array:
     return plain.read_winners(input, indices)
 
 

@@ -52,7 +52,7 @@ CASES = {
     "sparse max pool": pool("max", (1, 2, 7, 4, 5), 2, (3, 1, 2)),
     "average pool": pool("avg", (2, 3, 8, 7), (3, 2), (2, 3), 1, ceil_mode=True),
     "group norm": (lambda x, w: F.group_norm(x, 2, w), (3, 6, 44, 43), (6,)),
-    "layer norm": (lambda x, w: F.layer_norm(x, (33,), w), (40, 25, 33), (33,)),
+    "layer norm": (lambda x, w: F.layer_norm(x, (132,), w), (10, 25, 132), (132,)),
 }
 THOROUGH = list(CASES)[:5]
 

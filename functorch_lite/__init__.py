@@ -69,6 +69,7 @@ from functorch_lite.dtypes._types import (
     uint64,
 )
 from functorch_lite.errors import *  # noqa: F403
+from functorch_lite.nn._functional_call import functional_call, stack_module_state
 from functorch_lite.shapes import Shape
 
 Size = Shape

@@ -76,6 +76,7 @@ from functorch_lite.dtypes._types import (
     uint64,
 )
 from functorch_lite.errors import *
+from functorch_lite.nn._functional_call import functional_call, stack_module_state
 from functorch_lite.shapes import Shape
 from functorch_lite.shapes._shape import Shape
 
@@ -255,6 +256,7 @@ __all__ = [
     "full",
     "full_like",
     "func",
+    "functional_call",
     "gather",
     "gcd",
     "ge",
@@ -449,6 +451,7 @@ __all__ = [
     "square",
     "squeeze",
     "stack",
+    "stack_module_state",
     "std",
     "std_mean",
     "sub",

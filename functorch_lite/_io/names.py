@@ -7,7 +7,9 @@ from typing import Any
 import jax
 import numpy as np
 
+from functorch_lite._tensor.convert import from_foreign
 from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tracing import Tracer
 from functorch_lite.errors import CheckpointError
 
 Names = tuple[str, ...]  # of one leaf: several if it is tied, and none if it is not stored
@@ -80,7 +82,10 @@ def match(
 
 
 def same_values(a: Any, b: Any) -> bool:
-    return a is b or np.array_equal(a, b, equal_nan=True)
+    """Traced values cannot be compared, and count as the same."""
+    if a is b or any(isinstance(x, Tracer) for x in jax.tree.leaves([a, b])):
+        return True
+    return np.array_equal(from_foreign(a), from_foreign(b), equal_nan=True)
 
 
 def describe(value: Any) -> str:

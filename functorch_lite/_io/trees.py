@@ -12,6 +12,7 @@ from functorch_lite._io.names import describe, leaf_names, match
 from functorch_lite._tensor.convert import NUMBERS, from_foreign, is_array, to_array
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tracing import Tracer
+from functorch_lite._transforms import trees
 from functorch_lite.dtypes import can_cast
 from functorch_lite.errors import ArgumentError, CheckpointError, Error, TransformError
 
@@ -56,12 +57,13 @@ def load(path: FilePath, like: Any = None) -> Any:
     try:
         stored = _decode_all(*read_file(path))
         if like is None:
-            return {name: _restore(name, value, None) for name, value in stored.items()}
+            return {name: restore(name, value, None) for name, value in stored.items()}
         leaves, structure = jax.tree.flatten(like)
         wanted = list(zip(leaf_names(like), leaves, strict=True))
         for index, name in match(wanted, stored, str(path)).items():
-            leaves[index] = _restore(name, stored.pop(name), leaves[index])
-        return jax.tree.unflatten(structure, leaves)
+            leaves[index] = restore(name, stored.pop(name), leaves[index])
+        tensors, _ = trees.flatten(jax.tree.unflatten(structure, leaves))
+        return trees.flatten(like)[1].build(tensors)  # with the dicts in their own order
     except Error as error:
         error.op = "load"
         raise
@@ -119,7 +121,7 @@ def _decode(array: np.ndarray, encoding: str | None) -> Any:
     return jax.random.wrap_key_data(array, impl=encoding.removeprefix(_KEY))
 
 
-def _restore(name: str, value: Any, like: Any) -> Any:
+def restore(name: str, value: Any, like: Any) -> Any:
     """A stored value in the form of the leaf `like`, or as a flat dict holds it."""
     try:
         if like is None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import jax
@@ -298,6 +300,7 @@ class Var(Tensor):
             )
         _set_array(self, array)
         object.__setattr__(self, "_requires_grad", bool(requires_grad))
+        new_vars.note(self)
 
     @property
     def array(self) -> jax.Array:
@@ -317,6 +320,33 @@ class Var(Tensor):
 
     def __repr__(self) -> str:
         return format_tensor(self._array, "Var", [f"requires_grad={self._requires_grad}"])
+
+
+class _NewVars(threading.local):
+    """The Vars made while a module is under construction: the only ones `nn.init` may fill."""
+
+    _by_id: dict[int, Var] | None = None
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        outer, self._by_id = self._by_id, {}
+        try:
+            yield
+        finally:
+            self._by_id = outer
+
+    def note(self, *made: Var) -> None:
+        if self._by_id is not None:
+            self._by_id.update((id(var), var) for var in made)
+
+    def __contains__(self, var: Any) -> bool:
+        return id(var) in (self._by_id or ())
+
+    def fill(self, var: Var, array: jax.Array) -> None:
+        _set_array(var, array)
+
+
+new_vars = _NewVars()
 
 
 class At:

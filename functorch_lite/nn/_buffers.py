@@ -1,0 +1,91 @@
+"""The tensors that a module holds beside its parameters."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any
+
+import jax
+
+from functorch_lite._tensor.tensor import Tensor, Var
+
+
+class Role(enum.Enum):
+    """What a leaf is to its module."""
+
+    PARAMETER = enum.auto()
+    BUFFER = enum.auto()
+    TRANSIENT_BUFFER = enum.auto()  # registered with persistent=False
+    ATTRIBUTE = enum.auto()  # an array that was assigned without being registered
+
+
+BUFFERS = (Role.BUFFER, Role.TRANSIENT_BUFFER)
+STORED = (Role.PARAMETER, Role.BUFFER)
+
+
+class Buffer(Var):
+    """A module's state that is not trained. Assigning one is the same as `register_buffer`."""
+
+    __slots__ = ("_role",)
+    _role: Role
+
+    def __init__(self, data: Any, *, persistent: bool = True) -> None:
+        super().__init__(data, requires_grad=False)
+        object.__setattr__(self, "_role", Role.BUFFER if persistent else Role.TRANSIENT_BUFFER)
+
+    @property
+    def array(self) -> jax.Array:
+        # A plain attribute may be computed from something that is being differentiated.
+        return self._array if self._role is Role.ATTRIBUTE else super().array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_role, (Tensor(self.numpy()), self._role)
+
+    # `self.steps += 1` ends in an assignment to the module, which records or refuses it.
+    def __iadd__(self, other: Any) -> Tensor:
+        return Tensor(self.array).__iadd__(other)
+
+    def __isub__(self, other: Any) -> Tensor:
+        return Tensor(self.array).__isub__(other)
+
+    def __imul__(self, other: Any) -> Tensor:
+        return Tensor(self.array).__imul__(other)
+
+    def __itruediv__(self, other: Any) -> Tensor:
+        return Tensor(self.array).__itruediv__(other)
+
+
+def role_of(leaf: Any) -> Role:
+    if isinstance(leaf, Buffer):
+        return leaf._role
+    return Role.PARAMETER if isinstance(leaf, Var) else Role.ATTRIBUTE
+
+
+def as_role(value: Any, role: Role, like: Any = None) -> Var:
+    """A new Var around the array `value`. A parameter is frozen if `like` is."""
+    if role is Role.PARAMETER:
+        return Var(value, like.requires_grad if isinstance(like, Var) else True)
+    buffer = Buffer(value)
+    object.__setattr__(buffer, "_role", role)
+    return buffer
+
+
+def renewed(leaf: Any) -> Any:
+    """A new tensor around the same array. Only one and the same tensor counts as tied."""
+    return jax.tree.map(lambda array: array, leaf)
+
+
+def _unflatten(role: Role, children: Any) -> Buffer:
+    buffer = object.__new__(Buffer)
+    for name, value in [("_array", children[0]), ("_requires_grad", False), ("_role", role)]:
+        object.__setattr__(buffer, name, value)
+    return buffer
+
+
+_KEY = jax.tree_util.GetAttrKey("array")
+jax.tree_util.register_pytree_with_keys(
+    Buffer,
+    lambda buffer: (((_KEY, buffer._array),), buffer._role),
+    _unflatten,
+    lambda buffer: ((buffer._array,), buffer._role),
+)

@@ -1,0 +1,276 @@
+"""Initial values, as in `torch.nn.init`.
+
+`normal_(var)` and the like fill a Var that was made during the running `__init__` of a module,
+and raise anywhere else. Each has a pure form, `normal_like(tensor)`, that returns new values in
+the tensor's shape and dtype. The random ones take `key=`, or draw from the random scope.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from functorch_lite._io.trees import convert_like
+from functorch_lite._tensor.convert import to_array
+from functorch_lite._tensor.random_scope import next_key
+from functorch_lite._tensor.tensor import Tensor, Var, new_vars, wrap
+from functorch_lite.dtypes import _types as t
+from functorch_lite.dtypes import promote_types
+from functorch_lite.errors import ArgumentError, DTypeError, MutationError, ShapeError
+
+__all__ = [
+    "calculate_gain",
+    "constant_",
+    "constant_like",
+    "dirac_",
+    "dirac_like",
+    "eye_",
+    "eye_like",
+    "kaiming_normal_",
+    "kaiming_normal_like",
+    "kaiming_uniform_",
+    "kaiming_uniform_like",
+    "normal_",
+    "normal_like",
+    "ones_",
+    "ones_like",
+    "orthogonal_",
+    "orthogonal_like",
+    "sparse_",
+    "sparse_like",
+    "trunc_normal_",
+    "trunc_normal_like",
+    "uniform_",
+    "uniform_like",
+    "xavier_normal_",
+    "xavier_normal_like",
+    "xavier_uniform_",
+    "xavier_uniform_like",
+    "zeros_",
+    "zeros_like",
+]
+
+_P = ParamSpec("_P")
+
+_LINEAR = ["linear", *(f"conv{kind}{n}d" for kind in ("", "_transpose") for n in (1, 2, 3))]
+_GAINS = dict.fromkeys([*_LINEAR, "sigmoid"], 1.0) | {"tanh": 5 / 3, "relu": 2**0.5, "selu": 0.75}
+
+
+def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor that keeps activations at their size. `param` is the slope of "leaky_relu"."""
+    if nonlinearity == "leaky_relu":
+        return math.sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
+    if nonlinearity not in _GAINS:
+        hint = f"use leaky_relu, {', '.join(_GAINS)}."
+        raise ArgumentError(f"unknown nonlinearity {nonlinearity!r}.", hint, op="calculate_gain")
+    return _GAINS[nonlinearity]
+
+
+def _check_ndim(tensor: Tensor, least: int, most: float = math.inf) -> None:
+    if not least <= tensor.ndim <= most:
+        wanted = least if least == most else f"{least} to {most}".replace("to inf", "or more")
+        reason = f"needs {wanted} dimensions, but the shape is {list(tensor.shape)}."
+        raise ShapeError(reason, op="nn.init")
+
+
+def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
+    _check_ndim(tensor, 2)
+    outputs, inputs, *window = tensor.shape
+    return inputs * math.prod(window), outputs * math.prod(window)
+
+
+def _like(tensor: Tensor, values: Any) -> Tensor:
+    """The values in the tensor's dtype, and on its devices."""
+    like = to_array(tensor)
+    return wrap(convert_like(to_array(values, like.dtype), like))
+
+
+def _drawn_dtype(tensor: Tensor) -> t.DType:
+    """Half precision is drawn in float32 and rounded once."""
+    if not t.is_inexact(dtype := t.stored(t.as_dtype(tensor.dtype))):
+        raise DTypeError(f"cannot draw random values of dtype {dtype}.", op="nn.init")
+    return promote_types(dtype, t.float32)
+
+
+def constant_like(tensor: Tensor, val: float) -> Tensor:
+    """`val` everywhere."""
+    return _like(tensor, jnp.full(tensor.shape, to_array(val, t.as_dtype(tensor.dtype))))
+
+
+def zeros_like(tensor: Tensor) -> Tensor:
+    """Zeros."""
+    return constant_like(tensor, 0)
+
+
+def ones_like(tensor: Tensor) -> Tensor:
+    """Ones."""
+    return constant_like(tensor, 1)
+
+
+def eye_like(tensor: Tensor) -> Tensor:
+    """The matrix with which a Linear layer passes its inputs on."""
+    _check_ndim(tensor, 2, 2)
+    return _like(tensor, jnp.eye(*tensor.shape))
+
+
+def dirac_like(tensor: Tensor, groups: int = 1) -> Tensor:
+    """The weight with which a convolution passes its inputs on."""
+    _check_ndim(tensor, 3, 5)
+    outputs, inputs, *window = tensor.shape
+    if outputs % groups:
+        raise ShapeError(f"{outputs} channels do not divide into {groups} groups.", op="nn.init")
+    values = np.zeros(tensor.shape, np.float32)
+    values[(..., *(size // 2 for size in window))] = np.tile(
+        np.eye(outputs // groups, inputs), (groups, 1)
+    )
+    return _like(tensor, values)
+
+
+def uniform_like(tensor: Tensor, a: float = 0.0, b: float = 1.0, *, key: Any = None) -> Tensor:
+    """Uniform in [a, b)."""
+    if a > b:
+        raise ArgumentError(f"the range [{a}, {b}) is empty.", op="nn.init")
+    dtype, key = _drawn_dtype(tensor), next_key(key)
+    if dtype.kind != "c":
+        return _like(tensor, jax.random.uniform(key, tensor.shape, dtype, a, b))
+    real, imag = jax.random.uniform(key, (2, *tensor.shape), t.real_type(dtype), a, b)
+    return _like(tensor, real + 1j * imag)
+
+
+def normal_like(tensor: Tensor, mean: float = 0.0, std: float = 1.0, *, key: Any = None) -> Tensor:
+    """Normal."""
+    if std < 0:
+        raise ArgumentError(f"std cannot be negative, but it is {std}.", op="nn.init")
+    return _like(
+        tensor, mean + std * jax.random.normal(next_key(key), tensor.shape, _drawn_dtype(tensor))
+    )
+
+
+def trunc_normal_like(
+    tensor: Tensor,
+    mean: float = 0.0,
+    std: float = 1.0,
+    a: float = -2.0,
+    b: float = 2.0,
+    *,
+    key: Any = None,
+) -> Tensor:
+    """Normal, but only between the values `a` and `b`."""
+    if std <= 0 or a > b:
+        raise ArgumentError(f"needs std > 0 and a <= b, not {std}, {a} and {b}.", op="nn.init")
+    # Invert the distribution function. It is precise near 0, so an upper tail is mirrored.
+    scale = -std if a > mean else std
+    low, high = sorted(math.erfc((mean - x) / scale / math.sqrt(2)) / 2 for x in (a, b))
+    dtype = _drawn_dtype(tensor)
+    edge = jnp.finfo(dtype).eps / 2  # a fraction of 0 or 1 would land on a bound, however far
+    fraction = jax.random.uniform(next_key(key), tensor.shape, dtype).clip(edge, 1 - edge)
+    standard = jax.scipy.special.ndtri(low + (high - low) * fraction)
+    return _like(tensor, (mean + scale * standard).clip(a, b))
+
+
+def _xavier_std(tensor: Tensor, gain: float) -> float:
+    return gain * math.sqrt(2 / max(sum(_calculate_fan_in_and_fan_out(tensor)), 1))
+
+
+def xavier_uniform_like(tensor: Tensor, gain: float = 1.0, *, key: Any = None) -> Tensor:
+    """Uniform, with variance `2 * gain**2 / (fan_in + fan_out)`."""
+    bound = math.sqrt(3) * _xavier_std(tensor, gain)
+    return uniform_like(tensor, -bound, bound, key=key)
+
+
+def xavier_normal_like(tensor: Tensor, gain: float = 1.0, *, key: Any = None) -> Tensor:
+    """Normal, with variance `2 * gain**2 / (fan_in + fan_out)`."""
+    return normal_like(tensor, std=_xavier_std(tensor, gain), key=key)
+
+
+def _kaiming_std(tensor: Tensor, a: float, mode: str, nonlinearity: str) -> float:
+    fans = dict(zip(["fan_in", "fan_out"], _calculate_fan_in_and_fan_out(tensor)))
+    if mode.lower() not in fans:
+        raise ArgumentError(f'mode must be "fan_in" or "fan_out", not {mode!r}.', op="nn.init")
+    return calculate_gain(nonlinearity, a) / math.sqrt(max(fans[mode.lower()], 1))
+
+
+def kaiming_uniform_like(
+    tensor: Tensor,
+    a: float = 0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    *,
+    key: Any = None,
+) -> Tensor:
+    """Uniform, with variance `gain**2 / fan`."""
+    bound = math.sqrt(3) * _kaiming_std(tensor, a, mode, nonlinearity)
+    return uniform_like(tensor, -bound, bound, key=key)
+
+
+def kaiming_normal_like(
+    tensor: Tensor,
+    a: float = 0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    *,
+    key: Any = None,
+) -> Tensor:
+    """Normal, with variance `gain**2 / fan`."""
+    return normal_like(tensor, std=_kaiming_std(tensor, a, mode, nonlinearity), key=key)
+
+
+def orthogonal_like(tensor: Tensor, gain: float = 1, *, key: Any = None) -> Tensor:
+    """Orthonormal rows, or columns if those are fewer. Trailing dimensions count as one."""
+    _check_ndim(tensor, 2)
+    rows, columns = tensor.shape[0], math.prod(tensor.shape[1:])
+    matrix = jax.random.orthogonal(next_key(key), rows, dtype=_drawn_dtype(tensor), m=columns)
+    return _like(tensor, gain * matrix.reshape(tensor.shape))
+
+
+def sparse_like(tensor: Tensor, sparsity: float, std: float = 0.01, *, key: Any = None) -> Tensor:
+    """Normal, with the fraction `sparsity` of each column set to zero."""
+    _check_ndim(tensor, 2, 2)
+    values_key, order_key = jax.random.split(next_key(key))
+    rows = jnp.indices(tensor.shape)[0]
+    kept = jax.random.permutation(order_key, rows, independent=True) >= math.ceil(
+        sparsity * len(rows)
+    )
+    return _like(tensor, kept * normal_like(tensor, std=std, key=values_key).array)
+
+
+def _in_place(
+    pure: Callable[Concatenate[Tensor, _P], Tensor],
+) -> Callable[Concatenate[Tensor, _P], Tensor]:
+    name = pure.__name__.removesuffix("like")
+
+    @functools.wraps(pure)
+    def fill(tensor: Tensor, *args: _P.args, **kwargs: _P.kwargs) -> Tensor:
+        if not (isinstance(tensor, Var) and tensor in new_vars):
+            raise MutationError(
+                "tensors are immutable, except a whole Var that was made during the running "
+                "__init__ of a module.",
+                f"nn.init.{pure.__name__}(tensor, ...) returns the new values, and "
+                "model.replace({path: values}) puts them in a model.",
+                op=f"nn.init.{name}",
+            )
+        new_vars.fill(tensor, pure(tensor, *args, **kwargs).array)
+        return tensor
+
+    fill.__name__ = fill.__qualname__ = name
+    return fill
+
+
+constant_ = _in_place(constant_like)
+dirac_ = _in_place(dirac_like)
+eye_ = _in_place(eye_like)
+kaiming_normal_ = _in_place(kaiming_normal_like)
+kaiming_uniform_ = _in_place(kaiming_uniform_like)
+normal_ = _in_place(normal_like)
+ones_ = _in_place(ones_like)
+orthogonal_ = _in_place(orthogonal_like)
+sparse_ = _in_place(sparse_like)
+trunc_normal_ = _in_place(trunc_normal_like)
+uniform_ = _in_place(uniform_like)
+xavier_normal_ = _in_place(xavier_normal_like)
+xavier_uniform_ = _in_place(xavier_uniform_like)
+zeros_ = _in_place(zeros_like)

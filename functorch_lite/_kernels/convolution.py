@@ -163,8 +163,20 @@ def native(
     """
     spatial = "DHW"[-len(stride) :]
     layout = (f"N{spatial}C", f"{spatial}IO", f"N{spatial}C")
+    # A sum over an explicitly sharded axis, as a weight gradient's is, must say where it ends up.
+    sharding = jax.typeof(x).sharding
+    summed = sharding.update(spec=jax.P(sharding.spec[0])) if sharding.spec[-1] else None
     return lax.conv_general_dilated(
-        x, weight, stride, padding, spread, dilation, layout, groups, batch_groups
+        x,
+        weight,
+        stride,
+        padding,
+        spread,
+        dilation,
+        layout,
+        groups,
+        batch_groups,
+        out_sharding=summed,
     )
 
 

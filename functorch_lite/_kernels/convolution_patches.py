@@ -41,7 +41,7 @@ def weight_gradient(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
     def add_chunk(total: jax.Array, chunk: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, None]:
         return total + product(*chunk, windows), None
 
-    zeros = jnp.zeros((*windows.kernel_size, inputs, outputs), g.dtype)
+    zeros = jnp.zeros_like(g, shape=(*windows.kernel_size, inputs, outputs))
     return lax.scan(add_chunk, zeros, _in_chunks(x, g, _image_elements(inputs, windows)))[0]
 
 

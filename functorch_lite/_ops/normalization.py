@@ -189,7 +189,7 @@ def _group_moments(x: Tensor, groups: int) -> tuple[Tensor, Tensor]:
     """The mean and variance of each channel's group, for a channels-last `x`."""
     # The passes over x keep whole channels, which vectorise. The law of total variance joins them.
     means, variances = moments(x, axes=tuple(range(1 - x.ndim, -1)))
-    grouped = (x.shape[0], groups, x.shape[-1] // groups)
+    grouped = (*means.shape[:-1], groups, x.shape[-1] // groups)
     mean, between = moments(means.reshape(grouped), axes=(-1,))
     var = between + variances.reshape(grouped).mean(-1, keepdim=True)
     return mean.expand(grouped).reshape(means.shape), var.expand(grouped).reshape(means.shape)

@@ -168,17 +168,29 @@ SHARDED = """
     def loss(weights, x):
         x = F.batch_norm(F.conv2d(x, weights[0], padding=1), None, None, training=True)
         x = F.conv2d(F.max_pool2d(x, 3, 2, 1), weights[1], padding=1, groups=8)
-        return (F.avg_pool2d(x, 2) ** 2).sum()
+        return (F.group_norm(F.avg_pool2d(x, 2), 2) ** 3).sum()
 
     rng = np.random.default_rng(0)
     x, *weights = (rng.random(s, "float32") for s in [(16, 3, 16, 16), (8, 3, 3, 3), (8, 1, 3, 3)])
-    mesh = jax.sharding.Mesh(jax.devices(), ("batch",))
-    sharded = jax.device_put(x, jax.NamedSharding(mesh, jax.P("batch")))
-    program = jax.jit(jax.grad(loss)).lower(weights, sharded).compile()
-    assert "all-reduce" in program.as_text()
-    assert "all-gather" not in program.as_text()
-    for got, want in zip(program(weights, sharded), jax.jit(jax.grad(loss))(weights, x)):
-        np.testing.assert_allclose(got, want, atol=1e-4 * abs(want).max())
+    expected = jax.jit(jax.grad(loss))(weights, x)
+
+    def check(gradients):
+        for got, want in zip(gradients, expected):
+            np.testing.assert_allclose(got, want, atol=1e-4 * abs(want).max())
+
+    for kind in jax.sharding.AxisType.Auto, jax.sharding.AxisType.Explicit:
+        with jax.set_mesh(jax.make_mesh((2,), ("batch",), (kind,))):
+            sharded = jax.device_put(x, jax.P("batch"))
+            program = jax.jit(jax.grad(loss)).lower(weights, sharded).compile()
+        assert "all-reduce" in program.as_text()
+        assert "all-gather" not in program.as_text()
+        check(program(weights, sharded))
+
+    # On a mesh of one device, shard_map gets the kernels that loop.
+    mesh, specs = jax.sharding.Mesh(jax.devices()[:1], ("batch",)), (jax.P(), jax.P("batch"))
+    total = lambda weights, x: jax.lax.psum(loss(weights, x), "batch")
+    mapped = jax.shard_map(total, mesh=mesh, in_specs=specs, out_specs=jax.P())
+    check(jax.jit(jax.grad(mapped))(weights, x))
 """
 
 

@@ -17,6 +17,7 @@ from functorch_lite._rules import (
     scale,
 )
 from functorch_lite.dtypes import Category, category, result_type
+from functorch_lite.dtypes._kinds import check_subtractable
 from functorch_lite.errors import DTypeError
 
 
@@ -30,9 +31,7 @@ def _check_alpha(input: Operand, other: Operand, *, alpha: Scalar = None) -> Non
 
 
 def _check_sub(input: Operand, other: Operand, *, alpha: Scalar = None) -> None:
-    if Category.BOOL in (category(result_type(input)), category(result_type(other))):
-        hint = "use a ^ b or ~mask on booleans, or convert them with x.long()."
-        raise DTypeError("cannot subtract with a bool operand.", hint)
+    check_subtractable([result_type(input), result_type(other)])
     _check_alpha(input, other, alpha=alpha)
 
 
@@ -74,7 +73,14 @@ def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
     return _sub(input, _times(other, alpha))
 
 
-@composite(promote="common", accepts=NUMBERS, elementwise=True, validate=_check_sub, places="fl")
+@composite(
+    promote="common",
+    accepts=NUMBERS,
+    elementwise=True,
+    validate=_check_sub,
+    places="fl",
+    tensors="first",
+)
 def rsub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
     """`other - alpha * input`."""
     return _sub(other, _times(input, alpha))

@@ -18,7 +18,9 @@ from functorch_lite._rules import (
 from functorch_lite.dtypes import Category, category, result_type
 from functorch_lite.errors import ArgumentError, DomainError
 
-_choice = define_op(promote="common", accepts=ORDERED, widen=False, elementwise=True)
+_choice = define_op(
+    promote="common", accepts=ORDERED, widen=False, elementwise=True, tensors="both"
+)
 
 
 @_choice
@@ -120,6 +122,7 @@ _BEYOND = "a bound beyond the dtype's range has no effect, where PyTorch raises 
     widen=False,
     aliases="clip",
     differs=f"{_BEYOND}; below `min == max`, `min` gets the gradient that PyTorch drops",
+    tensors="first",
 )
 def clamp(input: Tensor, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
     """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient.
@@ -131,13 +134,13 @@ def clamp(input: Tensor, min: Scalar | None = None, max: Scalar | None = None) -
     return _clamp(input, *_representable(input, min, max))
 
 
-@composite(promote="common", accepts=ORDERED, widen=False, differs=_BEYOND)
+@composite(promote="common", accepts=ORDERED, widen=False, differs=_BEYOND, tensors="first")
 def clamp_min(input: Tensor, min: Scalar) -> Tensor:
     """`clamp(input, min=min)`."""
     return clamp(input, min=min)
 
 
-@composite(promote="common", accepts=ORDERED, widen=False, differs=_BEYOND)
+@composite(promote="common", accepts=ORDERED, widen=False, differs=_BEYOND, tensors="first")
 def clamp_max(input: Tensor, max: Scalar) -> Tensor:
     """`clamp(input, max=max)`."""
     return clamp(input, max=max)

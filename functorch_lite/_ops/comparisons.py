@@ -28,7 +28,12 @@ BOOLEAN = "it returns booleans"
 def _comparison(aliases: str = "", *, ordered: bool = False) -> Any:
     options: dict[str, Any] = {"accepts": ORDERED} if ordered else {}
     return define_op(
-        promote="compare", elementwise=True, nondifferentiable=BOOLEAN, aliases=aliases, **options
+        promote="compare",
+        elementwise=True,
+        tensors="first",
+        nondifferentiable=BOOLEAN,
+        aliases=aliases,
+        **options,
     )
 
 
@@ -112,7 +117,13 @@ def _check_close(
         raise ArgumentError(f"tolerances cannot be negative, but rtol={rtol} and atol={atol}.")
 
 
-@define_op(promote="compare", elementwise=True, nondifferentiable=BOOLEAN, validate=_check_close)
+@define_op(
+    promote="compare",
+    elementwise=True,
+    nondifferentiable=BOOLEAN,
+    validate=_check_close,
+    tensors="both",
+)
 def isclose(
     input: Array, other: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> Array:

@@ -10,7 +10,6 @@ import math
 import jax.numpy as jnp
 from jax import lax
 
-from functorch_lite._ops._scalars import check_one_dtype
 from functorch_lite._ops.signs import STEPS
 from functorch_lite._rules import COMPLEX, FLOATS, Array, Tensor, composite, define_op
 from functorch_lite.errors import ShapeError
@@ -69,17 +68,13 @@ def _(g: Tensor, out: Tensor, real: Tensor, imag: Tensor) -> tuple[Tensor, Tenso
     return g.real, -g.imag
 
 
-def _check_parts(*parts: Tensor, **named: Tensor) -> None:
-    check_one_dtype(*parts, *named.values())
-
-
-@composite(promote="complex", accepts=FLOATS, elementwise=True, validate=_check_parts, places="fl")
+@composite(promote="complex", accepts=FLOATS, elementwise=True, places="fl", tensors="both")
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     """`real + 1j * imag`."""
     return _complex(real, imag)
 
 
-@composite(promote="complex", accepts=FLOATS, elementwise=True, validate=_check_parts, places="fl")
+@composite(promote="complex", accepts=FLOATS, elementwise=True, places="fl", tensors="both")
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     """`abs * exp(1j * angle)`."""
     return _complex(abs * angle.cos(), abs * angle.sin())

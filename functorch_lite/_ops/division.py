@@ -101,7 +101,7 @@ def _(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return g, scale(g, -_floor_divide(a, b))
 
 
-@composite(promote="common", accepts=REAL_NUMBERS, elementwise=True)
+@composite(promote="common", accepts=REAL_NUMBERS, elementwise=True, tensors="either")
 def remainder(input: Operand, other: Operand) -> Tensor:
     """`input % other`, which has the sign of `other`."""
     _check_divisor(other)
@@ -118,7 +118,7 @@ def _(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return g, scale(g, -((a - out) / b).round())
 
 
-@composite(promote="common", accepts=REAL_NUMBERS, elementwise=True)
+@composite(promote="common", accepts=REAL_NUMBERS, elementwise=True, tensors="first")
 def fmod(input: Operand, other: Operand) -> Tensor:
     """The remainder that has the sign of `input`, as in C."""
     _check_divisor(other)
@@ -135,13 +135,17 @@ def _euclid(a: Array, b: Array) -> Array:
     return jnp.abs(lax.while_loop(lambda pair: pair[1].any(), step, start)[0])
 
 
-@define_op(promote="common", accepts=INTEGERS, elementwise=True, nondifferentiable=WHOLE)
+@define_op(
+    promote="common", accepts=INTEGERS, elementwise=True, nondifferentiable=WHOLE, tensors="both"
+)
 def gcd(input: Array, other: Array) -> Array:
     """The greatest common divisor. That of 0 and 0 is 0."""
     return _euclid(input, other)
 
 
-@define_op(promote="common", accepts=INTEGERS, elementwise=True, nondifferentiable=WHOLE)
+@define_op(
+    promote="common", accepts=INTEGERS, elementwise=True, nondifferentiable=WHOLE, tensors="both"
+)
 def lcm(input: Array, other: Array) -> Array:
     """The least common multiple, and 0 where either operand is 0."""
     divisor = _euclid(input, other)

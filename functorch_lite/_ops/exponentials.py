@@ -155,7 +155,7 @@ def _shares(g: Tensor, out: Tensor, a: Tensor, b: Tensor, log_base: float) -> tu
 _NO_SHARES = "where both operands are -inf the gradient is 0, not NaN"
 
 
-@define_op(promote="common", accepts=INEXACT, elementwise=True, differs=_NO_SHARES)
+@define_op(promote="common", accepts=INEXACT, elementwise=True, differs=_NO_SHARES, tensors="both")
 def logaddexp(input: Array, other: Array) -> Array:
     """`log(exp(input) + exp(other))`, without overflow."""
     return _log_of_sum(input, other, 1)
@@ -166,7 +166,7 @@ def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Ten
     return _shares(g, out, input, other, 1)
 
 
-@define_op(promote="common", accepts=FLOATS, elementwise=True, differs=_NO_SHARES)
+@define_op(promote="common", accepts=FLOATS, elementwise=True, differs=_NO_SHARES, tensors="both")
 def logaddexp2(input: Array, other: Array) -> Array:
     """`log2(2 ** input + 2 ** other)`, without overflow."""
     return _log_of_sum(input, other, LN2)
@@ -194,14 +194,26 @@ _FLAT = "where `input` is 0, the gradient of `other` is 0 even at the pole, not 
 
 
 @composite(
-    promote="float", accepts=FLOATS, elementwise=True, aliases="special.xlogy", differs=_FLAT
+    promote="float",
+    accepts=FLOATS,
+    elementwise=True,
+    aliases="special.xlogy",
+    differs=_FLAT,
+    tensors="either",
 )
 def xlogy(input: Operand, other: Operand) -> Tensor:
     """`input * log(other)`, and 0 where `input` is 0."""
     return _times_log(input, other, shifted=False)
 
 
-@composite(promote="float", accepts=FLOATS, elementwise=True, places="special", differs=_FLAT)
+@composite(
+    promote="float",
+    accepts=FLOATS,
+    elementwise=True,
+    places="special",
+    differs=_FLAT,
+    tensors="either",
+)
 def xlog1py(input: Operand, other: Operand) -> Tensor:
     """`input * log1p(other)`, and 0 where `input` is 0."""
     return _times_log(input, other, shifted=True)

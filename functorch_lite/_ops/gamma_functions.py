@@ -59,7 +59,7 @@ def _hurwitz(s: Array, q: Array) -> Array:
     return jnp.where(is_pole, jnp.inf, total)
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
+@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", tensors="either")
 def zeta(input: Array, other: Array) -> Array:
     """The Hurwitz zeta function. As in PyTorch, only `other` can be differentiated."""
     return _hurwitz(input, other)
@@ -124,7 +124,12 @@ _SHAPE = "`input` has a first derivative, which PyTorch lacks; its second raises
 
 
 @composite(
-    promote="common", accepts=FLOATS, elementwise=True, aliases="special.gammainc", differs=_SHAPE
+    promote="common",
+    accepts=FLOATS,
+    elementwise=True,
+    aliases="special.gammainc",
+    differs=_SHAPE,
+    tensors="both",
 )
 def igamma(input: Operand, other: Operand) -> Tensor:
     """The regularised lower incomplete gamma function, of shape `input` at the point `other`."""
@@ -132,7 +137,12 @@ def igamma(input: Operand, other: Operand) -> Tensor:
 
 
 @composite(
-    promote="common", accepts=FLOATS, elementwise=True, aliases="special.gammaincc", differs=_SHAPE
+    promote="common",
+    accepts=FLOATS,
+    elementwise=True,
+    aliases="special.gammaincc",
+    differs=_SHAPE,
+    tensors="both",
 )
 def igammac(input: Operand, other: Operand) -> Tensor:
     """`1 - igamma(input, other)`, accurate in the upper tail."""

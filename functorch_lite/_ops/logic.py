@@ -7,8 +7,10 @@ from functorch_lite._rules import BITS, INTEGERS, Array, define_op
 
 WHOLE = "it takes only integers and booleans"
 
-_logical = define_op(promote="logical", elementwise=True, nondifferentiable=BOOLEAN)
-_bitwise = define_op(promote="common", accepts=BITS, elementwise=True, nondifferentiable=WHOLE)
+_logical = define_op(promote="logical", elementwise=True, nondifferentiable=BOOLEAN, tensors="both")
+_bitwise = define_op(
+    promote="common", accepts=BITS, elementwise=True, nondifferentiable=WHOLE, tensors="either"
+)
 
 
 @_logical
@@ -65,7 +67,9 @@ def bitwise_not(input: Array) -> Array:
     return ~input
 
 
-_shift = define_op(promote="common", accepts=INTEGERS, elementwise=True, nondifferentiable=WHOLE)
+_shift = define_op(
+    promote="common", accepts=INTEGERS, elementwise=True, nondifferentiable=WHOLE, tensors="either"
+)
 
 
 @_shift

@@ -96,7 +96,7 @@ def _(g: Tensor, out: Tensor, base: Tensor, *, times: int) -> Tensor | None:
     return scale(g, times * _multiplied(base, times=times - 1)) if times else None
 
 
-@composite(promote="common", elementwise=True)
+@composite(promote="common", elementwise=True, tensors="either")
 def pow(input: Operand, exponent: Tensor | float) -> Tensor:
     """`input ** exponent`. A small whole exponent compiles to multiplications."""
     if isinstance(exponent, Tensor) or input.dtype == bool:
@@ -118,7 +118,7 @@ def square(input: Tensor) -> Tensor:
     return pow(input, 2)
 
 
-@composite(differs="without JAX's x64 flag it computes in single precision")
+@composite(differs="without JAX's x64 flag it computes in single precision", tensors="either")
 def float_power(input: Scalar, exponent: Scalar) -> Tensor:
     """`input ** exponent` in double precision, whatever the operands' dtypes."""
     is_complex = category(result_type(input, exponent)) == Category.COMPLEX
@@ -131,6 +131,7 @@ def float_power(input: Scalar, exponent: Scalar) -> Tensor:
     accepts=FLOATS,
     elementwise=True,
     differs="at the origin the gradient is 0, as for a norm, not NaN",
+    tensors="both",
 )
 def hypot(input: Array, other: Array) -> Array:
     """`sqrt(input ** 2 + other ** 2)`, without overflow."""

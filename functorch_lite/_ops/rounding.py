@@ -92,7 +92,7 @@ def frexp(input: Tensor) -> MantissaExponent:
     return MantissaExponent(*_frexp(input))
 
 
-@define_op(promote="float", elementwise=True)
+@define_op(promote="float", elementwise=True, tensors="both")
 def ldexp(input: Array, other: Array) -> Array:
     """`input * 2 ** other`, even where the power alone would overflow."""
     if jnp.iscomplexobj(input):
@@ -106,7 +106,7 @@ def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Ten
     return scale(g, other.exp2()), scale(g, out * LN2)
 
 
-@define_op(promote="common", accepts=FLOATS, widen=False, elementwise=True)
+@define_op(promote="common", accepts=FLOATS, widen=False, elementwise=True, tensors="both")
 def nextafter(input: Array, other: Array) -> Array:
     """The next floating-point number after `input`, in the direction of `other`."""
     return jnp.nextafter(input, other)

@@ -78,7 +78,7 @@ def signbit(input: Array) -> Array:
     return jnp.signbit(input)
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True)
+@define_op(promote="float", accepts=FLOATS, elementwise=True, tensors="first")
 def copysign(input: Array, other: Array) -> Array:
     """The magnitude of `input`, with the sign of `other`."""
     return jnp.copysign(input, other)
@@ -89,7 +89,7 @@ def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Non
     return scale(g, sign(input) * sign(out)), None
 
 
-@composite(promote="same", accepts=ORDERED, widen=False, elementwise=True)
+@composite(promote="same", accepts=ORDERED, widen=False, elementwise=True, tensors="both")
 def heaviside(input: Tensor, values: Operand) -> Tensor:
     """The step function: 0 below 0, `values` at 0, and 1 above."""
     return values.where(input == 0, (input > 0).to(input.dtype))

@@ -76,7 +76,7 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (1 + input * input).reciprocal())
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, aliases="arctan2")
+@define_op(promote="float", accepts=FLOATS, elementwise=True, aliases="arctan2", tensors="both")
 def atan2(input: Array, other: Array) -> Array:
     """The angle of the point `(other, input)`, in `[-pi, pi]`. At the origin its gradient is 0."""
     return jnp.arctan2(input, other)

@@ -131,6 +131,11 @@ def unpack(recipe: Any, arrays: Iterator[Any]) -> Any:
     return float.fromhex(content) if kind is float else content
 
 
+def is_number(recipe: Any) -> bool:
+    """Whether the argument was a Python or NumPy number. One that a transform traces is not."""
+    return recipe == NUMBER or recipe[0] in NUMBERS
+
+
 def marks(recipes: Sequence[Any]) -> Iterator[str]:
     """The mark of each array that the recipes take."""
     for recipe in recipes:

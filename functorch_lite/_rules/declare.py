@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypedDict, TypeVar, Unpack, cast, overload
+from typing import Any, Generic, Literal, Protocol, TypedDict, TypeVar, Unpack, cast, overload
 
 import jax
 
@@ -33,6 +33,7 @@ class Options(TypedDict, total=False):
     accepts: frozenset[Category]
     widen: bool
     elementwise: bool
+    tensors: Literal["first", "either", "both"]
     validate: Callable[..., Any]
     eager: bool | Callable[..., bool]
     draws: bool | Callable[..., bool]

@@ -22,7 +22,7 @@ def compute_type(operands: Sequence[Any], kind: str, accepts: Any, requested: An
     if requested is not None:
         dtype = t.requested(requested)
     else:
-        if kind == "same":
+        if KINDS[kind].agree:
             check_same([x.dtype for x in operands if isinstance(x, Tensor)])
         dtype = KINDS[kind].compute(result_type(*operands))
     check_accepted(dtype, accepts)

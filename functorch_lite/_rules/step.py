@@ -52,6 +52,7 @@ class Step:
         accepts: frozenset[Category] | None = None,
         widen: bool = True,
         elementwise: bool = False,
+        tensors: str | None = None,
         validate: Callable[..., Any] | None = None,
         eager: bool | Callable[..., bool] = False,
         draws: bool | Callable[..., bool] = False,
@@ -63,6 +64,7 @@ class Step:
         self.promote, self.accepts, self.elementwise = promote, accepts, elementwise
         self.widen = widen and promote is not None and KINDS[promote].widens
         self.validate, self.eager, self.draws, self.factory = validate, eager, draws, factory
+        self.tensors = tensors
         kinds = {p.name: p.kind for p in signature.parameters.values()}
         variadic = inspect.Parameter.VAR_POSITIONAL
         self.positional = [roles[name] for name in kinds if kinds[name] < variadic]
@@ -119,6 +121,9 @@ class Step:
         return self.variadic or Role(f"argument {where + 1}", "static")
 
     def _compile(self, recipes: tuple[Any, ...], keywords: tuple[str, ...]) -> Callable[..., Any]:
+        if self.tensors:
+            self._refuse_numbers(recipes, keywords)
+
         def step(*arrays: Any) -> Any:
             checks: list[Check] = []
             with inside(checks):
@@ -128,6 +133,17 @@ class Step:
         step.__name__ = step.__qualname__ = self.name
         # `zeros_like` never reads its input, but must run on its device.
         return jax.jit(step, keep_unused=self.factory)
+
+    def _refuse_numbers(self, recipes: tuple[Any, ...], keywords: tuple[str, ...]) -> None:
+        """Refuse a user's number where PyTorch insists on a tensor. Other ops may pass one."""
+        names, count = [role.name for role in self.positional], len(recipes) - len(keywords)
+        given = dict(zip(names, recipes[:count])) | dict(zip(keywords, recipes[count:]))
+        checked = names[: 1 if self.tensors == "first" else 2]
+        numbers = [name for name in checked if name in given and arguments.is_number(given[name])]
+        if numbers and (self.tensors != "either" or numbers == checked):
+            subject = " or ".join(numbers) if self.tensors == "either" else numbers[0]
+            hint = "wrap the number with fl.tensor(value)."
+            raise ArgumentError(f"{subject} must be a tensor, not a number.", hint)
 
     def _run(self, call: Call, arrays: Sequence[Any]) -> Any:
         feed = iter(arrays)

@@ -29,16 +29,17 @@ class Kind(NamedTuple):
 
     compute: Callable[[DType], DType] = _unchanged
     result: Callable[[DType], DType] = _unchanged
+    agree: bool = False  # the tensors must already have one dtype
     widens: bool = True  # half precision computes in float32, unless the op declines
 
 
 KINDS = {
     "common": Kind(),
-    "same": Kind(),
+    "same": Kind(agree=True),
     "float": Kind(compute=lambda dtype: dtype if t.is_inexact(dtype) else t.float32),
     "accumulate": Kind(compute=lambda dtype: dtype if t.is_inexact(dtype) else t.int64),
     "real": Kind(result=t.real_type),
-    "complex": Kind(result=t.complex_type),
+    "complex": Kind(result=t.complex_type, agree=True),
     "compare": Kind(result=lambda dtype: t.bool, widens=False),
     "logical": Kind(compute=lambda dtype: t.bool, widens=False),
     "truth": Kind(result=lambda dtype: dtype if dtype == t.uint8 else t.bool, widens=False),
@@ -52,6 +53,13 @@ def check_same(dtypes: Sequence[DType]) -> None:
             f"the operands must have one dtype, but have {' and '.join(map(str, distinct))}.",
             f"convert them with .to(fl.{promote_types(*distinct)}).",
         )
+
+
+def check_subtractable(dtypes: Sequence[DType]) -> None:
+    """Subtraction refuses a bool operand even where the other would promote it."""
+    if t.bool in dtypes:
+        hint = "use a ^ b or ~mask on booleans, or convert them with x.long()."
+        raise DTypeError("cannot subtract with a bool operand.", hint)
 
 
 def check_accepted(dtype: DType, accepts: frozenset[Category] | None) -> None:
@@ -72,9 +80,11 @@ def operation_type(op: str, *dtypes: Any) -> DType:
     try:
         if declaration.promote is None:
             raise ArgumentError("declares no promotion kind: it does not combine dtypes.")
-        if declaration.promote == "same":
-            check_same([as_dtype(dtype) for dtype in dtypes])
-        kind = KINDS[declaration.promote]
+        kind, given = KINDS[declaration.promote], [as_dtype(dtype) for dtype in dtypes]
+        if kind.agree:
+            check_same(given)
+        if declaration.name in ("sub", "rsub"):
+            check_subtractable(given)
         compute = kind.compute(promote_types(*dtypes))
         check_accepted(compute, declaration.accepts)
     except Error as error:

@@ -19,7 +19,9 @@ record(
     Bad(fl.DTypeError, "bool", mask(2), mask(2)),
     complex=True,
 )
-record("fl.rsub", S(T(2, 3), T(3), alpha=2))
+record(
+    "fl.rsub", S(T(2, 3), T(3), alpha=2), Bad(fl.ArgumentError, "input must be a tensor", 1, T(2))
+)
 record("fl.mul", S(T(2, 1), T(3)), S(T(2), 3), MISMATCH, complex=True)
 record("fl.addcmul", S(T(2, 3), T(3), T(2, 1), value=2.5))
 record(

@@ -6,7 +6,7 @@ from tests.records import Bad, Kink, S, T, index, record
 TIES = Kink(T.of([1, nan, 1, 0]), T.of([1, 1, nan, inf]))
 
 for name in ["maximum", "minimum", "fmax", "fmin"]:
-    record(f"fl.{name}", S(T(2, 3), T(3)), TIES)
+    record(f"fl.{name}", S(T(2, 3), T(3)), TIES, Bad(fl.ArgumentError, "other must be", T(2), 0))
 record(
     "fl.clamp",
     S(T(4, 3), T(3), T(4, 1)),

@@ -15,6 +15,7 @@ record(
     Kink(T.of([0, 0, 0]), T.of([0, 1, 2])),
     S(T.of([[-1], [0], [1], [3]], dtype="int32"), T.of([-3, 0, 2, 65], dtype="int32")),
     Bad(fl.DomainError, "negative power", index(2, high=3), -1),
+    Bad(fl.ArgumentError, "input or exponent must be a tensor", 2, 3),
     complex=True,
 )
 record("fl.square", S(T(2, 3)))

@@ -27,6 +27,12 @@ def _is_whole(value: Any) -> bool:
     return isinstance(value, int) or jax.export.is_symbolic_dim(value)
 
 
+def _truncated(value: Any) -> Any:
+    if isinstance(value, Tensor | jax.Array):
+        return convert(value, t.int64)
+    return int(value) if isinstance(value, float) else value
+
+
 def _count(start: Any, end: Any, step: Any) -> Any:
     """How many values `arange` gives."""
     for value in (start, end, step):
@@ -66,9 +72,11 @@ def arange(
             f"cannot count in {dtype}.", "make a real range, and convert it with .to()."
         )
     if dtype.kind in "iu":
-        start, step = (int(x) if isinstance(x, float) else x for x in (start, step))
+        start, end, step = map(_truncated, (start, end, step))
         if step == 0:
             raise ArgumentError(f"the step rounds to zero in {dtype}.", "use a floating dtype.")
+        if dtype == t.int64:  # for narrower integers, PyTorch counts before it truncates
+            count = _count(start, end, step)
     last = start + step * (count - 1)
     if _is_whole(start) and _is_whole(step) and not any(map(_is_huge, (start, last, step))):
         return wrap((start + step * jnp.arange(count, dtype=t.int32)).astype(t.stored(dtype)))
@@ -95,6 +103,8 @@ def _spaced(start: Any, end: Any, steps: int, dtype: DType) -> Any:
     """`steps` values in the widest precision: a NumPy array, or a Tensor if an end is traced."""
     if as_int(steps, "steps") < 0:
         raise ArgumentError(f"steps must not be negative, but is {steps}.")
+    if dtype.kind in "iu":
+        start, end = _truncated(start), _truncated(end)
     # Each half counts from its own end, so both ends are exact.
     index: Any = np.arange(steps)
     near_start: Any = index < max(steps // 2, 1)
@@ -127,8 +137,6 @@ def linspace(
 ) -> Tensor:
     """`steps` evenly spaced values from `start` to `end`, both included."""
     dtype = _spaced_dtype(start, end, dtype)
-    if dtype.kind in "iu":  # as in PyTorch, the ends are truncated first
-        start, end = (int(x) if isinstance(x, NUMBERS) else convert(x, dtype) for x in (start, end))  # type: ignore[call-overload]
     return _rounded(_spaced(start, end, steps, dtype), dtype)
 
 

@@ -8,6 +8,7 @@ record(
     S(7, 0, -3, dtype=fl.float16),
     S(end=3.0),
     S(2, 2),
+    S(0.5, 3.7, dtype=fl.int64),
     Bad(fl.ArgumentError, "zero", 0, 3, 0),
     Bad(fl.ArgumentError, "leads away", 3, 0),
     Bad(fl.ArgumentError, "finite", float("inf")),
@@ -23,4 +24,4 @@ record(
     Bad(fl.ShapeError, "0-d", T(2), 1, 3),
     Bad(fl.DTypeError, "do not fit", 0, 1j, 3, dtype=fl.float32),
 )
-record("fl.logspace", S(T(constant=True), 2, 5), S(0, 4, 5, base=2, dtype=fl.int64))
+record("fl.logspace", S(T(constant=True), 2, 5), S(0.5, 4, 5, base=2, dtype=fl.int64))

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-import functools
-import itertools
 import math
-import operator
 from collections.abc import Sequence
-from typing import NamedTuple
 
+import jax.numpy as jnp
+
+from functorch_lite._ops.embedding import embedding
 from functorch_lite._ops.interpolation import cubic_far, cubic_near
-from functorch_lite._ops.joining import stack
-from functorch_lite._ops.ranges import arange, linspace
-from functorch_lite._rules import FLOATS, Tensor, composite
+from functorch_lite._ops.joining import cat, stack
+from functorch_lite._ops.ranges import linspace
+from functorch_lite._rules import FLOATS, Array, Tensor, composite, wrap
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import Shape
-
-
-class _Tap(NamedTuple):
-    """A pixel that each point reads along one axis."""
-
-    index: Tensor  # always in range
-    inside: Tensor  # whether it was
-    weight: Tensor
 
 
 def _padded(x: Tensor, size: int, padding_mode: str, align_corners: bool) -> Tensor:
@@ -39,24 +30,20 @@ def _padded(x: Tensor, size: int, padding_mode: str, align_corners: bool) -> Ten
 
 def _axis_taps(
     grid: Tensor, size: int, mode: str, padding_mode: str, align_corners: bool
-) -> list[_Tap]:
+) -> tuple[Array, Tensor]:
+    """The pixels that each point reads along one axis, and their weights: `[taps, *points]`."""
     x = (grid + 1) * ((size - 1) / 2) if align_corners else (grid + 1) * (size / 2) - 0.5
     if mode != "bicubic":
         x = _padded(x, size, padding_mode, align_corners)
-    left = x.detach().floor()
-    t = x - left
     if mode == "nearest":
-        pixels, weights = [x.detach().round()], [t.new_ones(())]
-    elif mode == "bilinear":
-        pixels, weights = [left, left + 1], [1 - t, t]
-    else:
-        pixels = [_padded(left + i, size, padding_mode, align_corners) for i in range(-1, 3)]
-        weights = [cubic_far(t + 1), cubic_near(t), cubic_near(1 - t), cubic_far(2 - t)]
-    taps = []
-    for pixel, weight in zip(pixels, weights):
-        inside = (pixel >= 0) & (pixel <= size - 1)
-        taps.append(_Tap(pixel.where(inside, 0).long(), inside, weight))
-    return taps
+        return x.detach().array.round()[None], x.new_ones(1, *x.shape)
+    left = jnp.floor(x.detach().array)
+    t = x - wrap(left)
+    if mode == "bilinear":
+        return jnp.stack([left, left + 1]), stack([1 - t, t])
+    pixels = wrap(jnp.stack([left - 1, left + 2, left, left + 1]))
+    weights = cat([cubic_far(stack([t + 1, 2 - t])), cubic_near(stack([t, 1 - t]))])
+    return _padded(pixels, size, padding_mode, align_corners).array, weights
 
 
 def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -> None:
@@ -91,24 +78,21 @@ def grid_sample(
     """
     _check_sampling(input, grid, mode, padding_mode)
     batch, channels, *sizes = input.shape
-    axes = [
-        _axis_taps(grid.select(-1, -1 - axis), size, mode, padding_mode, bool(align_corners))
-        for axis, size in enumerate(sizes)
-    ]
-    # With the channels last, each tap reads one contiguous row.
+    # Each axis puts its taps in a new leading dimension, so that together they span the corners.
+    index, inside = jnp.indices(grid.shape[:-1], sparse=True)[0], jnp.array(True)
+    weight = grid.new_ones(())
+    for axis, size in enumerate(sizes):
+        coordinate = grid.select(-1, -1 - axis)
+        pixels, weights = _axis_taps(coordinate, size, mode, padding_mode, bool(align_corners))
+        shape = (len(pixels), *[1] * axis, *coordinate.shape)
+        pixels = pixels.reshape(shape)
+        in_range = (pixels >= 0) & (pixels <= size - 1)
+        index = index * size + jnp.where(in_range, pixels, 0).astype(index.dtype)
+        inside, weight = inside & in_range, weight * weights.reshape(shape)
+    # With the channels last, each corner reads one contiguous row.
     rows = input.movedim(1, -1).reshape(batch * math.prod(sizes), channels)
-    example = arange(batch).reshape(batch, *[1] * len(sizes))
-
-    def read(corner: Sequence[_Tap]) -> Tensor:
-        index = example
-        for size, tap in zip(sizes, corner):
-            index = index * size + tap.index
-        inside = functools.reduce(operator.and_, (tap.inside for tap in corner))
-        weight = functools.reduce(operator.mul, (tap.weight for tap in corner))
-        values = rows.index_select(0, index.flatten()).reshape(*index.shape, channels)
-        return values.where(inside.unsqueeze(-1), 0) * weight.unsqueeze(-1)
-
-    return functools.reduce(operator.add, map(read, itertools.product(*axes))).movedim(-1, 1)
+    corners = embedding(wrap(index), rows).where(wrap(inside[..., None]), 0)
+    return (corners * weight.unsqueeze(-1)).sum(tuple(range(len(sizes)))).movedim(-1, 1)
 
 
 @composite(places="F", promote="common", accepts=FLOATS)

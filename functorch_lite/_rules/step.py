@@ -75,6 +75,8 @@ class Step:
     def call(self, *args: Any, **kwargs: Any) -> Any:
         if not (kwargs or self.draws or self.factory):
             return self._call(args, kwargs)
+        if self.variadic and self.variadic.name in kwargs and len(args) == len(self.positional):
+            args = (*args, kwargs.pop(self.variadic.name))  # zeros(size=(2, 3))
         for name in [name for name in kwargs if name not in self.roles]:
             if name == "out":
                 if kwargs.pop(name) is not None:

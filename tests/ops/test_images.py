@@ -66,6 +66,7 @@ def test_adaptive_max_pool_takes_the_first_of_equal_values():
     assert_close(F.adaptive_max_pool2d(x, (3, 2), True)[1], want)
 
 
+QUICK = [("bilinear", "zeros", True), ("bilinear", "reflection", False)]
 SAMPLINGS = itertools.product(
     ["bilinear", "nearest", "bicubic"], ["zeros", "border", "reflection"], [False, True]
 )
@@ -74,7 +75,7 @@ SAMPLINGS = itertools.product(
 @pytest.mark.parametrize(
     "options",
     [
-        pytest.param(options, marks=[] if options[0] == "bilinear" else [pytest.mark.exhaustive])
+        pytest.param(options, marks=[] if options in QUICK else [pytest.mark.exhaustive])
         for options in SAMPLINGS
     ],
     ids=str,

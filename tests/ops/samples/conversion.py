@@ -3,12 +3,12 @@ from tests.records import Bad, S, T, elsewhere, record
 
 record(
     "Tensor.to",
-    S(T(2, 3), fl.float64),
-    S(T(2), dtype=fl.int32),
+    S(T(2, 3), dtype=fl.int32),
+    S(T(2), fl.float64),
     S(T(2), fl.complex128, non_blocking=True),
     Bad(fl.ArgumentError, "not a device", T(2), "gpu0"),
 )
-record("Tensor.type_as", S(T(2, 3), T(1, dtype="float64")))
+record("Tensor.type_as", S(T(2, 3), T(1)), S(T(2), T(1, dtype="int8")))
 record("fl.detach", S(T(2, 3)))
 record("fl.clone", S(T(2, 3)))
 CASTS = "bool byte char short int long bfloat16 half float double cfloat cdouble type"

@@ -41,7 +41,7 @@ def _check_sequences(query: Tensor, key: Tensor, value: Tensor, width: int, head
 
 def _thirds(name: str, packed: Tensor, *shape: int) -> list[Tensor]:
     _check_shape(name, packed, (3 * shape[0], *shape[1:]))
-    return [packed.narrow(0, part * shape[0], shape[0]) for part in range(3)]
+    return list(packed.chunk(3))
 
 
 def _as_heads(x: Tensor, heads: int) -> Tensor:

@@ -131,9 +131,9 @@ def functional_log_softmax(
     return log_softmax(input, _chosen_dim(input, dim, "log_softmax"))
 
 
-@composite(promote="common", accepts=FLOATS, places="F")
+@composite(places="F")
 def softmin(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None
 ) -> Tensor:
-    """`softmax(-input)`."""
-    return softmax(-input, _chosen_dim(input, dim, "softmin"))
+    """`softmax(-input)`. As in PyTorch, `dtype` converts after the negation."""
+    return softmax(-input, _chosen_dim(input, dim, "softmin"), dtype)

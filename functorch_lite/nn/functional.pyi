@@ -709,7 +709,7 @@ def softmin(
     _stacklevel: builtins.int = 3,
     dtype: DType | None = None,
 ) -> Tensor:
-    """`softmax(-input)`."""
+    """`softmax(-input)`. As in PyTorch, `dtype` converts after the negation."""
 
 def softplus(input: TensorLike, beta: Scalar = 1.0, threshold: Scalar = 20.0) -> Tensor:
     """`log(1 + exp(beta * input)) / beta`, and `input` where `beta * input > threshold`."""

@@ -40,6 +40,10 @@ def require_each(ok: Any, problem: str, *values: Any, hint: str | None = None) -
         require(ok, LinAlgError, f"the matrix {problem}", *values, hint=hint)
 
 
+def require_finite(a: Tensor) -> None:
+    require_each(is_finite(constant(a)), "holds inf or NaN.")
+
+
 def constant(x: Tensor) -> Array:
     """The values of `x`, for a mask or a check that has no derivative."""
     return x.detach().array

@@ -2,10 +2,33 @@
 
 from __future__ import annotations
 
-from functorch_lite._ops.linalg.norms import vector_norm
-from functorch_lite._rules import FLOATS, INEXACT, Scalar, Tensor, composite
+import math
+from typing import Any
+
+import jax.numpy as jnp
+
+from functorch_lite._ops.linalg.common import check_choice, check_matrix
+from functorch_lite._ops.linalg.norms import check_order, norm_gradient, vector_norm
+from functorch_lite._rules import (
+    FLOATS,
+    INEXACT,
+    Array,
+    Scalar,
+    Tensor,
+    composite,
+    define_op,
+    scale,
+    wrap,
+)
+from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import infer_broadcast
 from functorch_lite.shapes._dims import normalize_dim
+
+_COMPUTE_MODES = (
+    "use_mm_for_euclid_dist_if_necessary",
+    "use_mm_for_euclid_dist",
+    "donot_use_mm_for_euclid_dist",
+)
 
 
 @composite(promote="real", accepts=INEXACT, elementwise=True)
@@ -37,6 +60,77 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: Scalar = 1e-8) 
     def direction(x: Tensor) -> Tensor:
         own = (1,) * (shape.ndim - x.ndim) + x.shape
         x = x.expand([shape[d] if d == dim else size for d, size in enumerate(own)])
-        return x / vector_norm(x, 2, dim, keepdim=True).clamp(min=eps)
+        return x / vector_norm(x, 2, dim, keepdim=True).clamp_min(eps)
 
     return (direction(x1) * direction(x2)).sum(dim)
+
+
+def _offsets(x1: Tensor, x2: Tensor) -> Tensor:
+    return x1.unsqueeze(-2) - x2.unsqueeze(-3)
+
+
+# As one op it saves only its inputs, not the offset of every pair.
+@define_op()
+def _cdist(x1: Array, x2: Array, *, p: float) -> Array:
+    return vector_norm(_offsets(wrap(x1), wrap(x2)), p, -1).array
+
+
+@_cdist.defvjp
+def _(g: Tensor, out: Tensor, x1: Tensor, x2: Tensor, *, p: float) -> tuple[Any, Any]:
+    if p == 0:
+        return None, None
+    g, out, offsets = g.unsqueeze(-1), out.unsqueeze(-1), _offsets(x1, x2)
+    if p == 1:
+        each = scale(g, offsets.sign())
+    elif p == math.inf:
+        each = scale(g, offsets.sign() * (offsets.abs() == out))
+    else:
+        each = norm_gradient(g, out, offsets, p)
+    return each.sum(-2), -each.sum(-3)
+
+
+def _euclidean_by_matmul(x1: Tensor, x2: Tensor) -> Tensor:
+    centre = x2.detach().mean(-2, keepdim=True)  # so that a large mean does not cancel
+    x1, x2 = x1 - centre, x2 - centre
+    squares = (x1 * x1).sum(-1).unsqueeze(-1) + (x2 * x2).sum(-1).unsqueeze(-2) - 2 * (x1 @ x2.mT)
+    return squares.sqrt().masked_fill(squares <= 0, 0)
+
+
+@composite(
+    promote="same",
+    accepts=FLOATS,
+    places="fl",
+    differs="the default mode never uses a matrix product, which loses small distances",
+)
+def cdist(
+    x1: Tensor,
+    x2: Tensor,
+    p: float = 2.0,
+    compute_mode: str = "use_mm_for_euclid_dist_if_necessary",
+) -> Tensor:
+    """The `p`-norm distance from each row of `x1` to each row of `x2`.
+
+    For `p=2`, `compute_mode="use_mm_for_euclid_dist"` is faster on long rows. It blurs distances
+    below the points' spread times the square root of the dtype's rounding.
+    """
+    check_matrix(x1, "x1")
+    check_matrix(x2, "x2")
+    check_order(p)
+    check_choice("compute_mode", compute_mode, _COMPUTE_MODES)
+    if p < 0:
+        raise ArgumentError(f"p must not be negative, but is {p}.")
+    if x1.shape[-1] != x2.shape[-1]:
+        raise ShapeError(f"the rows of {x1.shape} and {x2.shape} differ in length.")
+    infer_broadcast(x1.shape[:-2], x2.shape[:-2])
+    if p == 2 and compute_mode == "use_mm_for_euclid_dist":
+        return _euclidean_by_matmul(x1, x2)
+    return _cdist(x1, x2, p=p if x1.shape[-1] else 0)
+
+
+@composite(promote="same", accepts=FLOATS, places="F fl")
+def pdist(input: Tensor, p: float = 2) -> Tensor:
+    """The distance between each pair of rows: the upper triangle of `cdist(input, input, p)`."""
+    if input.ndim != 2:
+        raise ShapeError(f"needs a matrix, but the shape is {input.shape}.")
+    rows, columns = jnp.triu_indices(input.shape[0], 1)
+    return cdist(input, input, p)[wrap(rows), wrap(columns)]

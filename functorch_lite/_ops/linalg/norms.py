@@ -42,15 +42,21 @@ def _p_norm(x: Array, *, p: float, dims: tuple[int, ...]) -> Array:
     return unit * ((size / unit) ** p).sum(dims, keepdims=True) ** (1 / p)
 
 
-# With u = x / norm, the slope is conj(u) |u|^(p - 2). It is 0 wherever the norm is, and, for p < 2,
-# wherever x is.
-@_p_norm.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, p: float, dims: tuple[int, ...]) -> Tensor:
-    inverse = out.reciprocal().masked_fill(out == 0, 0)
+def norm_gradient(g: Tensor, size: Tensor, x: Tensor, p: float) -> Tensor:
+    """The gradient of `size`, the `p`-norm of `x`, for a finite `p` other than 0.
+
+    With u = x / size, the slope is conj(u) |u|^(p - 2). It is 0 wherever `size` or `x` is.
+    """
+    inverse = size.reciprocal().masked_fill(size == 0, 0)
     if p == 2:
         return scale(scale(g, inverse), x.conj())
     u = scale(x, inverse)
     return scale(g, scale(u.conj(), (u.abs() ** (p - 2)).masked_fill(u == 0, 0)))
+
+
+@_p_norm.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor, *, p: float, dims: tuple[int, ...]) -> Tensor:
+    return norm_gradient(g, out, x, p)
 
 
 def check_order(p: Any) -> None:
@@ -171,7 +177,7 @@ def norm(
 @composite(promote="common", accepts=INEXACT, places="F")
 def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: Scalar = 1e-12) -> Tensor:
     """`input` divided by its `p`-norm along `dim`, or by `eps` if that is larger."""
-    return input / norm(input, p, dim, keepdim=True).clamp(min=eps)
+    return input / norm(input, p, dim, keepdim=True).clamp_min(eps)
 
 
 @composite(promote="common", accepts=INEXACT)

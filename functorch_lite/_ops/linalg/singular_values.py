@@ -9,12 +9,10 @@ import jax.numpy as jnp
 
 from functorch_lite._ops.linalg.common import (
     check_matrix,
-    constant,
     in_adjoint_form,
-    is_finite,
     on_diagonal,
     on_finite,
-    require_each,
+    require_finite,
 )
 from functorch_lite._ops.linalg.gaps import (
     guard_repeated,
@@ -83,7 +81,7 @@ def _check(a: Tensor, driver: str | None) -> None:
     check_matrix(a)
     if driver is not None:
         raise ArgumentError("XLA chooses the algorithm, so driver must be None.")
-    require_each(is_finite(constant(a)), "holds inf or NaN.")
+    require_finite(a)
 
 
 @composite(

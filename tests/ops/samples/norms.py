@@ -60,3 +60,16 @@ record(
     Kink(ORIGIN, T(3), 0, 0.5),
     Bad(fl.ShapeError, "[2, 4]", T(2, 3), T(2, 4)),
 )
+
+POINTS = T.of([[0.0, 0.0], [3.0, 3.0], [0.0, 1.0]])
+record(
+    "fl.cdist",
+    S(T(2, 2, 3), T(4, 3)),
+    S(T(2, 3), T(4, 3), 2, "use_mm_for_euclid_dist"),
+    S(T(2, 3), T(4, 3), 1),
+    Kink(POINTS, POINTS, 1.5),
+    Kink(POINTS, POINTS, inf),
+    Bad(fl.ShapeError, "differ in length", T(2, 3), T(2, 4)),
+    Bad(fl.ArgumentError, "negative", T(2, 3), T(2, 3), -1),
+)
+record("F.pdist", S(T(3, 2)), S(T(1, 2), 3), Bad(fl.ShapeError, "matrix", T(2, 3, 2)))

@@ -20,6 +20,8 @@ from functorch_lite import (
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.extrema import MinMax
+from functorch_lite._ops.linalg.determinants import Slogdet
+from functorch_lite._ops.linalg.lu import PLU
 from functorch_lite._ops.rounding import MantissaExponent
 from functorch_lite._rules import Dims, DType, Key, Nested, Scalar
 from functorch_lite._rules.arguments import TensorLike
@@ -160,6 +162,7 @@ __all__ = [
     "can_cast",
     "cartesian_prod",
     "cat",
+    "cdist",
     "cdouble",
     "ceil",
     "celu",
@@ -167,6 +170,8 @@ __all__ = [
     "channel_shuffle",
     "checked",
     "checkpoint",
+    "cholesky_inverse",
+    "cholesky_solve",
     "chunk",
     "clamp",
     "clamp_max",
@@ -195,11 +200,13 @@ __all__ = [
     "cosh",
     "cosine_similarity",
     "count_nonzero",
+    "cross",
     "cuda",
     "cumprod",
     "cumsum",
     "define_op",
     "deg2rad",
+    "det",
     "detach",
     "device",
     "diag",
@@ -271,6 +278,8 @@ __all__ = [
     "group_norm",
     "gt",
     "half",
+    "hamming_window",
+    "hann_window",
     "hardshrink",
     "heaviside",
     "hessian",
@@ -296,6 +305,7 @@ __all__ = [
     "int32",
     "int64",
     "int8",
+    "inverse",
     "is_complex",
     "is_floating_point",
     "is_grad_enabled",
@@ -307,6 +317,7 @@ __all__ = [
     "isneginf",
     "isposinf",
     "isreal",
+    "istft",
     "jacfwd",
     "jacrev",
     "jit",
@@ -331,6 +342,7 @@ __all__ = [
     "log_softmax",
     "logaddexp",
     "logaddexp2",
+    "logdet",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -340,6 +352,7 @@ __all__ = [
     "logsumexp",
     "long",
     "lt",
+    "lu_unpack",
     "make_functional",
     "make_functional_with_buffers",
     "manual_seed",
@@ -347,6 +360,8 @@ __all__ = [
     "masked_scatter",
     "masked_select",
     "matmul",
+    "matrix_exp",
+    "matrix_power",
     "max",
     "maximum",
     "mean",
@@ -382,8 +397,10 @@ __all__ = [
     "ones_like",
     "outer",
     "pairwise_distance",
+    "pdist",
     "permute",
     "pi",
+    "pinverse",
     "pixel_shuffle",
     "pixel_unshuffle",
     "polar",
@@ -443,6 +460,7 @@ __all__ = [
     "sinc",
     "sinh",
     "slice_scatter",
+    "slogdet",
     "softmax",
     "special",
     "split",
@@ -454,6 +472,7 @@ __all__ = [
     "stack_module_state",
     "std",
     "std_mean",
+    "stft",
     "sub",
     "subtract",
     "sum",
@@ -726,6 +745,14 @@ def cartesian_prod(*tensors: TensorLike) -> Tensor:
 def cat(tensors: Sequence[TensorLike], dim: builtins.int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
 
+def cdist(
+    x1: TensorLike,
+    x2: TensorLike,
+    p: builtins.float = 2.0,
+    compute_mode: str = "use_mm_for_euclid_dist_if_necessary",
+) -> Tensor:
+    """The `p`-norm distance from each row of `x1` to each row of `x2`."""
+
 def ceil(input: TensorLike) -> Tensor:
     """Round up."""
 
@@ -734,6 +761,12 @@ def celu(input: TensorLike, alpha: builtins.float = 1.0, inplace: builtins.bool 
 
 def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
     """Interleave the channels of `[N, C, ...]`, taking one from each group in turn."""
+
+def cholesky_inverse(input: TensorLike, upper: builtins.bool = False) -> Tensor:
+    """The inverse of the matrix whose Cholesky factor is `input`."""
+
+def cholesky_solve(input: TensorLike, input2: TensorLike, upper: builtins.bool = False) -> Tensor:
+    """Solve `A X = input`, given `input2`, the Cholesky factor of `A`."""
 
 def chunk(input: TensorLike, chunks: builtins.int, dim: builtins.int = 0) -> tuple[Tensor, ...]:
     """At most `chunks` pieces along `dim`, of one length, except that the last may be shorter."""
@@ -862,6 +895,9 @@ def cosine_similarity(
 def count_nonzero(input: TensorLike, dim: Dims = None) -> Tensor:
     """How many elements are not zero."""
 
+def cross(input: TensorLike, other: TensorLike, dim: builtins.int | None = None) -> Tensor:
+    """`linalg.cross`, except that `dim` defaults to the first dimension of size 3."""
+
 def cumprod(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
     """The running product along `dim`."""
 
@@ -870,6 +906,9 @@ def cumsum(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None) 
 
 def deg2rad(input: TensorLike) -> Tensor:
     """Degrees to radians."""
+
+def det(A: TensorLike) -> Tensor:
+    """The determinant."""
 
 def detach(input: TensorLike) -> Tensor:
     """The same values, as a constant to every transform and at every order."""
@@ -1075,6 +1114,28 @@ def group_norm(
 def gt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input > other`."""
 
+def hamming_window(
+    window_length: builtins.int,
+    periodic: builtins.bool = True,
+    alpha: Scalar = 0.54,
+    beta: Scalar = 0.46,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """`alpha - beta * cos`, over one period. See `hann_window` for `periodic`."""
+
+def hann_window(
+    window_length: builtins.int,
+    periodic: builtins.bool = True,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """A raised cosine. A `periodic` one, which suits `stft`, leaves out its last zero."""
+
 def hardshrink(input: TensorLike, lambd: Scalar = 0.5) -> Tensor:
     """0 within `lambd` of 0, and `input` elsewhere."""
 
@@ -1147,6 +1208,9 @@ def index_select(input: TensorLike, dim: builtins.int, index: TensorLike) -> Ten
 def inner(input: TensorLike, other: TensorLike) -> Tensor:
     """Contract the last dimension of each operand. A scalar just multiplies."""
 
+def inverse(A: TensorLike) -> Tensor:
+    """The inverse. To multiply by it, `solve` is faster and more exact."""
+
 def is_complex(input: TensorLike) -> builtins.bool:
     """Whether the dtype is complex."""
 
@@ -1179,6 +1243,20 @@ def isposinf(input: TensorLike) -> Tensor:
 
 def isreal(input: TensorLike) -> Tensor:
     """Whether the element's imaginary part is 0."""
+
+def istft(
+    input: TensorLike,
+    n_fft: builtins.int,
+    hop_length: builtins.int | None = None,
+    win_length: builtins.int | None = None,
+    window: TensorLike | None = None,
+    center: builtins.bool = True,
+    normalized: builtins.bool = False,
+    onesided: builtins.bool | None = None,
+    length: builtins.int | None = None,
+    return_complex: builtins.bool = False,
+) -> Tensor:
+    """The inverse of `stft` with the same arguments, cut or padded with zeros to `length`."""
 
 def kron(input: TensorLike, other: TensorLike) -> Tensor:
     """The Kronecker product: a block `x * other` for each element `x` of `input`."""
@@ -1245,6 +1323,9 @@ def logaddexp(input: TensorLike, other: TensorLike) -> Tensor:
 def logaddexp2(input: TensorLike, other: TensorLike) -> Tensor:
     """`log2(2 ** input + 2 ** other)`, without overflow."""
 
+def logdet(input: TensorLike) -> Tensor:
+    """The logarithm of the determinant. It is NaN for a negative one, unless `input` is complex."""
+
 def logical_and(input: TensorLike, other: TensorLike) -> Tensor:
     """Whether both are nonzero."""
 
@@ -1278,6 +1359,14 @@ def logsumexp(input: TensorLike, dim: Dims, keepdim: builtins.bool = False) -> T
 def lt(input: TensorLike, other: TensorLike) -> Tensor:
     """`input < other`."""
 
+def lu_unpack(
+    LU_data: TensorLike,
+    LU_pivots: TensorLike,
+    unpack_data: builtins.bool = True,
+    unpack_pivots: builtins.bool = True,
+) -> PLU:
+    """`P`, `L` and `U` from the result of `linalg.lu_factor`. An unwanted part is empty."""
+
 def masked_fill(input: TensorLike, mask: TensorLike, value: Scalar) -> Tensor:
     """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
 
@@ -1289,6 +1378,12 @@ def masked_select(input: TensorLike, mask: TensorLike) -> Tensor:
 
 def matmul(input: TensorLike, other: TensorLike) -> Tensor:
     """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
+
+def matrix_exp(input: TensorLike) -> Tensor:
+    """The exponential of a square matrix: the sum of `A ** k / k!`."""
+
+def matrix_power(input: TensorLike, n: builtins.int) -> Tensor:
+    """The product of `n` copies of a square matrix, or of `-n` copies of its inverse."""
 
 def max(
     input: TensorLike,
@@ -1471,10 +1566,16 @@ def pairwise_distance(
 ) -> Tensor:
     """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
 
+def pdist(input: TensorLike, p: builtins.float = 2) -> Tensor:
+    """The distance between each pair of rows: the upper triangle of `cdist(input, input, p)`."""
+
 def permute(
     input: TensorLike, dims: builtins.int | Sequence[builtins.int] = ..., *more: builtins.int
 ) -> Tensor:
     """Reorder the dimensions."""
+
+def pinverse(input: TensorLike, rcond: Scalar = 1e-15) -> Tensor:
+    """`linalg.pinv`, with a default tolerance that keeps nearly every singular value."""
 
 def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
     """Spread `[..., C * r * r, H, W]` out to `[..., C, H * r, W * r]`."""
@@ -1743,6 +1844,9 @@ def slice_scatter(
 ) -> Tensor:
     """A copy with `src` in place of the slice `start:end:step` along `dim`."""
 
+def slogdet(A: TensorLike) -> Slogdet:
+    """The sign of the determinant and the logarithm of its size; 0 and -inf if singular."""
+
 def softmax(input: TensorLike, dim: builtins.int, dtype: DType | None = None) -> Tensor:
     """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
 
@@ -1793,6 +1897,21 @@ def std_mean(
     correction: builtins.float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`std` and `mean` over `dim`."""
+
+def stft(
+    input: TensorLike,
+    n_fft: builtins.int,
+    hop_length: builtins.int | None = None,
+    win_length: builtins.int | None = None,
+    window: TensorLike | None = None,
+    center: builtins.bool = True,
+    pad_mode: str = "reflect",
+    normalized: builtins.bool = False,
+    onesided: builtins.bool | None = None,
+    return_complex: builtins.bool | None = None,
+    align_to_window: builtins.bool | None = None,
+) -> Tensor:
+    """The Fourier transforms of overlapping frames, as `[batch, frequency, frame]`."""
 
 def sub(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`input - alpha * other`."""

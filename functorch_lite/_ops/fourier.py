@@ -8,7 +8,7 @@ from typing import Any
 
 import jax.numpy as jnp
 
-from functorch_lite._ops.views import cat
+from functorch_lite._ops.boxes import Box, embed
 from functorch_lite._rules import (
     FLOATS,
     INEXACT,
@@ -72,17 +72,11 @@ def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int, n: int) -> Tensor:
 
 def resize(x: Tensor, dim: int, size: int, before: int = 0) -> Tensor:
     """`x` after `before` zeros along `dim`, cut or filled with zeros to `size`."""
-
-    def zeros(count: int) -> Tensor:
-        return wrap(jnp.zeros((*x.shape[:dim], count, *x.shape[dim:][1:]), x.dtype))
-
-    if before:
-        x = cat([zeros(before), x], dim)
-    if size == x.shape[dim]:
-        return x
-    if size < x.shape[dim]:
-        return x.narrow(dim, 0, size)
-    return cat([x, zeros(size - x.shape[dim])], dim)
+    shape = list(x.shape)
+    shape[dim] = size
+    if known_less(size, before + x.shape[dim]):
+        x = x.narrow(dim, 0, size - before)
+    return embed(x, Box.of(x.shape).along(dim % x.ndim, before, x.shape[dim]), shape)
 
 
 def _signal(x: Tensor, s: Any, dim: Dims, *, halved: bool = False) -> dict[int, int]:

@@ -68,7 +68,7 @@ def contract(a: Tensor, b: Tensor, left: str, right: str, result: str) -> Tensor
     return _contract(a, b, spec=(left, right, result), precision=matmul_precision())
 
 
-@composite(promote="same", accepts=NUMBERS, widen=False)
+@composite(promote="same", accepts=NUMBERS, widen=False, aliases="linalg.matmul")
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
     shape = infer_matmul(input.shape, other.shape)

@@ -6,8 +6,9 @@ from typing import Any
 
 import jax.numpy as jnp
 
+from functorch_lite._ops.complex_numbers import view_as_real
 from functorch_lite._ops.fourier import fft, ifft, irfft, resize, rfft
-from functorch_lite._registry import find
+from functorch_lite._ops.padding import pad
 from functorch_lite._rules import (
     COMPLEX,
     FLOATS,
@@ -80,7 +81,7 @@ def stft(
     if center and align_to_window is not None:
         raise ArgumentError("align_to_window applies only with center=False.")
     if center:
-        padded = find("pad").function(input.unsqueeze(-2), (n_fft // 2,) * 2, pad_mode)
+        padded = pad(input.unsqueeze(-2), (n_fft // 2,) * 2, pad_mode)
         input = padded.squeeze(-2)
     elif align_to_window:
         input = resize(input, -1, input.shape[-1] + n_fft - width, before=(n_fft - width) // 2)
@@ -89,7 +90,7 @@ def stft(
     transform = fft if is_complex or onesided is False else rfft
     frames = input.unfold(-1, n_fft, hop) * window
     spectra = transform(frames, norm="ortho" if normalized else None).mT
-    return find("view_as_real").function(spectra) if return_complex is False else spectra
+    return view_as_real(spectra) if return_complex is False else spectra
 
 
 def _overlap_add(frames: Tensor, hop: int) -> Tensor:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from functorch_lite._ops.extrema import MinMax
+from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.rounding import MantissaExponent
 from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
@@ -143,6 +144,10 @@ class Methods:
         """The tensor as complex64."""
     def char(self, /) -> Tensor:
         """The tensor as int8."""
+    def cholesky_inverse(self, /, upper: builtins.bool = False) -> Tensor:
+        """The inverse of the matrix whose Cholesky factor is `input`."""
+    def cholesky_solve(self, /, input2: TensorLike, upper: builtins.bool = False) -> Tensor:
+        """Solve `A X = input`, given `input2`, the Cholesky factor of `A`."""
     def chunk(self, /, chunks: builtins.int, dim: builtins.int = 0) -> tuple[Tensor, ...]:
         """At most `chunks` pieces along `dim`, of one length, except that the last may be shorter."""
     def clamp(self, /, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
@@ -171,6 +176,8 @@ class Methods:
         """How many elements are not zero."""
     def cpu(self, /) -> Tensor:
         """The tensor in the host's memory."""
+    def cross(self, /, other: TensorLike, dim: builtins.int | None = None) -> Tensor:
+        """`linalg.cross`, except that `dim` defaults to the first dimension of size 3."""
     def cuda(self, /, device: Any = None, non_blocking: builtins.bool = False) -> Tensor:
         """The tensor on a GPU: the first, or the one that `device` names."""
     def cumprod(self, /, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
@@ -179,6 +186,8 @@ class Methods:
         """The running sum along `dim`."""
     def deg2rad(self, /) -> Tensor:
         """Degrees to radians."""
+    def det(self, /) -> Tensor:
+        """The determinant."""
     def detach(self, /) -> Tensor:
         """The same values, as a constant to every transform and at every order."""
     def diag(self, /, diagonal: builtins.int = 0) -> Tensor:
@@ -335,6 +344,8 @@ class Methods:
         """Contract the last dimension of each operand. A scalar just multiplies."""
     def int(self, /) -> Tensor:
         """The tensor as int32."""
+    def inverse(self, /) -> Tensor:
+        """The inverse. To multiply by it, `solve` is faster and more exact."""
     def isclose(
         self,
         /,
@@ -356,6 +367,20 @@ class Methods:
         """Whether the element is positive infinity."""
     def isreal(self, /) -> Tensor:
         """Whether the element's imaginary part is 0."""
+    def istft(
+        self,
+        /,
+        n_fft: builtins.int,
+        hop_length: builtins.int | None = None,
+        win_length: builtins.int | None = None,
+        window: TensorLike | None = None,
+        center: builtins.bool = True,
+        normalized: builtins.bool = False,
+        onesided: builtins.bool | None = None,
+        length: builtins.int | None = None,
+        return_complex: builtins.bool = False,
+    ) -> Tensor:
+        """The inverse of `stft` with the same arguments, cut or padded with zeros to `length`."""
     def kron(self, /, other: TensorLike) -> Tensor:
         """The Kronecker product: a block `x * other` for each element `x` of `input`."""
     def lcm(self, /, other: TensorLike) -> Tensor:
@@ -386,6 +411,8 @@ class Methods:
         """`log(exp(input) + exp(other))`, without overflow."""
     def logaddexp2(self, /, other: TensorLike) -> Tensor:
         """`log2(2 ** input + 2 ** other)`, without overflow."""
+    def logdet(self, /) -> Tensor:
+        """The logarithm of the determinant. It is NaN for a negative one, unless `input` is complex."""
     def logical_and(self, /, other: TensorLike) -> Tensor:
         """Whether both are nonzero."""
     def logical_not(self, /) -> Tensor:
@@ -410,6 +437,10 @@ class Methods:
         """The entries where `mask` is true, as a vector. The two broadcast."""
     def matmul(self, /, other: TensorLike) -> Tensor:
         """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
+    def matrix_exp(self, /) -> Tensor:
+        """The exponential of a square matrix: the sum of `A ** k / k!`."""
+    def matrix_power(self, /, n: builtins.int) -> Tensor:
+        """The product of `n` copies of a square matrix, or of `-n` copies of its inverse."""
     def max(
         self,
         /,
@@ -562,6 +593,8 @@ class Methods:
         self, /, dims: builtins.int | Sequence[builtins.int] = ..., *more: builtins.int
     ) -> Tensor:
         """Reorder the dimensions."""
+    def pinverse(self, /, rcond: Scalar = 1e-15) -> Tensor:
+        """`linalg.pinv`, with a default tolerance that keeps nearly every singular value."""
     def polygamma(self, /, n: builtins.int) -> Tensor:
         """The `n`th derivative of `digamma`."""
     def positive(self, /) -> Tensor:
@@ -687,6 +720,8 @@ class Methods:
         step: builtins.int = 1,
     ) -> Tensor:
         """A copy with `src` in place of the slice `start:end:step` along `dim`."""
+    def slogdet(self, /) -> Slogdet:
+        """The sign of the determinant and the logarithm of its size; 0 and -inf if singular."""
     def softmax(self, /, dim: builtins.int, dtype: DType | None = None) -> Tensor:
         """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
     def split(
@@ -720,6 +755,21 @@ class Methods:
         correction: builtins.float | None = None,
     ) -> Tensor:
         """The standard deviation over `dim`: the square root of `var`."""
+    def stft(
+        self,
+        /,
+        n_fft: builtins.int,
+        hop_length: builtins.int | None = None,
+        win_length: builtins.int | None = None,
+        window: TensorLike | None = None,
+        center: builtins.bool = True,
+        pad_mode: str = "reflect",
+        normalized: builtins.bool = False,
+        onesided: builtins.bool | None = None,
+        return_complex: builtins.bool | None = None,
+        align_to_window: builtins.bool | None = None,
+    ) -> Tensor:
+        """The Fourier transforms of overlapping frames, as `[batch, frequency, frame]`."""
     def sub(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
         """`input - alpha * other`."""
     def subtract(self, /, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:

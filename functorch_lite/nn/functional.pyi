@@ -74,6 +74,7 @@ __all__ = [
     "one_hot",
     "pad",
     "pairwise_distance",
+    "pdist",
     "pixel_shuffle",
     "pixel_unshuffle",
     "prelu",
@@ -637,6 +638,9 @@ def pairwise_distance(
     keepdim: builtins.bool = False,
 ) -> Tensor:
     """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
+
+def pdist(input: TensorLike, p: builtins.float = 2) -> Tensor:
+    """The distance between each pair of rows: the upper triangle of `cdist(input, input, p)`."""
 
 def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
     """Spread `[..., C * r * r, H, W]` out to `[..., C, H * r, W * r]`."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._ops.joining import cat
 from functorch_lite._ops.linalg.common import (
     check_matrix,
     constant,
@@ -15,7 +16,6 @@ from functorch_lite._ops.linalg.common import (
 )
 from functorch_lite._ops.linalg.systems import check_system, solve_broadcast
 from functorch_lite._ops.linalg.triangular import solve_triangular
-from functorch_lite._ops.views import cat
 from functorch_lite._rules import INEXACT, Array, Index, Tensor, composite, define_op, require, wrap
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
 
@@ -122,11 +122,11 @@ def _row_order(packed: Tensor, pivots: Tensor) -> tuple[Array, Tensor]:
     return lax.linalg.lu_pivots_to_permutation(swaps, rows), wrap(~ok.all(-1)[..., None, None])
 
 
-@composite(promote="same", accepts=INEXACT, places="fl")
+@composite(promote="same", places="fl")
 def lu_unpack(
     LU_data: Tensor, LU_pivots: Index, unpack_data: bool = True, unpack_pivots: bool = True
 ) -> PLU:
-    """`P`, `L` and `U` from the result of `linalg.lu_factor`. A part that is not wanted is empty."""
+    """`P`, `L` and `U` from the result of `linalg.lu_factor`. An unwanted part is empty."""
     check_matrix(LU_data)
     permutation = lower = upper = wrap(jnp.zeros(0, LU_data.dtype))
     if unpack_data:
@@ -134,7 +134,7 @@ def lu_unpack(
     if unpack_pivots:
         order, bad = _row_order(LU_data, LU_pivots)
         ones = order[..., None, :] == jnp.arange(LU_data.shape[-2])[:, None]
-        permutation = wrap(ones.astype(LU_data.dtype)).masked_fill(bad, jnp.nan)
+        permutation = wrap(jnp.where(bad.array, jnp.nan, ones).astype(LU_data.dtype))
     return PLU(permutation, lower, upper)
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import jax.numpy as jnp
 
+from functorch_lite._ops._scalars import scalar
 from functorch_lite._ops.boxes import Box, crop, paste
-from functorch_lite._ops.lookup import Layout, checked, entry, read, read_along, reset, write
+from functorch_lite._ops.lookup import Layout, checked, read, read_along, reset, write
 from functorch_lite._ops.views import at_least
 from functorch_lite._rules import Array, DType, Index, Scalar, Tensor, composite, wrap
 from functorch_lite.dtypes._types import is_inexact
@@ -142,7 +143,7 @@ def _scatter_into(
     if isinstance(src, Tensor):
         values = crop(at_least(src, 1), _reach("src", src, index, None))
     else:
-        values = entry(src, input.dtype)
+        values = scalar("value", src, input.dtype)
     positions = checked(at_least(index, 1), table.shape[dim], dim)
     layout = _in_step(dim, table.ndim)
     region = _reduce_into(crop(table, box), positions, values, layout, reduce, include_self)
@@ -172,7 +173,7 @@ def scatter(
             "convert it with src.to(input.dtype).",
         )
     if isinstance(value, Tensor):
-        src = _one_value(value, input.dtype).expand(index.shape)
+        src = scalar("value", value, input.dtype).expand(index.shape)
     return _scatter_into(input, dim, index, value if src is None else src, reduce or "set")
 
 
@@ -233,7 +234,7 @@ def index_add(
 ) -> Tensor:
     """A copy with `alpha * source` added to the slices along `dim` that `index` names."""
     is_one = isinstance(alpha, int) and alpha == 1
-    scaled = source if is_one else source * _one_value(alpha, source.dtype)
+    scaled = source if is_one else source * scalar("alpha", alpha, source.dtype)
     return _index_into(input, dim, index, scaled, "add")
 
 
@@ -255,16 +256,12 @@ def index_reduce(
     return _index_into(input, dim, index, source, reduce, include_self)
 
 
-def _one_value(value: Scalar, dtype: DType) -> Tensor:
-    if isinstance(value, Tensor) and value.ndim:
-        raise ShapeError(f"needs a number or a 0-d tensor, not one of shape {value.shape}.")
-    return entry(value, dtype)
-
-
 @composite()
 def index_fill(input: Tensor, dim: int, index: Index, value: Scalar) -> Tensor:
     """A copy with `value` throughout the slices along `dim` that `index` names."""
     dim, table = normalize_dim(dim, input.ndim), at_least(input, 1)
     positions = _vector_positions(table, dim, index, negative=True)
-    filled = write(table, [positions], _one_value(value, input.dtype), Layout((dim,), dim), "set")
+    filled = write(
+        table, [positions], scalar("value", value, input.dtype), Layout((dim,), dim), "set"
+    )
     return filled.reshape(input.shape)

@@ -17,11 +17,10 @@ from jax import lax
 
 from functorch_lite._ops.boxes import Box, crop_along, embed
 from functorch_lite._ops.comparisons import where
-from functorch_lite._rules import Array, DType, Index, Scalar, Tensor, define_op, require, wrap
-from functorch_lite._rules.promotion import HALVES, convert
-from functorch_lite.dtypes import Category, category, result_type
+from functorch_lite._rules import Array, Index, Tensor, define_op, require, wrap
+from functorch_lite._rules.promotion import HALVES
 from functorch_lite.dtypes._types import is_inexact
-from functorch_lite.errors import DomainError, DTypeError, OutOfRangeError
+from functorch_lite.errors import DTypeError, OutOfRangeError
 from functorch_lite.shapes import Shape
 
 _SCATTERS = {
@@ -241,17 +240,3 @@ def reset(x: Tensor, positions: Sequence[Array], constant: Any, layout: Layout) 
     index = _stacked(positions)
     values = jnp.full(layout.values_shape(x.shape, index.shape[:-1]), constant, x.dtype)
     return _scatter(x, wrap(index), wrap(values), layout=layout, mode="set")
-
-
-def entry(value: Scalar, dtype: DType) -> Tensor:
-    """A tensor or a number as entries of `dtype`. As in PyTorch, a number has to fit."""
-    if isinstance(value, Tensor):
-        return value.to(dtype)
-    if category(result_type(value)) == Category.COMPLEX and dtype.kind not in "cb":
-        raise DTypeError(f"a complex value does not fit in {dtype}.")
-    if category(dtype) == Category.INTEGER:
-        limits = jnp.iinfo(dtype)
-        number = float(value) if isinstance(value, int) else value
-        fits = (number >= float(limits.min or -limits.max)) & (number <= float(limits.max))
-        require(fits, DomainError, f"the value {{}} does not fit in {dtype}.", number)
-    return convert(value, dtype)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from jax.core import max_dim
 
+from functorch_lite._ops._scalars import scalar
 from functorch_lite._ops.boxes import Box, covered, crop_along, embed
 from functorch_lite._ops.comparisons import where
 from functorch_lite._ops.joining import cat
-from functorch_lite._ops.lookup import entry
 from functorch_lite._rules import Scalar, Tensor, composite, require
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes._dims import known_less, show, sizes
@@ -34,7 +34,9 @@ def _constant(x: Tensor, amounts: dict[int, tuple[int, int]], value: Scalar) -> 
         box = box.along(dim, max_dim(before, 0), shape[dim])
         shape[dim] += max_dim(before, 0) + max_dim(after, 0)
     padded = embed(x, box, shape)
-    return padded if value is None else where(covered(box, shape), padded, entry(value, x.dtype))
+    if value is None:
+        return padded
+    return where(covered(box, shape), padded, scalar("value", value, x.dtype))
 
 
 def _check_room(x: Tensor, dim: int, amounts: Sequence[int], most: int, mode: str) -> None:
@@ -88,8 +90,6 @@ def pad(
             f"{input.shape}, but it is {show(widths)}."
         )
     amounts = dict(zip(reversed(range(input.ndim)), zip(widths[::2], widths[1::2])))
-    if getattr(value, "ndim", 0):
-        raise ShapeError("value must be one number.")
     if mode == "constant":
         return _constant(input, amounts, value)
     if mode not in _MODES:

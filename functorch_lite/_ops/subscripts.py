@@ -7,7 +7,6 @@ mask becomes positions. Outside `jit`, the starts of slices are data too, so tha
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,9 +14,11 @@ from typing import Any
 import jax
 import numpy as np
 
+from functorch_lite._ops._scalars import scalar
+from functorch_lite._ops._warnings import warn
 from functorch_lite._ops.boxes import Box, crop, paste, slice_extent
 from functorch_lite._ops.comparisons import where
-from functorch_lite._ops.lookup import Layout, checked, entry, read, write
+from functorch_lite._ops.lookup import Layout, checked, read, write
 from functorch_lite._rules import Array, Index, Mask, Raw, Scalar, Tensor, composite, wrap
 from functorch_lite._rules.declare import plain_function
 from functorch_lite._tensor.convert import is_array, to_array
@@ -78,10 +79,9 @@ def _as_tuple(index: Any) -> tuple[Any, ...]:
         return index
     is_short_list = isinstance(index, list) and len(index) <= _LONGEST_TUPLE_AS_LIST
     if is_short_list and not all(isinstance(item, int | float | np.generic) for item in index):
-        warnings.warn(
+        warn(
             "As in PyTorch, a list of lists, tensors or slices indexes several dimensions. "
-            "Write x[tuple(index)] for that, or x[fl.tensor(index)] to index the first.",
-            stacklevel=6,
+            "Write x[tuple(index)] for that, or x[fl.tensor(index)] to index the first."
         )
         return tuple(index)
     return (index,)
@@ -109,10 +109,7 @@ def _as_item(item: Any) -> Any:
             "convert it with index.long().",
         )
     if array.dtype == uint8:
-        warnings.warn(
-            "As in PyTorch, a uint8 index is a mask. Write index.bool() or index.long().",
-            stacklevel=6,
-        )
+        warn("As in PyTorch, a uint8 index is a mask. Write index.bool() or index.long().")
         return wrap(array).to(np.dtype(bool))
     return wrap(array)
 
@@ -202,8 +199,16 @@ def true_positions(mask: Tensor, hint: str = FIXED_SIZE_HINT) -> tuple[np.ndarra
     return np.nonzero(np.atleast_1d(host_value(mask, hint=hint)))
 
 
-def _unmasked(arrays: list[Tensor]) -> list[Any]:
-    return [index for x in arrays for index in (true_positions(x) if _is_mask(x) else [x])]
+def _indices(input: Tensor, plan: Plan, arrays: list[Tensor]) -> list[Any]:
+    """An index for each of the plan's dimensions, with every mask turned into positions."""
+    indices = [index for x in arrays for index in (true_positions(x) if _is_mask(x) else [x])]
+    if concrete(input.array) is None:  # the step cannot raise here, not even for `x[[0, 99]]`
+        for index, dim, named in zip(indices, plan.dims, plan.named):
+            known = concrete(unwrap(index))
+            if known is not None and known.size:
+                for extreme in (np.asarray(known).min(), np.asarray(known).max()):
+                    position_in(int(extreme), plan.view[dim], named)
+    return indices
 
 
 def _movable(input: Tensor, plan: Plan) -> tuple[Plan, tuple[int, ...]]:
@@ -227,7 +232,7 @@ def _getitem(
 def __getitem__(input: Tensor, index: Any) -> Tensor:
     """The entries that integers, slices, None, `...`, index tensors and masks pick."""
     plan, arrays = _parse(input.shape, _as_tuple(index))
-    return _getitem(input, _unmasked(arrays), *_movable(input, plan))
+    return _getitem(input, _indices(input, plan, arrays), *_movable(input, plan))
 
 
 def _fitted(value: Scalar, dtype: Any, shape: Sequence[int], mode: str) -> Tensor:
@@ -237,7 +242,7 @@ def _fitted(value: Scalar, dtype: Any, shape: Sequence[int], mode: str) -> Tenso
             f"cannot {mode} in place with a {result_type(value)} value, as the tensor is {dtype}.",
             "convert the tensor first, with x.to(dtype).",
         )
-    values = entry(value, dtype)
+    values = value.to(dtype) if isinstance(value, Tensor) else scalar("value", value, dtype)
     sizes = values.shape
     while sizes.ndim > len(shape) and sizes[0] == 1:
         sizes = sizes[1:]
@@ -293,14 +298,14 @@ def _apply_update(step: Any, input: Tensor, items: Sequence[Any], value: Any, mo
         from_end = len(plan.view) - plan.dims[-1]
         if len(sizes) < from_end or sizes[-from_end] == 1:
             return step(input, (), arrays[0], value, mode, *_movable(input, plan))
-    return step(input, _unmasked(arrays), None, value, mode, *_movable(input, plan))
+    return step(input, _indices(input, plan, arrays), None, value, mode, *_movable(input, plan))
 
 
 @plain_function(places="internal")
 def at_update(input: Tensor, index: Any, value: Any, mode: str) -> Tensor:
     """A copy of `input`, with `value` set, added, multiplied or compared in at `index`."""
     if isinstance(value, list | tuple):
-        exact = mode == "set" or input.is_complex()
+        exact = mode == "set" or is_inexact(input.dtype)
         value = wrap(to_array(value, input.dtype if exact else None))
     return _apply_update(_update_step, input, _as_tuple(index), value, mode)
 

@@ -12,6 +12,7 @@ import opt_einsum
 
 from functorch_lite._ops.products import contract, fresh_labels
 from functorch_lite._rules import Nested, Tensor, composite
+from functorch_lite.dtypes import promote_types
 from functorch_lite.dtypes._kinds import check_same
 from functorch_lite.errors import ArgumentError, ShapeError
 
@@ -108,12 +109,12 @@ def _simplify(term: _Term, sizes: dict[str, Any]) -> _Term:
     return _Term(x.reshape([sizes[label] for label in kept]), kept)
 
 
-def _keep(term: _Term, needed: str, dtype: Any) -> _Term:
-    """Sum over the labels that are not needed."""
+def _keep(term: _Term, needed: str) -> _Term:
+    """Sum over the labels that are not needed. Integers widen, as they do in `sum`."""
     axes = [axis for axis, label in enumerate(term.labels) if label not in needed]
     if not axes:
         return term
-    return _Term(term.tensor.sum(axes, dtype=dtype), "".join(filter(needed.count, term.labels)))
+    return _Term(term.tensor.sum(axes), "".join(filter(needed.count, term.labels)))
 
 
 def _pairs(terms: Sequence[_Term], output: str, sizes: dict[str, Any]) -> list[tuple[int, ...]]:
@@ -125,10 +126,11 @@ def _pairs(terms: Sequence[_Term], output: str, sizes: dict[str, Any]) -> list[t
 
 
 def _multiply(a: _Term, b: _Term, needed: str) -> _Term:
-    dtype = a.tensor.dtype
-    a, b = _keep(a, needed + b.labels, dtype), _keep(b, needed + a.labels, dtype)
+    a, b = _keep(a, needed + b.labels), _keep(b, needed + a.labels)
+    dtype = promote_types(a.tensor.dtype, b.tensor.dtype)
     labels = "".join(label for label in dict.fromkeys(needed) if label in a.labels + b.labels)
-    return _Term(contract(a.tensor, b.tensor, a.labels, b.labels, labels), labels)
+    product = contract(a.tensor.to(dtype), b.tensor.to(dtype), a.labels, b.labels, labels)
+    return _Term(product, labels)
 
 
 def _validate(equation: str, operands: Sequence[Tensor]) -> None:
@@ -152,7 +154,7 @@ def _einsum(equation: str, operands: Sequence[Tensor]) -> Tensor:
             needed = output + "".join(term.labels for term in (*others, *terms))
             product = _multiply(product, factor, needed)
         terms.append(product)
-    result, labels = _keep(terms[0], output, None)
+    result, labels = _keep(terms[0], output)
     return result.permute([labels.index(label) for label in output])
 
 

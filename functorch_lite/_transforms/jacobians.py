@@ -1,20 +1,31 @@
 """Jacobians and Hessians: trees like the output, whose leaves are trees like the input."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
 
+import jax
 import jax.numpy as jnp
 
+from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
+from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor, wrap
+from functorch_lite._tracing import concrete
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import transform_of
-from functorch_lite._transforms.derivatives import Argnums, pullback_at, push_forward
+from functorch_lite._transforms.derivatives import Argnums, Linear, pullback_at, push_forward
 from functorch_lite._transforms.point import Point, Side, at_argnums, has_zeros
 from functorch_lite._transforms.vmap import check_options, vmap
 from functorch_lite.errors import DTypeError
 
 P = ParamSpec("P")
+
+# A Hessian's columns on a CPU: how large the widest intermediate of a chunk should be, how many
+# columns keep matrix products efficient, and how many chunks make the loop worth having.
+_CHUNK_ELEMENTS = 3 * 2**17
+_MIN_COLUMNS = 16
+_MIN_CHUNKS = 4
 
 
 def jacrev(
@@ -87,8 +98,57 @@ def jacfwd(
 def hessian(
     func: Callable[P, Any], argnums: Argnums = 0, *, chunk_size: int | None = None
 ) -> Callable[P, Any]:
-    """The function that gives the Hessian of `func`, by forward mode over reverse mode."""
-    return jacfwd(jacrev(func, argnums), argnums, chunk_size=chunk_size)
+    """The function that gives the Hessian of `func`, by forward mode over reverse mode.
+
+    `chunk_size` bounds the columns at a time. Under `jit` on a CPU it defaults to as many as stay
+    in cache.
+    """
+    check_options("hessian", "error", chunk_size)
+    gradient = jacrev(func, argnums)
+
+    @transform_of(func, "hessian")
+    def second_derivatives(*args: Any, **kwargs: Any) -> Any:
+        with reopener()(forbid=True):
+            point = Point("hessian", *at_argnums("hessian", gradient, argnums, args, kwargs), False)
+        inputs = point.inputs
+        # Mirroring one triangle would be wrong: `detach` can make the result asymmetric.
+        with enable_grad():
+            floats, push, extras = jax.linearize(point.run, inputs.arrays, has_aux=True)
+        _, outputs, _ = point.finish(floats, extras)
+        _check_real(inputs, outputs)
+        columns = apply_no_grad(_all_columns(push, inputs.arrays, chunk_size))
+        spans = _spans(inputs.arrays)
+
+        def block(j: int, i: int) -> Any:
+            return jnp.moveaxis(columns[j][spans[i]], 0, -1)
+
+        return _assemble(outputs, inputs, argnums, block)
+
+    return second_derivatives
+
+
+def _all_columns(push: Linear, arrays: Sequence[Any], chunk_size: int | None) -> list[Any]:
+    """`push` of every basis vector, stacked along axis 0."""
+    positions = _positions(arrays)
+
+    def in_chunks_of(size: int | None) -> list[Any]:
+        return vmap(lambda i: push(_unit(arrays, i)), chunk_size=size)(positions)
+
+    # Outside `jit`, a loop would be compiled again at every call.
+    if chunk_size is not None or concrete(positions) is not None:
+        return in_chunks_of(chunk_size)
+    steps = jax.make_jaxpr(push)(list(arrays)).eqns
+    sizes = [var.aval.size for step in steps for var in step.outvars]
+    if not all(isinstance(size, int) for size in [*sizes, positions.size]):
+        return in_chunks_of(None)
+    widest = max([1, *sizes])
+    chunks = positions.size // max(_MIN_COLUMNS, _CHUNK_ELEMENTS // widest)
+    if chunks < _MIN_CHUNKS:
+        return in_chunks_of(None)
+    return jax.lax.platform_dependent(
+        cpu=lambda: in_chunks_of(math.ceil(positions.size / chunks)),
+        default=lambda: in_chunks_of(None),
+    )
 
 
 def _spans(arrays: Sequence[Any]) -> list[slice]:

@@ -1,0 +1,51 @@
+import jax
+import pytest
+import torch
+
+import functorch_lite as fl
+
+
+def partly_constant(lib, x):
+    with lib.no_grad():
+        y = x * x
+    return y * x
+
+
+def inner_gradient(lib, x):
+    with lib.no_grad():
+        y = lib.func.grad(lambda z: z * z * z)(x)
+    return y * x
+
+
+def enabled_again(lib, x):
+    with lib.no_grad(), lib.enable_grad():
+        return x * x
+
+
+@pytest.mark.parametrize("f", [partly_constant, inner_gradient, enabled_again])
+@pytest.mark.parametrize("wrap", [lambda f: f, fl.jit], ids=["eager", "jit"])
+def test_matches_pytorch_in_both_modes(f, wrap):
+    def derivatives(lib, wrap):
+        x, g = lib.tensor(2.0), wrap(lambda x: f(lib, x))
+        return g(x).item(), lib.func.grad(g)(x).item(), lib.func.jvp(g, (x,), (x,))[1].item()
+
+    assert derivatives(fl, wrap) == derivatives(torch, lambda f: f)
+
+
+def test_a_function_compiled_outside_obeys_it_inside():
+    square = fl.jit(lambda x: x * x)
+    assert fl.grad(square)(fl.tensor(3.0)).item() == 6
+    assert fl.grad(fl.no_grad()(square))(fl.tensor(3.0)).item() == 0
+
+
+def test_jax_grad_inside_is_unaffected():
+    with fl.no_grad():
+        assert not fl.is_grad_enabled()
+        assert jax.grad(lambda x: fl.mul(x, x))(3.0) == 6
+    assert jax.grad(fl.no_grad()(lambda x: fl.mul(x, x)))(3.0) == 0
+
+
+def test_a_pullback_called_inside_keeps_the_constants_of_its_forward_pass():
+    _, pullback = fl.vjp(lambda x: partly_constant(fl, x), fl.tensor(2.0))
+    with fl.no_grad():
+        assert pullback(fl.tensor(1.0))[0].item() == 4

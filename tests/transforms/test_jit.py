@@ -1,0 +1,101 @@
+import dataclasses
+import warnings
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import functorch_lite as fl
+
+
+def counting(f, **options):
+    traces = []
+
+    def traced(x, option=None):
+        traces.append(option)
+        return f(x, option)
+
+    return fl.jit(traced, **options), traces
+
+
+def test_floats_are_traced_and_other_leaves_are_static():
+    f, traces = counting(lambda x, k: x * k)
+    assert [f(fl.tensor(2), k).item() for k in (1.5, np.float32(2.5), 3, 3, True)] == [
+        3,
+        5,
+        6,
+        6,
+        2,
+    ]
+    assert traces[1:] == [3, True]
+    assert fl.jit(lambda x, mode: (x, mode))(fl.ones(1), "sum")[1] == "sum"
+
+
+def test_a_traced_float_promotes_as_a_python_number(x64):
+    f = lambda x, beta: x * (1 - beta)
+    for x in [fl.tensor(1, dtype=d) for d in (fl.int8, fl.bfloat16, fl.float32, fl.float64)]:
+        got, want = fl.jit(f)(x, 0.999), f(x, 0.999)
+        assert (got.dtype, got.item()) == (want.dtype, want.item())
+
+
+def test_static_argnames_by_position_and_keyword():
+    f, traces = counting(lambda x, p: x if p > 0.5 else -x, static_argnames="option")
+    assert [f(fl.tensor(1), 0.9).item(), f(fl.tensor(1), option=0.1).item()] == [1, -1]
+    assert traces == [0.9, 0.1]
+    assert fl.jit(static_argnames=["p"])(lambda p: p > 0)(1.0) is True
+
+
+def test_donation():
+    x, y = fl.ones(4) * 2, fl.ones(4)
+    assert fl.jit(lambda x, y: x + y, donate_argnames="x")(x, y=y).tolist() == [3] * 4
+    assert (x.array.is_deleted(), y.array.is_deleted()) == (True, False)
+
+
+def test_array_kinds_and_dict_order_are_kept():
+    tree = {"z": jnp.ones(1), "a": np.ones(1), "m": {"y": fl.Var([1.0], False), "b": None}}
+    out, order = fl.jit(lambda tree: (tree, "".join(tree) + "".join(tree["m"])))(tree)
+    assert (order, list(out), list(out["m"])) == ("zamyb", ["z", "a", "m"], ["y", "b"])
+    assert isinstance(out["z"], jax.Array)
+    assert (type(out["a"]), out["m"]["y"].requires_grad) == (fl.Tensor, False)
+    first = fl.jit(lambda tree: next(iter(tree)))
+    assert [first({"a": 1.0, "b": 1.0}), first({"b": 1.0, "a": 1.0})] == ["a", "b"]
+
+
+@dataclasses.dataclass
+class Config:
+    factor: object
+
+
+def test_changing_a_mutable_argument_compiles_again():
+    f, traces = counting(lambda x, config: x * config.factor)
+    config = Config(2)
+    assert [f(fl.tensor(1), config).item(), f(fl.tensor(1), Config(2)).item()] == [2, 2]
+    config.factor = 3
+    assert (f(fl.tensor(1), config).item(), len(traces)) == (3, 2)
+
+
+def test_recompiling_warns_once_and_names_the_argument():
+    f = fl.jit(lambda x, options: x + options["step"])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for step in range(12):
+            f(fl.ones(1), {"step": step})
+    (warning,) = caught
+    assert "options['step'] keeps changing" in str(warning.message)
+    assert warning.filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("call", "mention"),
+    [
+        (lambda: fl.jit(lambda p: 1 if p > 0 else 0)(0.5), "static_argnames"),
+        (lambda: fl.jit(lambda x: 1 if x > 0 else 0)(fl.ones(1)), "control flow.*jit"),
+        (lambda: fl.jit(lambda x: x, static_argnames="y"), r"no argument \['y'\]"),
+        (lambda: fl.jit(lambda x: x, static_argnames="x")(fl.ones(1)), "holds a tensor"),
+        (lambda: fl.jit(lambda x: x)(Config(fl.ones(2))), "register_dataclass"),
+    ],
+)
+def test_mistakes(call, mention):
+    with pytest.raises(fl.Error, match=mention):
+        call()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 
-from functorch_lite._ops._axes import ValuesIndices, at_least_1d, positions
+from functorch_lite._ops._axes import ValuesIndices, positions, vectorized
 from functorch_lite._ops.comparisons import where
 from functorch_lite._rules import ORDERED, Array, Dims, Raw, Tensor, composite, define_op, wrap
 from functorch_lite.dtypes._types import int64, stored
@@ -28,11 +28,15 @@ def _extreme(x: Array, *, dims: tuple[int, ...], largest: bool) -> Array:
     return (jnp.max if largest else jnp.min)(x, dims, keepdims=True)
 
 
+def shared_among_ties(g: Tensor, chosen: Tensor, x: Tensor, dims: tuple[int, ...]) -> Tensor:
+    """The gradient of an element that was `chosen` from `x` by its value."""
+    tied = (x == chosen) | (x.isnan() & chosen.isnan())
+    return where(tied, g / wrap(tied.array.sum(dims, keepdims=True)), 0)
+
+
 @_extreme.defvjp
 def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], largest: bool) -> Tensor:
-    # Ties share the gradient. If there is a NaN, it is the result.
-    tied = (x == out).array | (x != x).array
-    return where(wrap(tied), (g / wrap(tied.sum(dims, keepdims=True))), 0)
+    return shared_among_ties(g, out, x, dims)
 
 
 def _arg_extreme(x: Array, dim: int, largest: bool) -> Array:
@@ -55,13 +59,16 @@ def _shared(input: Tensor, dim: Dims, keepdim: bool, largest: bool) -> Tensor:
     return _extreme(input, dims=normalize_dims(dim, input.ndim), largest=largest).reshape(shape)
 
 
-@composite(promote="common", accepts=ORDERED, widen=False)
+_AT_NAN = "A NaN result sends its gradient to the NaN elements; PyTorch's is NaN for all."
+
+
+@composite(promote="common", accepts=ORDERED, widen=False, differs=_AT_NAN)
 def amax(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
     """The largest element over `dim`. Ties share the gradient."""
     return _shared(input, dim, keepdim, largest=True)
 
 
-@composite(promote="common", accepts=ORDERED, widen=False)
+@composite(promote="common", accepts=ORDERED, widen=False, differs=_AT_NAN)
 def amin(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
     """The smallest element over `dim`. Ties share the gradient."""
     return _shared(input, dim, keepdim, largest=False)
@@ -82,6 +89,8 @@ def _check_form(input: Any, *args: Any, **kwargs: Any) -> None:
             "takes one dimension, as a Python int, or a second tensor.",
             "use amax or amin for several dimensions, and clamp for a bound that is a number.",
         )
+    if isinstance(second, Tensor) and not isinstance(input, Tensor):
+        raise ArgumentError("the first operand is a number.", "use maximum or minimum.")
     if second is not None and kwargs.get("other") is not None:
         raise ArgumentError("takes a dimension or a second tensor, but not both.")
     if type(second) is not int and (args[1:2] == (True,) or kwargs.get("keepdim")):
@@ -96,7 +105,7 @@ def _any_form(input: Tensor, dim: Any, keepdim: bool, other: Tensor | None, larg
         return _shared(input, None, False, largest)
     dim = normalize_dim(dim, input.ndim)
     shape = infer_reduction(input.shape, dim, keepdim, op="max")
-    values, indices = _first_extreme(at_least_1d(input), dim=dim, largest=largest)
+    values, indices = _first_extreme(vectorized(input), dim=dim, largest=largest)
     return ValuesIndices(values.reshape(shape), indices.reshape(shape))
 
 
@@ -133,7 +142,7 @@ def min(
 def _position(input: Tensor, dim: int | None, keepdim: bool, largest: bool) -> Tensor:
     axis = None if dim is None else normalize_dim(dim, input.ndim)
     shape = infer_reduction(input.shape, axis, keepdim, op="argmax")
-    x = input.reshape(-1) if axis is None else at_least_1d(input)
+    x = input.reshape(-1) if axis is None else vectorized(input)
     return wrap(_arg_extreme(x.detach().array, axis or 0, largest).reshape(shape))
 
 

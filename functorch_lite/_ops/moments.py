@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from jax import lax
 
+from functorch_lite._ops._checks import nan_unless
 from functorch_lite._ops._warnings import warn
 from functorch_lite._ops.comparisons import where
 from functorch_lite._ops.reductions import count_over
-from functorch_lite._rules import INEXACT, Array, Dims, Tensor, composite, define_op, scale
-from functorch_lite.errors import ArgumentError
+from functorch_lite._rules import (
+    INEXACT,
+    Array,
+    Dims,
+    Index,
+    Tensor,
+    composite,
+    define_op,
+    require,
+    scale,
+)
+from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeError
 from functorch_lite.shapes import infer_reduction
 from functorch_lite.shapes._dims import known_less, normalize_dims
 
@@ -40,8 +53,7 @@ def _squared_deviations(x: Array, *, dims: tuple[int, ...]) -> Array:
 
 @_squared_deviations.defvjp
 def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
-    centered = _centered(x, dims=dims)
-    return scale(2 * g, centered.conj() if x.is_complex() else centered)
+    return scale(2 * g, _centered(x, dims=dims).conj())
 
 
 def _freedom(count: int, correction: float) -> float:
@@ -118,3 +130,71 @@ def std_mean(
     """`std` and `mean` over `dim`."""
     variance, mean = var_mean(input, dim, unbiased, keepdim, correction=correction)
     return _root(variance), mean
+
+
+def _check_aweights(input: Any, *, aweights: Any = None, **_: Any) -> None:
+    if isinstance(aweights, Tensor) and not aweights.is_floating_point():
+        raise DTypeError(
+            f"aweights must be floating, not {aweights.dtype}.",
+            "pass counts as fweights, or use aweights.float().",
+        )
+
+
+def _observation_weights(weights: Tensor, name: str, rows: Tensor) -> Tensor:
+    count = rows.shape[1]
+    if weights.ndim > 1 or weights.numel() != count:
+        raise ShapeError(
+            f"{name} must have one entry for each of {count} observations, "
+            f"but has shape {weights.shape}."
+        )
+    weights = weights.real.reshape(count).to(rows.real.dtype)
+    require(weights >= 0, DomainError, f"{name} cannot be negative, but holds {{}}.", weights)
+    return nan_unless(weights >= 0, weights)
+
+
+@composite(promote="float", validate=_check_aweights)
+def cov(
+    input: Tensor,
+    *,
+    correction: int = 1,
+    fweights: Index | None = None,
+    aweights: Tensor | None = None,
+) -> Tensor:
+    """The covariance matrix of the rows of `input`, whose columns are observations.
+
+    `fweights` says how often each observation occurs, and `aweights` how much it matters.
+    """
+    if input.ndim > 2:
+        raise ShapeError(f"takes [variables, observations], not {input.shape}.")
+    rows = input if input.ndim == 2 else input.reshape(1, input.numel())
+    if fweights is None and aweights is None:
+        centered = _centered(rows, dims=(1,))
+        return (centered @ centered.conj().mT / _freedom(rows.shape[1], correction)).squeeze()
+
+    counts: Any = 1 if fweights is None else _observation_weights(fweights, "fweights", rows)
+    shares: Any = 1 if aweights is None else _observation_weights(aweights, "aweights", rows)
+    weights = counts * shares
+    total = weights.sum()
+    require(total != 0, DomainError, "the weights sum to zero.")
+    for _ in range(2):  # the second pass removes what rounding left of a large mean
+        rows = rows - (rows * weights).sum(1, keepdim=True) / total
+    freedom = total - correction * (weights * shares).sum() / total
+    return ((rows * weights) @ rows.conj().mT / freedom.clamp(min=0)).squeeze()
+
+
+@composite(promote="float")
+def corrcoef(input: Tensor) -> Tensor:
+    """Pearson's correlations between the rows of `input`, whose columns are observations."""
+    covariance = cov(input)
+    if not covariance.ndim:
+        return covariance / covariance
+    deviation = covariance.diagonal().real.sqrt()
+    result = covariance / deviation.unsqueeze(1) / deviation
+
+    def bounded(x: Tensor) -> Tensor:
+        """Undo rounding past 1, without losing the derivatives there."""
+        return x + (x.clamp(-1, 1) - x).detach()
+
+    return (
+        bounded(result.real) + bounded(result.imag) * 1j if input.is_complex() else bounded(result)
+    )

@@ -96,7 +96,8 @@ def ctc_loss(
     reduction = chosen_reduction(None, None, reduction)
     if log_probs.ndim not in (2, 3):
         raise ShapeError(
-            f"log_probs must be [frames, batch, classes] or [frames, classes], not {log_probs.shape}."
+            "log_probs must be [frames, batch, classes] or [frames, classes], "
+            f"not {log_probs.shape}."
         )
     batched = log_probs if log_probs.ndim == 3 else log_probs.unsqueeze(1)
     frames, batch, classes = batched.shape

@@ -7,14 +7,14 @@ PAIR = T(2, 3), T(2, 3)
 CHANCES = T(2, 3, low=0.05, high=0.95)
 WEIGHT = T(2, 3, low=0.5)
 FIXED_WEIGHT = T(3, low=0.5, constant=True)
-SIGNS = T(2, 3, make=np.sign, constant=True)
+SIGNS = T(2, 3, make=lambda x: np.where(x > 0, 1, -1), constant=True)
 KINKS = T.of([0.0, 1.0, -1.0]), T.of([0.0, 0.0, 0.0])
 UNEQUAL = Bad(fl.ShapeError, "[2, 1]", T(2, low=0, high=1), T(2, 1, low=0, high=1))
 
 record(
     "F.mse_loss",
-    S(*PAIR, weight=WEIGHT),
     S(*PAIR, reduction="none"),
+    S(*PAIR, weight=WEIGHT),
     Bad(fl.ShapeError, "weight", *PAIR, weight=T(3)),
     Bad(fl.ArgumentError, "reduction", *PAIR, reduction="average"),
 )

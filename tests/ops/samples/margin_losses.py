@@ -3,7 +3,7 @@ import numpy as np
 import functorch_lite as fl
 from tests.records import Bad, Kink, S, T, index, record
 
-SIGNS = T(4, make=np.sign, constant=True)
+SIGNS = T(4, make=lambda x: np.where(x > 0, 1, -1), constant=True)
 TRIPLET = T(4, 3), T(4, 3), T(4, 3)
 
 

@@ -2,7 +2,7 @@ import functorch_lite as fl
 from tests.records import Bad, Kink, S, T, index, record
 
 INTEGERS = Bad(fl.DTypeError, "int", index(3, high=3))
-WEIGHTS = {"fweights": index(4, low=1, high=4), "aweights": T(4, low=0.5)}
+WEIGHTS = {"fweights": index(4, low=1, high=4), "aweights": T(4, low=0.5, dtype="float64")}
 
 record(
     "fl.var",

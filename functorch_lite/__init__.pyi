@@ -18,8 +18,10 @@ from functorch_lite import (
     testing,
 )
 from functorch_lite._io.trees import load, save
+from functorch_lite._ops._axes import ValuesIndices
 from functorch_lite._ops.convolution import PerAxis
 from functorch_lite._ops.extrema import MinMax
+from functorch_lite._ops.histograms import Histogram
 from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.linalg.lu import PLU
 from functorch_lite._ops.rounding import MantissaExponent
@@ -131,6 +133,7 @@ __all__ = [
     "arctanh",
     "argmax",
     "argmin",
+    "argsort",
     "argwhere",
     "as_tensor",
     "asarray",
@@ -147,6 +150,7 @@ __all__ = [
     "bernoulli",
     "bfloat16",
     "bilinear",
+    "bincount",
     "bitwise_and",
     "bitwise_left_shift",
     "bitwise_not",
@@ -159,6 +163,7 @@ __all__ = [
     "broadcast_shapes",
     "broadcast_tensors",
     "broadcast_to",
+    "bucketize",
     "can_cast",
     "cartesian_prod",
     "cat",
@@ -196,14 +201,19 @@ __all__ = [
     "conv_transpose2d",
     "conv_transpose3d",
     "copysign",
+    "corrcoef",
     "cos",
     "cosh",
     "cosine_similarity",
     "count_nonzero",
+    "cov",
     "cross",
     "cuda",
+    "cummax",
+    "cummin",
     "cumprod",
     "cumsum",
+    "cumulative_trapezoid",
     "define_op",
     "deg2rad",
     "det",
@@ -214,6 +224,7 @@ __all__ = [
     "diagflat",
     "diagonal",
     "diagonal_scatter",
+    "diff",
     "digamma",
     "dist",
     "div",
@@ -273,6 +284,7 @@ __all__ = [
     "grad_and_value",
     "grad_norms",
     "gradcheck",
+    "gradient",
     "greater",
     "greater_equal",
     "group_norm",
@@ -283,6 +295,8 @@ __all__ = [
     "hardshrink",
     "heaviside",
     "hessian",
+    "histc",
+    "histogram",
     "hsplit",
     "hstack",
     "hvp",
@@ -312,6 +326,7 @@ __all__ = [
     "is_tensor",
     "isclose",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "isneginf",
@@ -323,6 +338,7 @@ __all__ = [
     "jit",
     "jvp",
     "kron",
+    "kthvalue",
     "layer_norm",
     "lcm",
     "ldexp",
@@ -342,6 +358,7 @@ __all__ = [
     "log_softmax",
     "logaddexp",
     "logaddexp2",
+    "logcumsumexp",
     "logdet",
     "logical_and",
     "logical_not",
@@ -365,12 +382,15 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
     "mm",
+    "mode",
     "moveaxis",
     "movedim",
+    "msort",
     "mul",
     "multinomial",
     "multiply",
@@ -379,6 +399,8 @@ __all__ = [
     "nan",
     "nan_to_num",
     "nanmean",
+    "nanmedian",
+    "nanquantile",
     "nansum",
     "narrow",
     "ne",
@@ -412,6 +434,7 @@ __all__ = [
     "promote_tensors",
     "promote_types",
     "put",
+    "quantile",
     "rad2deg",
     "rand",
     "rand_like",
@@ -447,6 +470,7 @@ __all__ = [
     "scatter",
     "scatter_add",
     "scatter_reduce",
+    "searchsorted",
     "select",
     "select_scatter",
     "selu",
@@ -462,6 +486,7 @@ __all__ = [
     "slice_scatter",
     "slogdet",
     "softmax",
+    "sort",
     "special",
     "split",
     "split_with_sizes",
@@ -489,8 +514,11 @@ __all__ = [
     "testing",
     "threshold",
     "tile",
+    "topk",
     "trace",
     "transpose",
+    "trapezoid",
+    "trapz",
     "tril",
     "tril_indices",
     "triu",
@@ -503,6 +531,8 @@ __all__ = [
     "uint8",
     "unbind",
     "unflatten",
+    "unique",
+    "unique_consecutive",
     "unravel_index",
     "unsqueeze",
     "value_and_grad",
@@ -646,6 +676,15 @@ def argmin(
 ) -> Tensor:
     """The index of the first smallest element along `dim`, or in the flattened tensor."""
 
+def argsort(
+    input: TensorLike,
+    dim: builtins.int = -1,
+    descending: builtins.bool = False,
+    *,
+    stable: builtins.bool | None = False,
+) -> Tensor:
+    """The indices that sort `input` along `dim`. Ties keep their order, whatever `stable` says."""
+
 def argwhere(input: TensorLike) -> Tensor:
     """The positions of the nonzero entries, one to a row."""
 
@@ -704,6 +743,11 @@ def bilinear(
 ) -> Tensor:
     """`input1 @ weight[o] @ input2 + bias[o]` for each output `o`."""
 
+def bincount(
+    input: TensorLike, weights: TensorLike | None = None, minlength: builtins.int = 0
+) -> Tensor:
+    """How often each of 0, 1, 2... occurs in a vector; or the sum of the `weights` at each."""
+
 def bitwise_and(input: TensorLike, other: TensorLike) -> Tensor:
     """`input & other`."""
 
@@ -738,6 +782,15 @@ def broadcast_to(
     input: TensorLike, size: builtins.int | Sequence[builtins.int], *more: builtins.int
 ) -> Tensor:
     """Broadcast to `size`, in which -1 keeps a dimension as it is."""
+
+def bucketize(
+    input: TensorLike,
+    boundaries: TensorLike,
+    *,
+    out_int32: builtins.bool = False,
+    right: builtins.bool = False,
+) -> Tensor:
+    """The bucket of each value: `searchsorted` in a vector of `boundaries`."""
 
 def cartesian_prod(*tensors: TensorLike) -> Tensor:
     """Every way to pick one entry from each vector, one to a row."""
@@ -881,6 +934,9 @@ def conv_transpose3d(
 def copysign(input: TensorLike, other: TensorLike) -> Tensor:
     """The magnitude of `input`, with the sign of `other`."""
 
+def corrcoef(input: TensorLike) -> Tensor:
+    """Pearson's correlations between the rows of `input`, whose columns are observations."""
+
 def cos(input: TensorLike) -> Tensor:
     """The cosine of an angle in radians."""
 
@@ -895,14 +951,34 @@ def cosine_similarity(
 def count_nonzero(input: TensorLike, dim: Dims = None) -> Tensor:
     """How many elements are not zero."""
 
+def cov(
+    input: TensorLike,
+    *,
+    correction: builtins.int = 1,
+    fweights: TensorLike | None = None,
+    aweights: TensorLike | None = None,
+) -> Tensor:
+    """The covariance matrix of the rows of `input`, whose columns are observations."""
+
 def cross(input: TensorLike, other: TensorLike, dim: builtins.int | None = None) -> Tensor:
     """`linalg.cross`, except that `dim` defaults to the first dimension of size 3."""
+
+def cummax(input: TensorLike, dim: builtins.int) -> ValuesIndices:
+    """The running maximum along `dim`, and the latest index that attains it."""
+
+def cummin(input: TensorLike, dim: builtins.int) -> ValuesIndices:
+    """The running minimum along `dim`, and the latest index that attains it."""
 
 def cumprod(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
     """The running product along `dim`."""
 
 def cumsum(input: TensorLike, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
     """The running sum along `dim`."""
+
+def cumulative_trapezoid(
+    y: TensorLike, x: TensorLike | None = None, *, dx: Scalar | None = None, dim: builtins.int = -1
+) -> Tensor:
+    """`trapezoid` up to each point after the first."""
 
 def deg2rad(input: TensorLike) -> Tensor:
     """Degrees to radians."""
@@ -937,6 +1013,15 @@ def diagonal_scatter(
     dim2: builtins.int = 1,
 ) -> Tensor:
     """A copy with `src` in place of `input.diagonal(offset, dim1, dim2)`."""
+
+def diff(
+    input: TensorLike,
+    n: builtins.int = 1,
+    dim: builtins.int = -1,
+    prepend: TensorLike | None = None,
+    append: TensorLike | None = None,
+) -> Tensor:
+    """Each element minus the one before it along `dim`, `n` times over."""
 
 def digamma(input: TensorLike) -> Tensor:
     """The derivative of `lgamma`."""
@@ -1096,6 +1181,11 @@ def ge(input: TensorLike, other: TensorLike) -> Tensor:
 def ger(input: TensorLike, vec2: TensorLike) -> Tensor:
     """The matrix of all products of two vectors' elements."""
 
+def gradient(
+    input: TensorLike, *, spacing: Nested = None, dim: Dims = None, edge_order: builtins.int = 1
+) -> tuple[Tensor, ...]:
+    """Central differences along each `dim`, and one-sided ones of `edge_order` at the ends."""
+
 def greater(input: TensorLike, other: TensorLike) -> Tensor:
     """`input > other`."""
 
@@ -1141,6 +1231,19 @@ def hardshrink(input: TensorLike, lambd: Scalar = 0.5) -> Tensor:
 
 def heaviside(input: TensorLike, values: TensorLike) -> Tensor:
     """The step function: 0 below 0, `values` at 0, and 1 above."""
+
+def histc(input: TensorLike, bins: builtins.int = 100, min: Scalar = 0, max: Scalar = 0) -> Tensor:
+    """The counts in equal bins from `min` to `max`; if those are equal, over the data's range."""
+
+def histogram(
+    input: TensorLike,
+    bins: TensorLike | builtins.int = 100,
+    *,
+    range: tuple[builtins.float, builtins.float] | None = None,
+    weight: TensorLike | None = None,
+    density: builtins.bool = False,
+) -> Histogram:
+    """The counts in each bin, and the bins' edges. `bins` is those edges, or a number of bins."""
 
 def hsplit(
     input: TensorLike, indices_or_sections: builtins.int | Sequence[builtins.int]
@@ -1229,6 +1332,15 @@ def isclose(
 def isfinite(input: TensorLike) -> Tensor:
     """Whether the element is neither infinite nor NaN."""
 
+def isin(
+    elements: TensorLike,
+    test_elements: TensorLike,
+    *,
+    assume_unique: builtins.bool = False,
+    invert: builtins.bool = False,
+) -> Tensor:
+    """Whether each of `elements` is among `test_elements`. It never needs `assume_unique`."""
+
 def isinf(input: TensorLike) -> Tensor:
     """Whether the element is infinite."""
 
@@ -1260,6 +1372,11 @@ def istft(
 
 def kron(input: TensorLike, other: TensorLike) -> Tensor:
     """The Kronecker product: a block `x * other` for each element `x` of `input`."""
+
+def kthvalue(
+    input: TensorLike, k: builtins.int, dim: builtins.int = -1, keepdim: builtins.bool = False
+) -> ValuesIndices:
+    """The `k`-th smallest element along `dim`, counting from 1."""
 
 def layer_norm(
     input: TensorLike,
@@ -1322,6 +1439,9 @@ def logaddexp(input: TensorLike, other: TensorLike) -> Tensor:
 
 def logaddexp2(input: TensorLike, other: TensorLike) -> Tensor:
     """`log2(2 ** input + 2 ** other)`, without overflow."""
+
+def logcumsumexp(input: TensorLike, dim: builtins.int) -> Tensor:
+    """`log(cumsum(exp(input)))`, without overflow. An element of -inf has a zero gradient."""
 
 def logdet(input: TensorLike) -> Tensor:
     """The logarithm of the determinant. It is NaN for a negative one, unless `input` is complex."""
@@ -1406,6 +1526,11 @@ def mean(
 ) -> Tensor:
     """The mean over `dim`, or over all elements."""
 
+def median(
+    input: TensorLike, dim: builtins.int | None = None, keepdim: builtins.bool = False
+) -> Any:
+    """The middle element, or the lower of two; NaN if there is one. With `dim`, its index too."""
+
 def meshgrid(
     *tensors: TensorLike | Sequence[TensorLike], indexing: str | None = None
 ) -> tuple[Tensor, ...]:
@@ -1426,6 +1551,11 @@ def minimum(input: TensorLike, other: TensorLike) -> Tensor:
 def mm(input: TensorLike, mat2: TensorLike) -> Tensor:
     """The product of two matrices."""
 
+def mode(
+    input: TensorLike, dim: builtins.int = -1, keepdim: builtins.bool = False
+) -> ValuesIndices:
+    """The smallest of the most frequent elements along `dim`, and its last index."""
+
 def moveaxis(
     input: TensorLike,
     source: builtins.int | Sequence[builtins.int],
@@ -1439,6 +1569,9 @@ def movedim(
     destination: builtins.int | Sequence[builtins.int],
 ) -> Tensor:
     """Move the dimensions `source` to the positions `destination`. The rest keep their order."""
+
+def msort(input: TensorLike) -> Tensor:
+    """The values sorted along the first dimension."""
 
 def mul(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`."""
@@ -1477,6 +1610,21 @@ def nanmean(
     dtype: DType | None = None,
 ) -> Tensor:
     """The mean of the elements that are not NaN."""
+
+def nanmedian(
+    input: TensorLike, dim: builtins.int | None = None, keepdim: builtins.bool = False
+) -> Any:
+    """`median` of the elements that are not NaN."""
+
+def nanquantile(
+    input: TensorLike,
+    q: TensorLike,
+    dim: builtins.int | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    interpolation: str = "linear",
+) -> Tensor:
+    """`quantile` of the elements that are not NaN."""
 
 def nansum(
     input: TensorLike,
@@ -1614,6 +1762,16 @@ def put(
     input: TensorLike, index: TensorLike, source: TensorLike, accumulate: builtins.bool = False
 ) -> Tensor:
     """A copy with `source` at `index` of the flattened input; or added there, to `accumulate`."""
+
+def quantile(
+    input: TensorLike,
+    q: TensorLike,
+    dim: builtins.int | None = None,
+    keepdim: builtins.bool = False,
+    *,
+    interpolation: str = "linear",
+) -> Tensor:
+    """The `q`-th quantile along `dim`, or of all elements. A vector `q` adds a first dimension."""
 
 def rad2deg(input: TensorLike) -> Tensor:
     """Radians to degrees."""
@@ -1802,6 +1960,17 @@ def scatter_reduce(
 ) -> Tensor:
     """As `scatter`, but values that meet are reduced by "sum", "prod", "mean", "amax" or "amin"."""
 
+def searchsorted(
+    sorted_sequence: TensorLike,
+    input: TensorLike,
+    *,
+    out_int32: builtins.bool = False,
+    right: builtins.bool = False,
+    side: str | None = None,
+    sorter: TensorLike | None = None,
+) -> Tensor:
+    """Where each value would go in the last dimension of `sorted_sequence`, to keep it sorted."""
+
 def select(input: TensorLike, dim: builtins.int, index: TensorLike | builtins.int) -> Tensor:
     """The slice at `index` along `dim`, without that dimension."""
 
@@ -1849,6 +2018,15 @@ def slogdet(A: TensorLike) -> Slogdet:
 
 def softmax(input: TensorLike, dim: builtins.int, dtype: DType | None = None) -> Tensor:
     """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
+
+def sort(
+    input: TensorLike,
+    dim: builtins.int = -1,
+    descending: builtins.bool = False,
+    *,
+    stable: builtins.bool | None = False,
+) -> ValuesIndices:
+    """The sorted values along `dim`, and `argsort`."""
 
 def split(
     input: TensorLike,
@@ -1985,11 +2163,30 @@ def tile(
 ) -> Tensor:
     """Copies of the whole tensor side by side, so many along each of the last dimensions."""
 
+def topk(
+    input: TensorLike,
+    k: builtins.int,
+    dim: builtins.int = -1,
+    largest: builtins.bool = True,
+    sorted: builtins.bool = True,
+) -> ValuesIndices:
+    """The `k` largest, or smallest, elements along `dim`. They are always in order."""
+
 def trace(input: TensorLike) -> Tensor:
     """The sum of a matrix's diagonal."""
 
 def transpose(input: TensorLike, dim0: builtins.int, dim1: builtins.int) -> Tensor:
     """Swap two dimensions."""
+
+def trapezoid(
+    y: TensorLike, x: TensorLike | None = None, *, dx: Scalar | None = None, dim: builtins.int = -1
+) -> Tensor:
+    """The integral along `dim` by the trapezoid rule, at points `x` or a spacing `dx` (or 1)."""
+
+def trapz(
+    y: TensorLike, x: TensorLike | None = None, *, dx: Scalar | None = None, dim: builtins.int = -1
+) -> Tensor:
+    """The integral along `dim` by the trapezoid rule, at points `x` or a spacing `dx` (or 1)."""
 
 def tril(input: TensorLike, diagonal: builtins.int = 0) -> Tensor:
     """The lower triangle, up to and including `diagonal`, with zeros above it."""
@@ -2028,6 +2225,23 @@ def unbind(input: TensorLike, dim: builtins.int = 0) -> tuple[Tensor, ...]:
 
 def unflatten(input: TensorLike, dim: builtins.int, sizes: Sequence[builtins.int]) -> Tensor:
     """Split dimension `dim` into several, of these `sizes`. One may be -1."""
+
+def unique(
+    input: TensorLike,
+    sorted: builtins.bool = True,
+    return_inverse: builtins.bool = False,
+    return_counts: builtins.bool = False,
+    dim: builtins.int | None = None,
+) -> Any:
+    """The distinct elements, or slices along `dim`, always sorted. No two NaNs are equal."""
+
+def unique_consecutive(
+    input: TensorLike,
+    return_inverse: builtins.bool = False,
+    return_counts: builtins.bool = False,
+    dim: builtins.int | None = None,
+) -> Any:
+    """The first of each run of equal elements, or of equal slices along `dim`."""
 
 def unravel_index(
     indices: TensorLike, shape: builtins.int | Sequence[builtins.int]

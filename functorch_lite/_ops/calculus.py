@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from functorch_lite._ops.views import cat
+from functorch_lite._ops.joining import cat
 from functorch_lite._rules import Dims, Nested, Raw, Scalar, Tensor, composite
 from functorch_lite.dtypes._types import int64, is_inexact
 from functorch_lite.errors import ArgumentError, DimError, ShapeError

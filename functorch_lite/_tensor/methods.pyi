@@ -3,7 +3,9 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
+from functorch_lite._ops._axes import ValuesIndices
 from functorch_lite._ops.extrema import MinMax
+from functorch_lite._ops.histograms import Histogram
 from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.rounding import MantissaExponent
 from functorch_lite._rules import Dims, DType, Key, Scalar
@@ -94,6 +96,15 @@ class Methods:
         """The index of the first largest element along `dim`, or in the flattened tensor."""
     def argmin(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
         """The index of the first smallest element along `dim`, or in the flattened tensor."""
+    def argsort(
+        self,
+        /,
+        dim: builtins.int = -1,
+        descending: builtins.bool = False,
+        *,
+        stable: builtins.bool | None = False,
+    ) -> Tensor:
+        """The indices that sort `input` along `dim`. Ties keep their order, whatever `stable` says."""
     def argwhere(self, /) -> Tensor:
         """The positions of the nonzero entries, one to a row."""
     def asin(self, /) -> Tensor:
@@ -114,6 +125,8 @@ class Methods:
         """Ones with the probabilities in `input`, and otherwise zeros. `p` replaces those."""
     def bfloat16(self, /) -> Tensor:
         """The tensor as bfloat16."""
+    def bincount(self, /, weights: TensorLike | None = None, minlength: builtins.int = 0) -> Tensor:
+        """How often each of 0, 1, 2... occurs in a vector; or the sum of the `weights` at each."""
     def bitwise_and(self, /, other: TensorLike) -> Tensor:
         """`input & other`."""
     def bitwise_left_shift(self, /, other: TensorLike) -> Tensor:
@@ -168,18 +181,33 @@ class Methods:
         """The tensor itself, since every tensor is contiguous."""
     def copysign(self, /, other: TensorLike) -> Tensor:
         """The magnitude of `input`, with the sign of `other`."""
+    def corrcoef(self, /) -> Tensor:
+        """Pearson's correlations between the rows of `input`, whose columns are observations."""
     def cos(self, /) -> Tensor:
         """The cosine of an angle in radians."""
     def cosh(self, /) -> Tensor:
         """The hyperbolic cosine."""
     def count_nonzero(self, /, dim: Dims = None) -> Tensor:
         """How many elements are not zero."""
+    def cov(
+        self,
+        /,
+        *,
+        correction: builtins.int = 1,
+        fweights: TensorLike | None = None,
+        aweights: TensorLike | None = None,
+    ) -> Tensor:
+        """The covariance matrix of the rows of `input`, whose columns are observations."""
     def cpu(self, /) -> Tensor:
         """The tensor in the host's memory."""
     def cross(self, /, other: TensorLike, dim: builtins.int | None = None) -> Tensor:
         """`linalg.cross`, except that `dim` defaults to the first dimension of size 3."""
     def cuda(self, /, device: Any = None, non_blocking: builtins.bool = False) -> Tensor:
         """The tensor on a GPU: the first, or the one that `device` names."""
+    def cummax(self, /, dim: builtins.int) -> ValuesIndices:
+        """The running maximum along `dim`, and the latest index that attains it."""
+    def cummin(self, /, dim: builtins.int) -> ValuesIndices:
+        """The running minimum along `dim`, and the latest index that attains it."""
     def cumprod(self, /, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
         """The running product along `dim`."""
     def cumsum(self, /, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
@@ -211,6 +239,15 @@ class Methods:
         dim2: builtins.int = 1,
     ) -> Tensor:
         """A copy with `src` in place of `input.diagonal(offset, dim1, dim2)`."""
+    def diff(
+        self,
+        /,
+        n: builtins.int = 1,
+        dim: builtins.int = -1,
+        prepend: TensorLike | None = None,
+        append: TensorLike | None = None,
+    ) -> Tensor:
+        """Each element minus the one before it along `dim`, `n` times over."""
     def digamma(self, /) -> Tensor:
         """The derivative of `lgamma`."""
     def dist(self, /, other: TensorLike, p: builtins.float = 2) -> Tensor:
@@ -299,6 +336,18 @@ class Methods:
         """0 within `lambd` of 0, and `input` elsewhere."""
     def heaviside(self, /, values: TensorLike) -> Tensor:
         """The step function: 0 below 0, `values` at 0, and 1 above."""
+    def histc(self, /, bins: builtins.int = 100, min: Scalar = 0, max: Scalar = 0) -> Tensor:
+        """The counts in equal bins from `min` to `max`; if those are equal, over the data's range."""
+    def histogram(
+        self,
+        /,
+        bins: TensorLike | builtins.int = 100,
+        *,
+        range: tuple[builtins.float, builtins.float] | None = None,
+        weight: TensorLike | None = None,
+        density: builtins.bool = False,
+    ) -> Histogram:
+        """The counts in each bin, and the bins' edges. `bins` is those edges, or a number of bins."""
     def hsplit(
         self, /, indices_or_sections: builtins.int | Sequence[builtins.int]
     ) -> tuple[Tensor, ...]:
@@ -383,6 +432,10 @@ class Methods:
         """The inverse of `stft` with the same arguments, cut or padded with zeros to `length`."""
     def kron(self, /, other: TensorLike) -> Tensor:
         """The Kronecker product: a block `x * other` for each element `x` of `input`."""
+    def kthvalue(
+        self, /, k: builtins.int, dim: builtins.int = -1, keepdim: builtins.bool = False
+    ) -> ValuesIndices:
+        """The `k`-th smallest element along `dim`, counting from 1."""
     def lcm(self, /, other: TensorLike) -> Tensor:
         """The least common multiple, and 0 where either operand is 0."""
     def ldexp(self, /, other: TensorLike) -> Tensor:
@@ -411,6 +464,8 @@ class Methods:
         """`log(exp(input) + exp(other))`, without overflow."""
     def logaddexp2(self, /, other: TensorLike) -> Tensor:
         """`log2(2 ** input + 2 ** other)`, without overflow."""
+    def logcumsumexp(self, /, dim: builtins.int) -> Tensor:
+        """`log(cumsum(exp(input)))`, without overflow. An element of -inf has a zero gradient."""
     def logdet(self, /) -> Tensor:
         """The logarithm of the determinant. It is NaN for a negative one, unless `input` is complex."""
     def logical_and(self, /, other: TensorLike) -> Tensor:
@@ -456,6 +511,8 @@ class Methods:
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
         """The mean over `dim`, or over all elements."""
+    def median(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Any:
+        """The middle element, or the lower of two; NaN if there is one. With `dim`, its index too."""
     def min(
         self,
         /,
@@ -469,6 +526,8 @@ class Methods:
         """The smaller of each pair, or NaN if either is. A tie splits the gradient evenly."""
     def mm(self, /, mat2: TensorLike) -> Tensor:
         """The product of two matrices."""
+    def mode(self, /, dim: builtins.int = -1, keepdim: builtins.bool = False) -> ValuesIndices:
+        """The smallest of the most frequent elements along `dim`, and its last index."""
     def moveaxis(
         self,
         /,
@@ -483,6 +542,8 @@ class Methods:
         destination: builtins.int | Sequence[builtins.int],
     ) -> Tensor:
         """Move the dimensions `source` to the positions `destination`. The rest keep their order."""
+    def msort(self, /) -> Tensor:
+        """The values sorted along the first dimension."""
     def mul(self, /, other: TensorLike) -> Tensor:
         """`input * other`."""
     def multinomial(
@@ -507,6 +568,18 @@ class Methods:
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
         """The mean of the elements that are not NaN."""
+    def nanmedian(self, /, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Any:
+        """`median` of the elements that are not NaN."""
+    def nanquantile(
+        self,
+        /,
+        q: TensorLike,
+        dim: builtins.int | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        interpolation: str = "linear",
+    ) -> Tensor:
+        """`quantile` of the elements that are not NaN."""
     def nansum(
         self, /, dim: Dims = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
     ) -> Tensor:
@@ -616,6 +689,16 @@ class Methods:
         self, /, index: TensorLike, source: TensorLike, accumulate: builtins.bool = False
     ) -> Tensor:
         """A copy with `source` at `index` of the flattened input; or added there, to `accumulate`."""
+    def quantile(
+        self,
+        /,
+        q: TensorLike,
+        dim: builtins.int | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        interpolation: str = "linear",
+    ) -> Tensor:
+        """The `q`-th quantile along `dim`, or of all elements. A vector `q` adds a first dimension."""
     def rad2deg(self, /) -> Tensor:
         """Radians to degrees."""
     def ravel(self, /) -> Tensor:
@@ -724,6 +807,15 @@ class Methods:
         """The sign of the determinant and the logarithm of its size; 0 and -inf if singular."""
     def softmax(self, /, dim: builtins.int, dtype: DType | None = None) -> Tensor:
         """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
+    def sort(
+        self,
+        /,
+        dim: builtins.int = -1,
+        descending: builtins.bool = False,
+        *,
+        stable: builtins.bool | None = False,
+    ) -> ValuesIndices:
+        """The sorted values along `dim`, and `argsort`."""
     def split(
         self,
         /,
@@ -818,6 +910,15 @@ class Methods:
         copy: builtins.bool = False,
     ) -> Tensor:
         """The tensor in another dtype, on another device, or both."""
+    def topk(
+        self,
+        /,
+        k: builtins.int,
+        dim: builtins.int = -1,
+        largest: builtins.bool = True,
+        sorted: builtins.bool = True,
+    ) -> ValuesIndices:
+        """The `k` largest, or smallest, elements along `dim`. They are always in order."""
     def trace(self, /) -> Tensor:
         """The sum of a matrix's diagonal."""
     def transpose(self, /, dim0: builtins.int, dim1: builtins.int) -> Tensor:
@@ -840,6 +941,23 @@ class Methods:
         """Split dimension `dim` into several, of these `sizes`. One may be -1."""
     def unfold(self, /, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor:
         """Windows of `size` entries, `step` apart along `dimension`. Each lies in a new last one."""
+    def unique(
+        self,
+        /,
+        sorted: builtins.bool = True,
+        return_inverse: builtins.bool = False,
+        return_counts: builtins.bool = False,
+        dim: builtins.int | None = None,
+    ) -> Any:
+        """The distinct elements, or slices along `dim`, always sorted. No two NaNs are equal."""
+    def unique_consecutive(
+        self,
+        /,
+        return_inverse: builtins.bool = False,
+        return_counts: builtins.bool = False,
+        dim: builtins.int | None = None,
+    ) -> Any:
+        """The first of each run of equal elements, or of equal slices along `dim`."""
     def unsqueeze(self, /, dim: builtins.int) -> Tensor:
         """Insert a dimension of size 1 at `dim`."""
     def var(

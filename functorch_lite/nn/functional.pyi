@@ -1,6 +1,6 @@
 # Written by tools/generate.py from the op declarations. Do not edit.
 import builtins
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Pooled
 
 from functorch_lite._ops.convolution import PerAxis
@@ -23,6 +23,8 @@ __all__ = [
     "avg_pool3d",
     "batch_norm",
     "bilinear",
+    "binary_cross_entropy",
+    "binary_cross_entropy_with_logits",
     "celu",
     "channel_shuffle",
     "conv1d",
@@ -31,8 +33,10 @@ __all__ = [
     "conv_transpose1d",
     "conv_transpose2d",
     "conv_transpose3d",
+    "cosine_embedding_loss",
     "cosine_similarity",
     "cross_entropy",
+    "ctc_loss",
     "dropout",
     "dropout1d",
     "dropout2d",
@@ -42,6 +46,7 @@ __all__ = [
     "embedding_bag",
     "feature_alpha_dropout",
     "fold",
+    "gaussian_nll_loss",
     "gelu",
     "glu",
     "grid_sample",
@@ -51,8 +56,12 @@ __all__ = [
     "hardsigmoid",
     "hardswish",
     "hardtanh",
+    "hinge_embedding_loss",
+    "huber_loss",
     "instance_norm",
     "interpolate",
+    "kl_div",
+    "l1_loss",
     "layer_norm",
     "leaky_relu",
     "linear",
@@ -60,6 +69,7 @@ __all__ = [
     "local_response_norm",
     "log_softmax",
     "logsigmoid",
+    "margin_ranking_loss",
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
@@ -69,6 +79,9 @@ __all__ = [
     "mish",
     "mse_loss",
     "multi_head_attention_forward",
+    "multi_margin_loss",
+    "multilabel_margin_loss",
+    "multilabel_soft_margin_loss",
     "nll_loss",
     "normalize",
     "one_hot",
@@ -77,6 +90,7 @@ __all__ = [
     "pdist",
     "pixel_shuffle",
     "pixel_unshuffle",
+    "poisson_nll_loss",
     "prelu",
     "relu",
     "relu6",
@@ -86,6 +100,8 @@ __all__ = [
     "selu",
     "sigmoid",
     "silu",
+    "smooth_l1_loss",
+    "soft_margin_loss",
     "softmax",
     "softmin",
     "softplus",
@@ -94,6 +110,8 @@ __all__ = [
     "tanh",
     "tanhshrink",
     "threshold",
+    "triplet_margin_loss",
+    "triplet_margin_with_distance_loss",
     "unfold",
 ]
 
@@ -197,6 +215,27 @@ def bilinear(
 ) -> Tensor:
     """`input1 @ weight[o] @ input2 + bias[o]` for each output `o`."""
 
+def binary_cross_entropy(
+    input: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = None,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`-target * log(input) - (1 - target) * log(1 - input)`, with logarithms of at least -100."""
+
+def binary_cross_entropy_with_logits(
+    input: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = None,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+    pos_weight: TensorLike | None = None,
+) -> Tensor:
+    """`binary_cross_entropy` of `sigmoid(input)`. `pos_weight` weights the positive term."""
+
 def celu(input: TensorLike, alpha: builtins.float = 1.0, inplace: builtins.bool = False) -> Tensor:
     """`input` above 0, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
 
@@ -272,6 +311,17 @@ def conv_transpose3d(
 ) -> Tensor:
     """The transpose of `conv3d`. The weight is `[inputs, outputs / groups, *kernel]`."""
 
+def cosine_embedding_loss(
+    input1: TensorLike,
+    input2: TensorLike,
+    target: TensorLike,
+    margin: Scalar = 0,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`1 - cos` for rows whose target is 1, and `max(0, cos - margin)` where it is -1."""
+
 def cosine_similarity(
     x1: TensorLike, x2: TensorLike, dim: builtins.int = 1, eps: Scalar = 1e-08
 ) -> Tensor:
@@ -288,6 +338,17 @@ def cross_entropy(
     label_smoothing: Scalar | builtins.float = 0.0,
 ) -> Tensor:
     """The cross entropy of logits [batch, classes, ...] against labels or probabilities."""
+
+def ctc_loss(
+    log_probs: TensorLike,
+    targets: TensorLike,
+    input_lengths: TensorLike,
+    target_lengths: TensorLike,
+    blank: builtins.int = 0,
+    reduction: str = "mean",
+    zero_infinity: builtins.bool = False,
+) -> Tensor:
+    """Minus the log-likelihood of `targets` given `log_probs` [frames, batch, classes]."""
 
 def dropout(
     input: TensorLike,
@@ -378,6 +439,16 @@ def fold(
 ) -> Tensor:
     """Add patches up into an image of `output_size`: the adjoint of `unfold`."""
 
+def gaussian_nll_loss(
+    input: TensorLike,
+    target: TensorLike,
+    var: TensorLike,
+    full: builtins.bool = False,
+    eps: Scalar = 1e-06,
+    reduction: str = "mean",
+) -> Tensor:
+    """`(log(var) + (input - target) ** 2 / var) / 2`. `full` adds the constant term."""
+
 def gelu(input: TensorLike, approximate: str = "none") -> Tensor:
     """`x * Phi(x)`, with Phi the normal distribution function or its "tanh" approximation."""
 
@@ -429,6 +500,25 @@ def hardtanh(
 ) -> Tensor:
     """Clamp to `[min_val, max_val]`. Unlike that of `clamp`, its slope on a bound is 0."""
 
+def hinge_embedding_loss(
+    input: TensorLike,
+    target: TensorLike,
+    margin: Scalar = 1.0,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`input` where the target is 1, and `max(0, margin - input)` where it is -1."""
+
+def huber_loss(
+    input: TensorLike,
+    target: TensorLike,
+    reduction: str = "mean",
+    delta: Scalar | builtins.float = 1.0,
+    weight: TensorLike | None = None,
+) -> Tensor:
+    """Half the squared error up to an error of `delta`, and a straight line from there on."""
+
 def instance_norm(
     input: TensorLike,
     running_mean: TensorLike | None = None,
@@ -451,6 +541,26 @@ def interpolate(
     antialias: builtins.bool = False,
 ) -> Tensor:
     """Resize the dimensions after the batch and channels, to `size` or by `scale_factor`."""
+
+def kl_div(
+    input: TensorLike,
+    target: TensorLike,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+    log_target: builtins.bool = False,
+) -> Tensor:
+    """`target * (log(target) - input)`, for log-probabilities `input`."""
+
+def l1_loss(
+    input: TensorLike,
+    target: TensorLike,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+    weight: TensorLike | None = None,
+) -> Tensor:
+    """The absolute error. It warns if the shapes differ, since they then broadcast."""
 
 def layer_norm(
     input: TensorLike,
@@ -502,6 +612,17 @@ def log_softmax(
 
 def logsigmoid(input: TensorLike) -> Tensor:
     """`log(sigmoid(input))`, accurate in both tails."""
+
+def margin_ranking_loss(
+    input1: TensorLike,
+    input2: TensorLike,
+    target: TensorLike,
+    margin: Scalar = 0,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`max(0, margin - target * (input1 - input2))`, for targets of 1 or -1."""
 
 def max_pool1d(
     input: TensorLike,
@@ -569,8 +690,15 @@ def max_unpool3d(
 def mish(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`input * tanh(softplus(input))`."""
 
-def mse_loss(input: TensorLike, target: TensorLike, *, reduction: str = "mean") -> Tensor:
-    """The squared error."""
+def mse_loss(
+    input: TensorLike,
+    target: TensorLike,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+    weight: TensorLike | None = None,
+) -> Tensor:
+    """The squared error. It warns if the shapes differ, since they then broadcast."""
 
 def multi_head_attention_forward(
     query: TensorLike,
@@ -602,6 +730,37 @@ def multi_head_attention_forward(
     dropout_key: Key = None,
 ) -> tuple[Tensor, Tensor | None]:
     """Project [length, batch, features] into heads, attend, and project back."""
+
+def multi_margin_loss(
+    input: TensorLike,
+    target: TensorLike,
+    p: builtins.int = 1,
+    margin: Scalar = 1.0,
+    weight: TensorLike | None = None,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """The sum of `max(0, margin - x[label] + x[i]) ** p` over other classes, over their number."""
+
+def multilabel_margin_loss(
+    input: TensorLike,
+    target: TensorLike,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """The sum of `max(0, 1 - x[label] + x[other])` over all pairs, over the number of classes."""
+
+def multilabel_soft_margin_loss(
+    input: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = None,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`binary_cross_entropy_with_logits`, averaged over the classes in the last dimension."""
 
 def nll_loss(
     input: TensorLike,
@@ -647,6 +806,18 @@ def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
 
 def pixel_unshuffle(input: TensorLike, downscale_factor: builtins.int) -> Tensor:
     """Pack `[..., C, H * r, W * r]` into `[..., C * r * r, H, W]`."""
+
+def poisson_nll_loss(
+    input: TensorLike,
+    target: TensorLike,
+    log_input: builtins.bool = True,
+    full: builtins.bool = False,
+    size_average: builtins.bool | None = None,
+    eps: Scalar = 1e-08,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`rate - target * log(rate)`, where `input` is the rate or, by default, its logarithm."""
 
 def prelu(input: TensorLike, weight: TensorLike) -> Tensor:
     """`leaky_relu` with a learnt slope: one in all, or one for each channel (dimension 1)."""
@@ -699,6 +870,25 @@ def sigmoid(input: TensorLike) -> Tensor:
 def silu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`input * sigmoid(input)`, also called swish."""
 
+def smooth_l1_loss(
+    input: TensorLike,
+    target: TensorLike,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+    beta: Scalar | builtins.float = 1.0,
+) -> Tensor:
+    """The absolute error less `beta / 2`, rounded into a parabola where it is below `beta`."""
+
+def soft_margin_loss(
+    input: TensorLike,
+    target: TensorLike,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`log(1 + exp(-target * input))`, for targets of 1 or -1."""
+
 def softmax(
     input: TensorLike,
     dim: builtins.int | None = None,
@@ -734,6 +924,32 @@ def threshold(
     input: TensorLike, threshold: Scalar, value: Scalar, inplace: builtins.bool = False
 ) -> Tensor:
     """`input` where it is above `threshold`, and `value` elsewhere."""
+
+def triplet_margin_loss(
+    anchor: TensorLike,
+    positive: TensorLike,
+    negative: TensorLike,
+    margin: Scalar | builtins.float = 1.0,
+    p: builtins.float = 2,
+    eps: Scalar = 1e-06,
+    swap: builtins.bool = False,
+    size_average: builtins.bool | None = None,
+    reduce: builtins.bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """`max(0, d(anchor, positive) - d(anchor, negative) + margin)`, in the `p`-norm."""
+
+def triplet_margin_with_distance_loss(
+    anchor: TensorLike,
+    positive: TensorLike,
+    negative: TensorLike,
+    *,
+    distance_function: Callable[..., Any] | None = None,
+    margin: Scalar | builtins.float = 1.0,
+    swap: builtins.bool = False,
+    reduction: str = "mean",
+) -> Tensor:
+    """`triplet_margin_loss`, with any function of two Tensors for the distance."""
 
 def unfold(
     input: TensorLike,

@@ -23,11 +23,13 @@ WORKLOADS = [
     for module in pkgutil.iter_modules(workloads.__path__)
     if not module.name.startswith("_")
 ]
+DOWNLOADING = ["distilgpt2", "resnet18"]  # they fetch published weights, so they run only by name
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("-w", "--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
+    offline = [name for name in WORKLOADS if name not in DOWNLOADING]
+    parser.add_argument("-w", "--workloads", nargs="+", choices=WORKLOADS, default=offline)
     parser.add_argument(
         "-c",
         "--contestants",

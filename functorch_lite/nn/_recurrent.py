@@ -1,13 +1,15 @@
 """Recurrent layers, which run on `scan`, and their cells."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import jax
 
 from functorch_lite._ops.factories import zeros
 from functorch_lite._ops.joining import cat, stack
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._transforms.control_flow import scan
-from functorch_lite._transforms.jit import jit
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn._layer import changed_settings, parameter
@@ -67,7 +69,8 @@ def _step(mode: str, weights: _Weights, from_input: Tensor, state: State) -> Sta
     return hidden if weights.weight_hr is None else F.linear(hidden, weights.weight_hr), *rest
 
 
-@jit  # so that a call outside `jit` does not compile the loop again
+# Compiled, so that a call outside `jit` does not compile the loop again.
+@functools.partial(jax.jit, static_argnames=("mode", "reverse"))
 def _recur(
     mode: str, weights: _Weights, input: Tensor, state: State, reverse: bool
 ) -> tuple[State, Tensor]:

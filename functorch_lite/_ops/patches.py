@@ -140,6 +140,8 @@ def local_response_norm(
 ) -> Tensor:
     """Divide by `(k + alpha * mean square) ** beta`, over `size` neighbouring channels."""
     _check_channels(input, "[N, C, ...]")
+    if input.shape.is_empty:  # as in PyTorch, even its dtype stays
+        return input
     total = apply_taps(input * input, _neighbour_taps(input.shape[1], _positive(size, "size")), 1)
     mean = total / size if input.is_floating_point() else total // size  # as an average pool does
     return input / (mean * alpha + k) ** beta

@@ -77,7 +77,7 @@ record(
 record("F.pixel_shuffle", S(T(8, 2, 3), 2), Bad(fl.ShapeError, "multiple of 4", T(6, 2, 2), 2))
 record("F.pixel_unshuffle", S(T(2, 4, 6), 2), Bad(fl.ShapeError, "multiples of 2", T(1, 3, 2), 2))
 record("F.channel_shuffle", S(T(2, 6, 2), 3), Bad(fl.ShapeError, "4 groups", T(1, 6, 2), 4))
-record("F.local_response_norm", S(T(2, 5, 2), 4, alpha=0.5, k=2.0))
+record("F.local_response_norm", S(T(2, 5, 2), 4, alpha=0.5, k=2.0), S(index(0, 2, 2, high=3), 2))
 
 
 def offsets(*values):

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 
 from functorch_lite._ops.products import matmul_precision
 from functorch_lite._rules import Array, Tensor, require, wrap
+from functorch_lite.dtypes._types import real_type
 from functorch_lite.errors import ArgumentError, LinAlgError, ShapeError
 
 
@@ -44,6 +45,14 @@ def require_finite(a: Tensor) -> None:
     require_each(is_finite(constant(a)), "holds inf or NaN.")
 
 
+def spoil_unless(ok: Array, x: Tensor) -> Tensor:
+    """`x`, with NaN throughout each matrix that is not `ok`, and in any derivative that uses it.
+
+    If `x` is finite there, a loss that masks that matrix out has finite derivatives.
+    """
+    return x * wrap(jnp.where(ok, 1, jnp.nan).astype(real_type(x.dtype))[..., None, None])
+
+
 def constant(x: Tensor) -> Array:
     """The values of `x`, for a mask or a check that has no derivative."""
     return x.detach().array
@@ -64,12 +73,12 @@ def hermitian_part(a: Tensor) -> Tensor:
 
 
 def in_adjoint_form(rule: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """Adapt a one-input rule that is written as in textbooks, for the product Re tr(G^H dA)."""
+    """Adapt a decomposition's rule that is written as in textbooks, for Re tr(G^H dA)."""
 
     @functools.wraps(rule)
-    def conjugated(g: Any, *args: Any, **static: Any) -> Tensor:
-        g = tuple(part.conj() for part in g) if isinstance(g, tuple) else g.conj()
-        return rule(g, *args, **static).conj()
+    def conjugated(g: tuple[Tensor | None, ...], *args: Any, **static: Any) -> Tensor:
+        conjugates = tuple(None if part is None else part.conj() for part in g)
+        return rule(conjugates, *args, **static).conj()
 
     return conjugated
 
@@ -95,6 +104,11 @@ def mirror_lower(a: Array) -> Array:
 def nan_unless(ok: Array, x: Array) -> Array:
     """`x`, with NaN throughout each element of the batch that is not `ok`."""
     return jnp.where(jnp.expand_dims(ok, range(ok.ndim, x.ndim)), x, jnp.nan)
+
+
+def identity_unless(ok: Array, a: Array) -> Array:
+    """`a`, with the identity standing in for each matrix that is not `ok`."""
+    return jnp.where(ok[..., None, None], a, jnp.eye(a.shape[-1], dtype=a.dtype))
 
 
 def is_finite(a: Array) -> Array:

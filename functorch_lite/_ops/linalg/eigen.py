@@ -16,7 +16,12 @@ from functorch_lite._ops.linalg.common import (
     on_finite,
     require_finite,
 )
-from functorch_lite._ops.linalg.gaps import guard_repeated, over_differences, recompose
+from functorch_lite._ops.linalg.gaps import (
+    guard_defective,
+    guard_repeated,
+    over_differences,
+    recompose,
+)
 from functorch_lite._ops.linalg.solves import solve_ex
 from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op
 
@@ -90,7 +95,7 @@ def _(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor
     w, v = out
     g_v = guard_repeated(g[1], w)
     g_d = g_v - v * (v.conj() * g_v).real.sum(-2, keepdim=True)
-    g_f = over_differences(v.mH @ g_d, w.conj()) + g[0].diag_embed()
+    g_f = over_differences(v.mH @ g_d, w.conj()) + guard_defective(g[0], w, v).diag_embed()
     grad = solve_ex(v.mH, g_f @ v.mH).result
     return grad if a.is_complex() else grad.real
 
@@ -103,7 +108,12 @@ def eig(input: Tensor) -> Eig:
     return Eig(*_eig(input))
 
 
-@composite(promote="same", accepts=INEXACT, places="linalg")
+@composite(
+    promote="same",
+    accepts=INEXACT,
+    places="linalg",
+    differs="the gradient of a defective eigenvalue is NaN",
+)
 def eigvals(input: Tensor) -> Tensor:
     """The complex eigenvalues of a square matrix, in no set order."""
     return eig(input).eigenvalues

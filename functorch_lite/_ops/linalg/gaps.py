@@ -56,6 +56,14 @@ def guard_repeated(g: Tensor, values: Tensor) -> Tensor:
     return undetermined(g, equal.sum(-2, keepdims=True) > 1)
 
 
+def guard_defective(g: Tensor, values: Tensor, vectors: Tensor) -> Tensor:
+    """The cotangent of eigenvalues, with NaN where it reaches equal ones that share a vector."""
+    cosines = abs(constant(vectors.mH @ vectors))
+    parallel = cosines >= 1 - _ROUNDINGS * jnp.finfo(values.dtype).eps
+    shared = parallel & _negligible(differences(values), values) & ~on_diagonal(vectors).array
+    return undetermined(g, shared.any(-1))
+
+
 @define_op()
 def _recompose(left: Array, values: Array, right: Array) -> Array:
     return times(left * values[..., None, :], right)

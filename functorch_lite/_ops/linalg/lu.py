@@ -13,6 +13,7 @@ from functorch_lite._ops.linalg.common import (
     constant,
     identity_like,
     require_each,
+    spoil_unless,
 )
 from functorch_lite._ops.linalg.systems import check_system, solve_broadcast
 from functorch_lite._ops.linalg.triangular import solve_triangular
@@ -99,6 +100,7 @@ def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -
     info = first_zero_pivot(constant(packed))
     if check_errors:
         require_regular(info, "linalg.lu and linalg.lu_factor_ex accept a singular matrix.")
+        packed = spoil_unless(info == 0, packed)
     return LUFactorEx(packed, pivots, wrap(info))
 
 

@@ -15,7 +15,8 @@ from functorch_lite._ops.linalg.common import (
     check_square,
     constant,
     identity_like,
-    nan_unless,
+    identity_unless,
+    spoil_unless,
 )
 from functorch_lite._ops.linalg.lu import first_zero_pivot, require_regular
 from functorch_lite._ops.linalg.norms import MATRIX_ORDERS, matrix_norm
@@ -44,7 +45,7 @@ class InvEx(NamedTuple):
 
 
 def substitute_lu(packed: Array, order: Array, b: Array, transposed: bool = False) -> Array:
-    """Solve `A X = B`, or `A.mT X = B`, where `A[order] = L U`. NaN if `A` is singular."""
+    """Solve `A X = B`, or `A.mT X = B`, where `A[order] = L U`."""
 
     def triangle(b: Array, lower: bool) -> Array:
         return lax.linalg.triangular_solve(
@@ -52,12 +53,9 @@ def substitute_lu(packed: Array, order: Array, b: Array, transposed: bool = Fals
         )
 
     if transposed:
-        x = jnp.take_along_axis(
-            triangle(triangle(b, False), True), order.argsort(-1)[..., None], -2
-        )
-    else:
-        x = triangle(triangle(jnp.take_along_axis(b, order[..., None], -2), True), False)
-    return nan_unless(first_zero_pivot(packed) == 0, x)
+        x = triangle(triangle(b, False), True)
+        return jnp.take_along_axis(x, order.argsort(-1)[..., None], -2)
+    return triangle(triangle(jnp.take_along_axis(b, order[..., None], -2), True), False)
 
 
 # The forward function reads only the factors, and the rule gives their whole derivative to `a`. So
@@ -91,11 +89,13 @@ def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = Fa
     info = first_zero_pivot(packed)
     if check_errors:
         require_regular(info, "linalg.lstsq and linalg.pinv accept a singular matrix.")
+    packed = identity_unless(info == 0, packed)
 
     def by_columns(b: Tensor) -> Tensor:
         return _solve(A, wrap(packed), wrap(order), b, transposed=not left)
 
     x = solve_broadcast(by_columns, A, b) if left else solve_broadcast(by_columns, A, b.mT).mT
+    x = spoil_unless(info == 0, x)
     return SolveEx(x.squeeze(-1) if is_vector else x, wrap(info))
 
 

@@ -12,9 +12,11 @@ from functorch_lite._ops.linalg.common import (
     constant,
     hermitian_part,
     identity_like,
+    identity_unless,
     in_adjoint_form,
     mirror_lower,
     require_each,
+    spoil_unless,
 )
 from functorch_lite._ops.linalg.systems import batch_rule, check_system, solve_broadcast
 from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op, wrap
@@ -85,19 +87,22 @@ def _first_bad_minor(a: Array, ok: Array) -> Array:
 
 
 @define_op()
-def _cholesky(a: Array) -> Array:
-    return _factor(a)
+def _cholesky(a: Array) -> tuple[Array, Array]:
+    factor = _factor(a)
+    ok = _succeeded(factor)
+    return identity_unless(ok, factor), ok
 
 
 # L^-1 dA L^-H = F + F^H with F = L^-1 dL, which is lower triangular with a real diagonal. So F is
 # the lower triangle of the left side, with half its diagonal.
 @_cholesky.defvjp
 @in_adjoint_form
-def _(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
-    inner = out.mH @ g
+def _(g: tuple[Tensor, None], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
+    factor = out[0]
+    inner = factor.mH @ g[0]
     inner = hermitian_part(inner.tril() + inner.tril(-1)) * 0.5
-    half = solve_triangular(out.mH, inner, upper=True)
-    return solve_triangular(out, half, upper=False, left=False)
+    half = solve_triangular(factor.mH, inner, upper=True)
+    return solve_triangular(factor, half, upper=False, left=False)
 
 
 @composite(
@@ -110,8 +115,9 @@ def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = Fals
     """`cholesky`, with `info`: 0, or the order of the first minor that is not positive definite."""
     check_square(input)
     a = input.mH if upper else input
-    factor = _cholesky(a)
-    info = _first_bad_minor(constant(a), _succeeded(constant(factor)))
+    factor, ok = _cholesky(a)
+    factor = spoil_unless(ok.array, factor)
+    info = _first_bad_minor(constant(a), ok.array)
     if check_errors:
         require_each(
             info == 0,
@@ -145,4 +151,4 @@ def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
     ok = (constant(input).diagonal(0, -2, -1) != 0).all(-1)
     require_each(ok, "is singular: it has a zero on its diagonal.")
     root = solve_triangular(input.mH if upper else input, identity_like(input), upper=False)
-    return root.mH @ root
+    return spoil_unless(ok, root.mH @ root)

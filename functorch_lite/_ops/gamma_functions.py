@@ -55,8 +55,8 @@ def _hurwitz(s: Array, q: Array) -> Array:
     starts = jnp.stack([jnp.where(mirrored, q - jnp.floor(q), q), jnp.ceil(q) - q, 1 - q])
     positive, negative, beyond = lax.zeta(jnp.broadcast_to(s, starts.shape), starts)
     total = jnp.where(mirrored, positive + (1 - 2 * (s % 2)) * (negative - beyond), positive)
-    is_pole = (q <= 0) & (q == jnp.floor(q)) & ~(s < 1)
-    return jnp.where(is_pole, jnp.inf, total)
+    is_pole = (q <= 0) & (q == jnp.floor(q))
+    return jnp.where(s < 1, jnp.nan, jnp.where(is_pole, jnp.inf, total))
 
 
 @define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", tensors="either")
@@ -70,7 +70,7 @@ def _(g: Tensor, out: Tensor, s: Tensor, q: Tensor) -> tuple[Any, Tensor]:
     return NotImplemented, scale(g, -s * zeta(s + 1, q))
 
 
-_POLES = "with `n=1` it is inf at the negative integers, where PyTorch gives a large finite number"
+_POLES = "with `n=1` it is inf at the negative integers and accurate near them; PyTorch is neither"
 
 
 @composite(promote="float", accepts=FLOATS, elementwise=True, places="fl special", differs=_POLES)

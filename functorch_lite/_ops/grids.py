@@ -64,7 +64,12 @@ def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -
         raise ArgumentError("mode 'bicubic' is for images, not volumes.", "use mode='bilinear'.")
 
 
-@composite(places="F", promote="same", accepts=FLOATS)
+@composite(
+    places="F",
+    promote="same",
+    accepts=FLOATS,
+    differs="half-precision points are located in float32, and so more exactly",
+)
 def grid_sample(
     input: Tensor,
     grid: Tensor,

@@ -87,7 +87,11 @@ def _tally(
     return _totals(bins, weights, size + 1).narrow(0, 0, size)
 
 
-@composite(promote="common", accepts=REAL_NUMBERS)
+@composite(
+    promote="common",
+    accepts=REAL_NUMBERS,
+    differs="Half precision is binned in float32, so rounding moves no element to another bin.",
+)
 def histc(input: Tensor, bins: int = 100, min: Scalar = 0, max: Scalar = 0) -> Tensor:
     """The counts in equal bins from `min` to `max`; if those are equal, over the data's range."""
     size, x = _bin_count(bins), input.detach().reshape(input.numel())

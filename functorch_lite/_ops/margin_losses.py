@@ -240,7 +240,7 @@ def _has_distance(*args: Any, distance_function: Any = None, **kwargs: Any) -> b
     return distance_function is not None
 
 
-@composite(places="F", eager=_has_distance)
+@composite(places="F", eager=_has_distance, differs=_NO_WRAP)
 def triplet_margin_with_distance_loss(
     anchor: Tensor,
     positive: Tensor,

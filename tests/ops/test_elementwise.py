@@ -123,6 +123,9 @@ def test_gcd_of_the_most_negative_integer():
 
 def test_trigamma_has_poles():
     assert fl.polygamma(1, fl.tensor([0, -1, -20, inf])).tolist() == [inf, inf, inf, 0]
+    near = fl.tensor(-6.993305)
+    want = torch.polygamma(1, torch.tensor(near.item(), dtype=torch.float64)).item()
+    assert fl.polygamma(1, near).item() == relatively(want)
 
 
 def test_gradients_at_kinks():

@@ -9,9 +9,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._ops import _checks
 from functorch_lite._ops.products import matmul_precision
 from functorch_lite._rules import Array, Tensor, require, wrap
-from functorch_lite.dtypes._types import real_type
 from functorch_lite.errors import ArgumentError, LinAlgError, ShapeError
 
 
@@ -50,7 +50,7 @@ def spoil_unless(ok: Array, x: Tensor) -> Tensor:
 
     If `x` is finite there, a loss that masks that matrix out has finite derivatives.
     """
-    return x * wrap(jnp.where(ok, 1, jnp.nan).astype(real_type(x.dtype))[..., None, None])
+    return _checks.nan_unless(ok[..., None, None], x)
 
 
 def constant(x: Tensor) -> Array:

@@ -37,7 +37,12 @@ def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
     return vector_norm(input - other, p)
 
 
-@composite(promote="float", elementwise=True, places="F fl")
+@composite(
+    promote="float",
+    elementwise=True,
+    places="F fl",
+    differs="integers are converted first, so they do not wrap around",
+)
 def pairwise_distance(
     x1: Tensor, x2: Tensor, p: float = 2.0, eps: Scalar = 1e-6, keepdim: bool = False
 ) -> Tensor:

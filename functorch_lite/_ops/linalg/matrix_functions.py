@@ -86,7 +86,12 @@ def _(g: Tensor, out: Tensor, a: Tensor, *directions: Tensor) -> list[Tensor]:
     return [_matrix_exp(a, *kept, g.mT).mT for kept in (directions, *others)]
 
 
-@composite(promote="same", accepts=INEXACT, places="linalg fl Tensor")
+@composite(
+    promote="same",
+    accepts=INEXACT,
+    places="linalg fl Tensor",
+    differs="half precision is computed in float32, where PyTorch may give NaN",
+)
 def matrix_exp(input: Tensor) -> Tensor:
     """The exponential of a square matrix: the sum of `A ** k / k!`."""
     check_square(input)

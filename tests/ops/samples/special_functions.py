@@ -19,7 +19,11 @@ record("fl.digamma", S(POSITIVE), S(T.of([0, -0.0, -1, -2.5], constant=True)))
 record("fl.mvlgamma", S(T(3, low=2, high=5), 3), Bad(fl.ArgumentError, "at least 1", T(2), 0))
 record("fl.polygamma", S(2, AROUND_POLES), Bad(fl.ArgumentError, "negative", -1, T(2)))
 record("Tensor.polygamma", S(POSITIVE, 1), S(POSITIVE, 0))
-record("special.zeta", S(T(3, low=2, high=5, constant=True), POSITIVE))
+record(
+    "special.zeta",
+    S(T(3, low=2, high=5, constant=True), POSITIVE),
+    S(T.of([[-1], [0], [1], [2]], constant=True), T.of([-2, 0, 3], constant=True)),
+)
 for name in ["igamma", "igammac"]:
     shapes, points = [0, 0, 1, inf, inf, 1, -1], [0, 1, 0, 1, inf, inf, 1]
     edges = S(T.of(shapes, constant=True), T.of(points, constant=True))

@@ -1,6 +1,7 @@
 """`save` and `load`: any tree of arrays, as one safetensors file."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -10,15 +11,18 @@ from jax.experimental import multihost_utils
 from functorch_lite._io.files import FilePath, read_file, write_file
 from functorch_lite._io.names import describe, leaf_names, match
 from functorch_lite._tensor.convert import NUMBERS, from_foreign, is_array, to_array
-from functorch_lite._tensor.tensor import wrap
+from functorch_lite._tensor.tensor import Var, is_tensor, wrap
 from functorch_lite._tracing import Tracer
 from functorch_lite._transforms import trees
 from functorch_lite.dtypes import can_cast
+from functorch_lite.dtypes._types import CATEGORIES, Category
 from functorch_lite.errors import ArgumentError, CheckpointError, Error, TransformError
 
 # JSON that says, by name, how to read the values that safetensors has no dtype for.
 _ENCODINGS = "functorch_lite.encodings"
 _TEXT, _COMPLEX128, _KEY = "utf-8", "complex128", "key:"
+_EXACT = {dtype for dtype, kind in CATEGORIES.items() if kind <= Category.INTEGER}
+_REAL = {dtype for dtype, kind in CATEGORIES.items() if kind <= Category.FLOATING}
 
 
 def save(tree: Any, path: FilePath) -> None:
@@ -60,13 +64,20 @@ def load(path: FilePath, like: Any = None) -> Any:
             return {name: restore(name, value, None) for name, value in stored.items()}
         leaves, structure = jax.tree.flatten(like)
         wanted = list(zip(leaf_names(like), leaves, strict=True))
+        in_var = list(_is_in_var(like))
         for index, name in match(wanted, stored, str(path)).items():
-            leaves[index] = restore(name, stored.pop(name), leaves[index])
+            leaves[index] = restore(name, stored.pop(name), leaves[index], in_var[index])
         tensors, _ = trees.flatten(jax.tree.unflatten(structure, leaves))
         return trees.flatten(like)[1].build(tensors)  # with the dicts in their own order
     except Error as error:
         error.op = "load"
         raise
+
+
+def _is_in_var(tree: Any) -> Iterator[bool]:
+    """For each of `jax.tree.leaves(tree)`, whether a Var holds it."""
+    for node in jax.tree.leaves(tree, is_leaf=is_tensor):
+        yield from [isinstance(node, Var)] * len(jax.tree.leaves(node))
 
 
 def _spans_processes(leaf: Any) -> bool:
@@ -121,11 +132,17 @@ def _decode(array: np.ndarray, encoding: str | None) -> Any:
     return jax.random.wrap_key_data(array, impl=encoding.removeprefix(_KEY))
 
 
-def restore(name: str, value: Any, like: Any) -> Any:
-    """A stored value in the form of the leaf `like`, or as a flat dict holds it."""
+def restore(name: str, value: Any, like: Any, in_var: bool = False) -> Any:
+    """A stored value in the form of the leaf `like`, or as a flat dict holds it.
+
+    An integer or boolean Var takes any real numbers, as PyTorch's buffers do. An optimiser's
+    moments for one need that: they start in its dtype, and become floats at the first step.
+    """
     try:
         if like is None:
             return wrap(to_array(value)) if isinstance(value, np.ndarray) else value
+        if in_var and _element_type(like) in _EXACT and _element_type(value) in _REAL:
+            value = to_array(to_array(value), like.dtype)
         return convert_like(value, like)
     except Error as error:
         error.reason = f"{name!r}: {error.reason}"

@@ -23,6 +23,15 @@ _PURE_FORMS = {
     "resize_": "x = x.reshape(shape)",
     "fill_diagonal_": "x = x.diagonal_scatter(fl.full_like(x.diagonal(), value))",
 }
+# Rebinding a loop's variable would not reach the module that holds the tensor.
+_INITIALISERS = {
+    "zero_": "zeros_(layer.weight)",
+    "fill_": "constant_(layer.weight, value)",
+    "normal_": "normal_(layer.weight, mean, std)",
+    "uniform_": "uniform_(layer.weight, low, high)",
+}
+_FREEZE_IN_INIT = "layer.requires_grad_(flag), or layer.weight = nn.Parameter(layer.weight, flag)"
+_FREEZE = "x = fl.Var(x, requires_grad=flag), or model = model.with_requires_grad(flag)"
 
 
 def no_tape(name: str) -> MutationError:
@@ -33,19 +42,35 @@ def immutable(name: str, spelling: str) -> MutationError:
     return MutationError("tensors are immutable.", f"write {spelling}.", op=name)
 
 
-def missing_attribute(owner: type, name: str) -> AttributeError:
+def assignment(name: str, in_init: bool) -> MutationError:
+    """The error for `x.name = value`. `in_init` is true while a module is being constructed."""
+    if name == "grad":
+        return no_tape(name)
+    if name == "requires_grad":
+        return immutable(name, _FREEZE_IN_INIT if in_init else _FREEZE)
+    if in_init:
+        return immutable(f"x.{name} = ...", "layer.weight = nn.Parameter(value)")
+    spelling = "x = value, or model = model.replace({path: value}), or use fl.apply_updates"
+    return immutable(f"x.{name} = ...", spelling)
+
+
+def missing_attribute(owner: type, name: str, in_init: bool) -> AttributeError:
     """The error for an attribute that tensors lack, with the pure spelling if there is one."""
     if name in ("backward", "grad", "grad_fn", "retain_grad", "register_hook"):
         return no_tape(name)
     if name == "requires_grad_":
-        return MutationError(
-            _NO_TAPE, f"mark a parameter with fl.Var(x), and {GRAD_RECIPE}", op=name
-        )
-    if name in _PURE_FORMS:
-        return immutable(name, _PURE_FORMS[name])
-    if name.endswith("_") and not name.startswith("_") and hasattr(owner, name[:-1]):
-        return immutable(name, f"x = x.{name[:-1]}(...)")
-    return AttributeError(f"{owner.__name__!r} object has no attribute {name!r}")
+        if in_init:
+            return immutable(name, _FREEZE_IN_INIT)
+        return MutationError(_NO_TAPE, f"write {_FREEZE}; and {GRAD_RECIPE}", op=name)
+    is_in_place = name.endswith("_") and not name.startswith("_") and hasattr(owner, name[:-1])
+    if not (is_in_place or name in _PURE_FORMS):
+        return AttributeError(f"{owner.__name__!r} object has no attribute {name!r}")
+    spelling = _PURE_FORMS.get(name, f"x = x.{name[:-1]}(...)")
+    if in_init and name in _INITIALISERS:
+        spelling = f"nn.init.{_INITIALISERS[name]} for a parameter, and otherwise {spelling}"
+    elif in_init:
+        spelling += ", and then for a parameter layer.weight = nn.Parameter(x)"
+    return immutable(name, spelling)
 
 
 def grad(*args: Any, **kwargs: Any) -> NoReturn:

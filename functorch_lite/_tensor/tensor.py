@@ -84,10 +84,10 @@ class Tensor(Methods):
     __array_priority__ = 1000  # NumPy and JAX operands defer to our reflected operators
     _array: jax.Array
 
-    def __init__(self, data: Any) -> None:
-        if not (is_array(data) or isinstance(data, list | tuple)):
+    def __init__(self, data: Any, *sizes: NoReturn) -> None:
+        if sizes or not (is_array(data) or isinstance(data, list | tuple)):
             raise ArgumentError(
-                f"expected an array or a list, got {data!r}.",
+                f"expected an array or a list, got {', '.join(map(repr, [data, *sizes]))}.",
                 "use fl.tensor(value) for a number, or fl.zeros(size) for a size.",
                 op="Tensor",
             )
@@ -251,14 +251,10 @@ class Tensor(Methods):
     if not TYPE_CHECKING:  # type checkers should still report a misspelt method
 
         def __getattr__(self, name: str) -> NoReturn:
-            raise impure.missing_attribute(type(self), name)
+            raise impure.missing_attribute(type(self), name, new_vars.is_recording)
 
         def __setattr__(self, name: str, value: Any) -> NoReturn:
-            if name == "grad":
-                raise impure.no_tape(name)
-            if name == "requires_grad":
-                raise impure.immutable(name, "x = fl.Var(x, requires_grad=flag)")
-            raise impure.immutable(f"x.{name} = ...", "x = value, or use fl.apply_updates")
+            raise impure.assignment(name, new_vars.is_recording)
 
         def __delattr__(self, name: str) -> NoReturn:
             raise impure.immutable(f"del x.{name}", "del x")
@@ -279,6 +275,18 @@ class Tensor(Methods):
     __rdiv__ = __rtruediv__
     __eq__, __ne__ = _operator("eq"), _operator("ne")  # type: ignore[assignment]
     __lt__, __le__, __gt__, __ge__ = map(_operator, ["lt", "le", "gt", "ge"])
+
+
+def _conversion(name: str) -> Callable[..., Tensor]:
+    """As in PyTorch, `self.w = nn.Parameter(w).to(device)` makes a parameter if nothing changes."""
+
+    def method(self: Var, *args: Any, **kwargs: Any) -> Tensor:
+        result = getattr(Tensor, name)(self, *args, **kwargs)
+        may_stay = self in new_vars and not kwargs.get("copy") and result.dtype == self.dtype
+        return self if may_stay and result.device == self.device else result
+
+    method.__name__ = name
+    return method
 
 
 class Var(Tensor):
@@ -322,6 +330,10 @@ class Var(Tensor):
         return format_tensor(self._array, "Var", [f"requires_grad={self._requires_grad}"])
 
 
+for _name in "to type type_as cpu cuda float double half bfloat16 contiguous".split():
+    setattr(Var, _name, _conversion(_name))
+
+
 class _NewVars(threading.local):
     """The Vars made while a module is under construction: the only ones `nn.init` may fill."""
 
@@ -334,6 +346,10 @@ class _NewVars(threading.local):
             yield
         finally:
             self._by_id = outer
+
+    @property
+    def is_recording(self) -> bool:
+        return self._by_id is not None
 
     def note(self, *made: Var) -> None:
         if self._by_id is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.random_scope import reopener
-from functorch_lite._tensor.tensor import unwrap, wrap
+from functorch_lite._tensor.tensor import Var, unwrap, wrap
 from functorch_lite._tracing import has_tangent
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
@@ -50,7 +50,10 @@ class Side:
             if varies:
                 leaves.append(trees.like(given, next(feed)))
             elif has_zeros(leaf):
-                leaves.append(trees.like(given, jnp.zeros_like(trees.array_of(leaf))))
+                # optax clips only floats, and a module's buffers may be counters or masks.
+                is_integer_var = isinstance(leaf, Var) and not trees.holds_floats(leaf)
+                zeros = jnp.zeros_like(trees.array_of(leaf), "float32" if is_integer_var else None)
+                leaves.append(trees.like(given, zeros))
             else:
                 leaves.append(leaf)
         return self.structure.build(leaves)

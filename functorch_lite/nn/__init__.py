@@ -1,7 +1,7 @@
 """Neural networks: PyTorch's layers, as immutable pytrees."""
 
 from functorch_lite._tensor.tensor import Var as Parameter
-from functorch_lite.nn import functional, init
+from functorch_lite.nn import functional, init, utils
 from functorch_lite.nn._activations import (
     CELU,
     ELU,
@@ -278,4 +278,5 @@ __all__ = [
     "functional",
     "init",
     "stateful_call",
+    "utils",
 ]

@@ -404,7 +404,7 @@ def _detached(leaf: Any) -> Any:
 
 def _loaded(name: str, value: Any, leaf: Any) -> Any:
     array = value.array if isinstance(value, Tensor) else value
-    return jax.tree.map(lambda like: restore(name, array, like), leaf)
+    return jax.tree.map(lambda like: restore(name, array, like, isinstance(leaf, Var)), leaf)
 
 
 def _read_targets(args: tuple[Any, ...], device: Any, dtype: Any) -> tuple[Any, Any]:

@@ -1,5 +1,6 @@
 """Recurrent layers, which run on `scan`, and their cells."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from functorch_lite.nn import functional as F
 from functorch_lite.nn._layer import changed_settings, parameter
 from functorch_lite.nn._linear import fill_uniformly
 from functorch_lite.nn._module import Module
+from functorch_lite.nn.utils.rnn import PackedSequence
 
 State = tuple[Tensor, ...]  # (h,), or (h, c) for an LSTM
 Update = Callable[[Tensor, Tensor, State], State]
@@ -72,15 +74,19 @@ def _step(mode: str, weights: _Weights, from_input: Tensor, state: State) -> Sta
 # Compiled, so that a call outside `jit` does not compile the loop again.
 @functools.partial(jax.jit, static_argnames=("mode", "reverse"))
 def _recur(
-    mode: str, weights: _Weights, input: Tensor, state: State, reverse: bool
+    mode: str, weights: _Weights, input: Tensor, present: Tensor | None, state: State, reverse: bool
 ) -> tuple[State, Tensor]:
-    def advance(state: State, from_input: Tensor) -> tuple[State, Tensor]:
-        state = _step(mode, weights, from_input, state)
-        return state, state[0]
+    """The last state and every output. Where `present` is false, a step keeps the old state."""
 
-    return scan(
-        advance, state, F.linear(input, weights.weight_ih, weights.bias_ih), reverse=reverse
-    )
+    def advance(old: State, item: tuple[Tensor, Tensor | None]) -> tuple[State, Tensor]:
+        from_input, is_present = item
+        new = _step(mode, weights, from_input, old)
+        if is_present is not None:
+            new = tuple(a.where(is_present[:, None], b) for a, b in zip(new, old))
+        return new, new[0]
+
+    from_inputs = F.linear(input, weights.weight_ih, weights.bias_ih)
+    return scan(advance, state, (from_inputs, present), reverse=reverse)
 
 
 def _rnn_mode(nonlinearity: str) -> str:
@@ -94,12 +100,8 @@ class _Recurrent(Module):
 
     def __init__(self, mode: str, input_size: int, hidden_size: int, bias: bool) -> None:
         super().__init__()
-        self.mode, self.input_size, self.hidden_size, self.bias = (
-            mode,
-            input_size,
-            hidden_size,
-            bias,
-        )
+        self.mode, self.bias = mode, bias
+        self.input_size, self.hidden_size = input_size, hidden_size
 
     def _add_weights(self, suffix: str, inputs: int, **where: Any) -> None:
         gates = _GATES[self.mode] * self.hidden_size
@@ -191,9 +193,20 @@ class _Layers(_Recurrent):
     def flatten_parameters(self) -> None:
         """Nothing to do: the compiler chooses how weights lie in memory."""
 
-    def forward(self, input: Tensor, hx: Any = None) -> tuple[Tensor, Any]:
+    def forward(self, input: Tensor | PackedSequence, hx: Any = None) -> tuple[Any, Any]:
+        if isinstance(input, PackedSequence):
+            padded = self._read_input(input._padded, 2)
+            if padded.ndim != 3:
+                reason = f"packed steps must be vectors, but the padded shape is {padded.shape}."
+                raise ShapeError(reason, op=type(self).__name__)
+            output, final = self._run(padded, hx, False, input._present())
+            return dataclasses.replace(input, _padded=output), final
         input = self._read_input(input, 2)
-        swaps = self.batch_first and input.ndim == 3
+        return self._run(input, hx, self.batch_first and input.ndim == 3, None)
+
+    def _run(
+        self, input: Tensor, hx: Any, swaps: bool, present: Tensor | None
+    ) -> tuple[Tensor, Any]:
         x = input.transpose(0, 1) if swaps else input
         if x.shape[0] == 0:
             raise ShapeError(f"the sequence is empty: {input.shape}.", op=type(self).__name__)
@@ -206,7 +219,7 @@ class _Layers(_Recurrent):
             outputs = []
             for reverse, suffix in zip([False, True], self._suffixes(layer)):
                 state = tuple(part[len(finals)] for part in initial)
-                state, output = _recur(self.mode, self._weights(suffix), x, state, reverse)
+                state, output = _recur(self.mode, self._weights(suffix), x, present, state, reverse)
                 finals.append(state)
                 outputs.append(output)
             x = cat(outputs, -1)

@@ -246,11 +246,13 @@ def _in_place(
     @functools.wraps(pure)
     def fill(tensor: Tensor, *args: _P.args, **kwargs: _P.kwargs) -> Tensor:
         if not (isinstance(tensor, Var) and tensor in new_vars):
+            then = "model.replace({path: values}) puts them in a model."
+            if new_vars.is_recording:
+                then = "layer.weight = nn.Parameter(values) puts them in a layer."
             raise MutationError(
-                "tensors are immutable, except a whole Var that was made during the running "
-                "__init__ of a module.",
-                f"nn.init.{pure.__name__}(tensor, ...) returns the new values, and "
-                "model.replace({path: values}) puts them in a model.",
+                "tensors are immutable, except a whole Var (not its .data, nor a slice) that was "
+                "made during the running __init__ of a module.",
+                f"nn.init.{pure.__name__}(tensor, ...) returns the new values, and {then}",
                 op=f"nn.init.{name}",
             )
         new_vars.fill(tensor, pure(tensor, *args, **kwargs).array)

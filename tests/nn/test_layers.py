@@ -62,10 +62,36 @@ SEQUENCE, MEMORY = x(3, 2, 4), x(5, 2, 4)
 CAUSAL, PADDING = np.triu(np.ones((3, 3), bool), 1), np.array([[0, 0, 1], [0, 0, 0]], bool)
 WEIGHT = "tensor([1.0, 2.0, 0.5])"
 
-ACTIVATIONS = """ReLU(True) ReLU6() LeakyReLU(0.2,True) ELU(0.5) CELU(0.5) SELU() GELU('tanh') SiLU()
-Mish() GLU(0) Sigmoid() LogSigmoid() Tanh() Tanhshrink() Softsign() Softplus(2,3) Softshrink(1.0)
-Hardshrink(1.0) Hardsigmoid() Hardswish() Hardtanh(-2,0.5) Threshold(0.5,3) Softmax(0) LogSoftmax(1)
-Softmin(1) PReLU(3) Identity(5) RReLU(0.1,0.4)""".split()
+ACTIVATIONS = [
+    "ReLU(True)",
+    "ReLU6()",
+    "LeakyReLU(0.2,True)",
+    "ELU(0.5)",
+    "CELU(0.5)",
+    "SELU()",
+    "GELU('tanh')",
+    "SiLU()",
+    "Mish()",
+    "GLU(0)",
+    "Sigmoid()",
+    "LogSigmoid()",
+    "Tanh()",
+    "Tanhshrink()",
+    "Softsign()",
+    "Softplus(2,3)",
+    "Softshrink(1.0)",
+    "Hardshrink(1.0)",
+    "Hardsigmoid()",
+    "Hardswish()",
+    "Hardtanh(-2,0.5)",
+    "Threshold(0.5,3)",
+    "Softmax(0)",
+    "LogSoftmax(1)",
+    "Softmin(1)",
+    "PReLU(3)",
+    "Identity(5)",
+    "RReLU(0.1,0.4)",
+]
 DROPOUTS = {"Dropout": LINE, "Dropout1d": LINE, "Dropout2d": IMAGE, "Dropout3d": VOLUME}
 DROPOUTS |= {"AlphaDropout": LINE, "FeatureAlphaDropout": IMAGE}
 BY_DIMENSION = [("1d", LINE, more), ("2d", IMAGE, case), ("3d", VOLUME, more)]

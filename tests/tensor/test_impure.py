@@ -27,7 +27,7 @@ from functorch_lite._tensor.impure import _PURE_FORMS
         ("x.sum().backward()", "fl.value_and_grad"),
         ("p.grad", "fl.value_and_grad"),
         ("p.grad = None", "fl.value_and_grad"),
-        ("x.requires_grad_()", "fl.Var(x)"),
+        ("x.requires_grad_()", "fl.Var(x, requires_grad=flag)"),
         ("p.requires_grad = False", "fl.Var(x, requires_grad=flag)"),
         ("fl.autograd.grad(x.sum(), x)", "fl.grad"),
         ("fl.autograd.backward(x)", "fl.value_and_grad"),

@@ -3,7 +3,7 @@ DEMO := .venv-demo
 DEV := .venv
 PYTEST := $(DEV)/bin/python -m pytest -n auto --dist worksteal
 
-.PHONY: demo test test-exhaustive lint generate benchmark
+.PHONY: demo test test-exhaustive lint generate conformance benchmark
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/python examples/digits.py
@@ -21,6 +21,9 @@ lint: $(DEV)/installed
 
 generate: $(DEV)/installed
 	$(DEV)/bin/python tools/generate.py
+
+conformance: $(DEV)/installed
+	$(DEV)/bin/python -m tools.conformance
 
 benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks

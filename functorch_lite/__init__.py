@@ -2,6 +2,8 @@
 
 from math import e, inf, nan, pi
 
+from numpy import dtype, newaxis
+
 from functorch_lite import (
     autograd,
     cuda,
@@ -18,7 +20,7 @@ from functorch_lite import (
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops import publish as _publish
 from functorch_lite._rules.custom import define_op
-from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
+from functorch_lite._rules.no_grad import enable_grad, inference_mode, is_grad_enabled, no_grad
 from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.impure import make_functional, make_functional_with_buffers
 from functorch_lite._tensor.random_scope import manual_seed, rng

@@ -2,7 +2,9 @@
 import builtins
 from collections.abc import Sequence
 from math import e, inf, nan, pi
-from typing import Any
+from typing import Any, Pooled
+
+from numpy import dtype, newaxis
 
 from functorch_lite import (
     autograd,
@@ -24,11 +26,12 @@ from functorch_lite._ops.extrema import MinMax
 from functorch_lite._ops.histograms import Histogram
 from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.linalg.lu import PLU
+from functorch_lite._ops.pooling import PerAxis
 from functorch_lite._ops.rounding import MantissaExponent
 from functorch_lite._rules import Dims, DType, Key, Nested, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
-from functorch_lite._rules.no_grad import enable_grad, is_grad_enabled, no_grad
+from functorch_lite._rules.no_grad import enable_grad, inference_mode, is_grad_enabled, no_grad
 from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.impure import make_functional, make_functional_with_buffers
 from functorch_lite._tensor.random_scope import manual_seed, rng
@@ -147,6 +150,7 @@ __all__ = [
     "atleast_3d",
     "autograd",
     "baddbmm",
+    "bartlett_window",
     "bernoulli",
     "bfloat16",
     "bilinear",
@@ -157,6 +161,7 @@ __all__ = [
     "bitwise_or",
     "bitwise_right_shift",
     "bitwise_xor",
+    "blackman_window",
     "block_diag",
     "bmm",
     "bool",
@@ -233,6 +238,7 @@ __all__ = [
     "double",
     "dsplit",
     "dstack",
+    "dtype",
     "dtypes",
     "e",
     "einsum",
@@ -313,6 +319,7 @@ __all__ = [
     "index_reduce",
     "index_select",
     "inf",
+    "inference_mode",
     "inner",
     "int",
     "int16",
@@ -323,6 +330,9 @@ __all__ = [
     "is_complex",
     "is_floating_point",
     "is_grad_enabled",
+    "is_nonzero",
+    "is_same_size",
+    "is_signed",
     "is_tensor",
     "isclose",
     "isfinite",
@@ -337,6 +347,7 @@ __all__ = [
     "jacrev",
     "jit",
     "jvp",
+    "kaiser_window",
     "kron",
     "kthvalue",
     "layer_norm",
@@ -380,6 +391,9 @@ __all__ = [
     "matrix_exp",
     "matrix_power",
     "max",
+    "max_pool1d",
+    "max_pool2d",
+    "max_pool3d",
     "maximum",
     "mean",
     "median",
@@ -406,6 +420,7 @@ __all__ = [
     "ne",
     "neg",
     "negative",
+    "newaxis",
     "nextafter",
     "nn",
     "no_grad",
@@ -425,6 +440,7 @@ __all__ = [
     "pinverse",
     "pixel_shuffle",
     "pixel_unshuffle",
+    "poisson",
     "polar",
     "polygamma",
     "positive",
@@ -465,6 +481,7 @@ __all__ = [
     "rsqrt",
     "rsub",
     "save",
+    "scalar_tensor",
     "scale",
     "scan",
     "scatter",
@@ -536,6 +553,7 @@ __all__ = [
     "unravel_index",
     "unsqueeze",
     "value_and_grad",
+    "vander",
     "var",
     "var_mean",
     "vdot",
@@ -735,6 +753,16 @@ def baddbmm(
 ) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2)`."""
 
+def bartlett_window(
+    window_length: builtins.int,
+    periodic: builtins.bool = True,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """A triangle. See `hann_window` for `periodic`."""
+
 def bernoulli(input: TensorLike, p: TensorLike | None = None, *, key: Key = None) -> Tensor:
     """Ones with the probabilities in `input`, and otherwise zeros. `p` replaces those."""
 
@@ -765,6 +793,16 @@ def bitwise_right_shift(input: TensorLike, other: TensorLike) -> Tensor:
 
 def bitwise_xor(input: TensorLike, other: TensorLike) -> Tensor:
     """`input ^ other`."""
+
+def blackman_window(
+    window_length: builtins.int,
+    periodic: builtins.bool = True,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """A sum of two cosines, with lower side lobes than `hann_window`."""
 
 def block_diag(*tensors: TensorLike) -> Tensor:
     """A matrix with these blocks along its diagonal. A vector counts as a row."""
@@ -1320,6 +1358,15 @@ def is_complex(input: TensorLike) -> builtins.bool:
 def is_floating_point(input: TensorLike) -> builtins.bool:
     """Whether the dtype is a real floating one."""
 
+def is_nonzero(input: TensorLike) -> builtins.bool:
+    """Whether the one element is not zero."""
+
+def is_same_size(input: TensorLike, other: TensorLike) -> builtins.bool:
+    """Whether the two have the same shape."""
+
+def is_signed(input: TensorLike) -> builtins.bool:
+    """Whether the dtype can hold negative numbers."""
+
 def isclose(
     input: TensorLike,
     other: TensorLike,
@@ -1369,6 +1416,17 @@ def istft(
     return_complex: builtins.bool = False,
 ) -> Tensor:
     """The inverse of `stft` with the same arguments, cut or padded with zeros to `length`."""
+
+def kaiser_window(
+    window_length: builtins.int,
+    periodic: builtins.bool = True,
+    beta: Scalar = 12.0,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """`i0(beta * sqrt(1 - x**2)) / i0(beta)`, for `x` from -1 to 1."""
 
 def kron(input: TensorLike, other: TensorLike) -> Tensor:
     """The Kronecker product: a block `x * other` for each element `x` of `input`."""
@@ -1513,6 +1571,39 @@ def max(
     other: TensorLike | None = None,
 ) -> Any:
     """The largest element; with `dim`, `(values, indices)`; with a second tensor, `maximum`."""
+
+def max_pool1d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    ceil_mode: builtins.bool = False,
+    return_indices: builtins.bool = False,
+) -> Pooled:
+    """The largest element in each window of `[batch, channels, length]`."""
+
+def max_pool2d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    ceil_mode: builtins.bool = False,
+    return_indices: builtins.bool = False,
+) -> Pooled:
+    """The largest element in each window of `[batch, channels, height, width]`."""
+
+def max_pool3d(
+    input: TensorLike,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    ceil_mode: builtins.bool = False,
+    return_indices: builtins.bool = False,
+) -> Pooled:
+    """The largest element in each window of `[batch, channels, depth, height, width]`."""
 
 def maximum(input: TensorLike, other: TensorLike) -> Tensor:
     """The larger of each pair, or NaN if either is. A tie splits the gradient evenly."""
@@ -1731,6 +1822,9 @@ def pixel_shuffle(input: TensorLike, upscale_factor: builtins.int) -> Tensor:
 def pixel_unshuffle(input: TensorLike, downscale_factor: builtins.int) -> Tensor:
     """Pack `[..., C, H * r, W * r]` into `[..., C * r * r, H, W]`."""
 
+def poisson(input: TensorLike, *, key: Key = None) -> Tensor:
+    """Counts from Poisson distributions with the rates in `input`, in its dtype."""
+
 def polar(abs: TensorLike, angle: TensorLike) -> Tensor:
     """`abs * exp(1j * angle)`."""
 
@@ -1931,6 +2025,15 @@ def rsqrt(input: TensorLike) -> Tensor:
 
 def rsub(input: TensorLike, other: TensorLike, *, alpha: Scalar = 1) -> Tensor:
     """`other - alpha * input`."""
+
+def scalar_tensor(
+    s: Scalar,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: builtins.bool = False,
+) -> Tensor:
+    """A 0-d tensor that holds the number `s`, by default as float32."""
 
 def scale(input: TensorLike, other: TensorLike) -> Tensor:
     """`input * other`, except that a zero in either factor wins over inf and NaN."""
@@ -2250,6 +2353,11 @@ def unravel_index(
 
 def unsqueeze(input: TensorLike, dim: builtins.int) -> Tensor:
     """Insert a dimension of size 1 at `dim`."""
+
+def vander(
+    x: TensorLike, N: builtins.int | None = None, increasing: builtins.bool = False
+) -> Tensor:
+    """The powers `N - 1` down to 0 of a vector, as columns; upwards if `increasing`."""
 
 def var(
     input: TensorLike,

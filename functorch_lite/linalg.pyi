@@ -13,8 +13,10 @@ from functorch_lite._ops.linalg.triangular import CholeskyEx
 from functorch_lite._rules import Dims, DType, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
+from functorch_lite.errors import LinAlgError
 
 __all__ = [
+    "LinAlgError",
     "cholesky",
     "cholesky_ex",
     "cond",

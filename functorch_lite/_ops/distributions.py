@@ -65,6 +65,23 @@ def bernoulli(input: Tensor, p: Operand | None = None, *, key: Key = None) -> Te
     return wrap((jax.random.uniform(key, input.shape, precision) < chance).astype(input.dtype))
 
 
+_LARGE_RATE = 1e4  # above this, JAX's rejection test cancels in single precision
+
+
+@composite(places="fl", promote="common", accepts=FLOATS, draws=True)
+def poisson(input: Tensor, *, key: Key = None) -> Tensor:
+    """Counts from Poisson distributions with the rates in `input`, in its dtype."""
+    rate = input.detach().array
+    require(rate >= 0, DomainError, "rates must not be negative, but one is {}.", rate)
+    small_key, large_key = jax.random.split(key)
+    is_small = (rate >= 0) & (rate < _LARGE_RATE)
+    small = jax.random.poisson(small_key, jnp.where(is_small, rate, 0))
+    # A normal draw, corrected for skewness. Its probabilities are off by less than 1 / rate.
+    z = jax.random.normal(large_key, rate.shape, rate.dtype)
+    large = jnp.round(rate + (jnp.sqrt(rate) * z + (z * z - 1) / 6))
+    return wrap(jnp.where(is_small, small, large))
+
+
 def _with_replacement(key: Any, weights: Any, count: int) -> Any:
     # Inverts the cumulative sum. Rounding must not make it rise at a weight of zero.
     scaled = weights / weights.max(-1, keepdims=True).clip(max=1e30)  # no overflow or underflow

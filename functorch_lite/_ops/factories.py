@@ -178,6 +178,14 @@ def full(
     return _filled(Shape(size), fill_value, dtype)
 
 
+@composite(places="fl", factory=True)
+def scalar_tensor(
+    s: Scalar, *, dtype: DType | None = None, device: Any = None, requires_grad: bool = False
+) -> Tensor:
+    """A 0-d tensor that holds the number `s`, by default as float32."""
+    return _filled(Shape.scalar(), s, dtype_or(dtype))
+
+
 @composite(places="fl")
 def fill(input: Raw, value: Scalar) -> Tensor:
     """`value` in the shape and dtype of `input`."""

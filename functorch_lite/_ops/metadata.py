@@ -1,4 +1,4 @@
-"""Questions about a tensor that need none of its values."""
+"""Questions about a tensor whose answers are Python values."""
 
 from __future__ import annotations
 
@@ -23,3 +23,21 @@ def is_floating_point(input: Tensor) -> bool:
 def is_complex(input: Tensor) -> bool:
     """Whether the dtype is complex."""
     return wrap(to_array(input)).is_complex()
+
+
+@plain_function()
+def is_signed(input: Tensor) -> bool:
+    """Whether the dtype can hold negative numbers."""
+    return to_array(input).dtype.kind not in "bu"
+
+
+@plain_function()
+def is_same_size(input: Tensor, other: Tensor) -> bool:
+    """Whether the two have the same shape."""
+    return to_array(input).shape == to_array(other).shape
+
+
+@plain_function()
+def is_nonzero(input: Tensor) -> bool:
+    """Whether the one element is not zero."""
+    return bool(wrap(to_array(input)))

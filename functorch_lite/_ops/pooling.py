@@ -168,7 +168,7 @@ def _avg_pool(
     return _laid_out_like(input, means)
 
 
-_max_pooling = composite(promote="same", accepts=REAL_NUMBERS, widen=False, places="F")
+_max_pooling = composite(promote="same", accepts=REAL_NUMBERS, widen=False, places="F fl")
 _avg_pooling = composite(promote="same", accepts=REAL_NUMBERS, places="F")
 
 

@@ -1,8 +1,6 @@
-"""The short-time Fourier transform, its inverse, and windows for them."""
+"""The short-time Fourier transform and its inverse."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import jax.numpy as jnp
 
@@ -11,18 +9,15 @@ from functorch_lite._ops.fourier import fft, ifft, irfft, resize, rfft
 from functorch_lite._ops.padding import pad
 from functorch_lite._rules import (
     COMPLEX,
-    FLOATS,
     INEXACT,
     DType,
     Raw,
-    Scalar,
     Tensor,
     composite,
     require,
     wrap,
 )
-from functorch_lite.dtypes._kinds import check_accepted
-from functorch_lite.dtypes._types import float32, real_type, requested
+from functorch_lite.dtypes._types import real_type
 from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeError
 from functorch_lite.shapes._dims import as_int
 
@@ -142,45 +137,3 @@ def istft(
     problem = "the windows overlap to zero at sample {}, so it cannot be recovered."
     require(~lost, DomainError, problem, jnp.arange(lost.shape[0]))
     return resize((signal / overlap).masked_fill(lost, jnp.nan), -1, length)
-
-
-def _cosine_window(
-    length: int, periodic: bool, alpha: Scalar, beta: Scalar, dtype: DType | None
-) -> Tensor:
-    dtype = float32 if dtype is None else requested(dtype)
-    check_accepted(dtype, FLOATS)
-    if as_int(length, "window_length") < 0:
-        raise ArgumentError(f"window_length must not be negative, but is {length}.")
-    if length <= 1:
-        return wrap(jnp.ones(length, dtype))
-    steps = jnp.arange(length, dtype=jnp.promote_types(dtype, float32))
-    cosine = wrap(jnp.cos(steps * (2 * jnp.pi / (length if periodic else length - 1))))
-    return (alpha - cosine * beta).to(dtype)
-
-
-@composite(places="fl", factory=True)
-def hann_window(
-    window_length: int,
-    periodic: bool = True,
-    *,
-    dtype: DType | None = None,
-    device: Any = None,
-    requires_grad: bool = False,
-) -> Tensor:
-    """A raised cosine. A `periodic` one, which suits `stft`, leaves out its last zero."""
-    return _cosine_window(window_length, periodic, 0.5, 0.5, dtype)
-
-
-@composite(places="fl", factory=True)
-def hamming_window(
-    window_length: int,
-    periodic: bool = True,
-    alpha: Scalar = 0.54,
-    beta: Scalar = 0.46,
-    *,
-    dtype: DType | None = None,
-    device: Any = None,
-    requires_grad: bool = False,
-) -> Tensor:
-    """`alpha - beta * cos`, over one period. See `hann_window` for `periodic`."""
-    return _cosine_window(window_length, periodic, alpha, beta, dtype)

@@ -30,6 +30,13 @@ def enable_grad() -> Iterator[None]:
         yield
 
 
+def inference_mode(mode: bool | Callable[..., Any] = True) -> Any:
+    """`no_grad`, or `enable_grad` if `mode` is False. As a decorator it needs no parentheses."""
+    if callable(mode):
+        return no_grad()(mode)
+    return no_grad() if mode else enable_grad()
+
+
 def is_grad_enabled() -> bool:
     """False inside `no_grad`."""
     return not no_grad_depth.value

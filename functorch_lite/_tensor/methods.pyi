@@ -395,6 +395,12 @@ class Methods:
         """The tensor as int32."""
     def inverse(self, /) -> Tensor:
         """The inverse. To multiply by it, `solve` is faster and more exact."""
+    def is_nonzero(self, /) -> builtins.bool:
+        """Whether the one element is not zero."""
+    def is_same_size(self, /, other: TensorLike) -> builtins.bool:
+        """Whether the two have the same shape."""
+    def is_signed(self, /) -> builtins.bool:
+        """Whether the dtype can hold negative numbers."""
     def isclose(
         self,
         /,

@@ -120,6 +120,18 @@ class Tensor(Methods):
         return self.device.type == "cuda"
 
     @property
+    def is_cpu(self) -> bool:
+        return self.device.type == "cpu"
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.numel() * self.itemsize
+
+    @property
     def requires_grad(self) -> bool:
         """True only for a Var that is not frozen. Transforms differentiate any float tensor."""
         return False
@@ -228,6 +240,9 @@ class Tensor(Methods):
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
+
+    def __reversed__(self) -> Tensor:
+        return self.flip(0)
 
     def __contains__(self, value: Any) -> bool:
         return bool((self == value).any())

@@ -69,6 +69,9 @@ __all__ = [
     "local_response_norm",
     "log_softmax",
     "logsigmoid",
+    "lp_pool1d",
+    "lp_pool2d",
+    "lp_pool3d",
     "margin_ranking_loss",
     "max_pool1d",
     "max_pool2d",
@@ -612,6 +615,33 @@ def log_softmax(
 
 def logsigmoid(input: TensorLike) -> Tensor:
     """`log(sigmoid(input))`, accurate in both tails."""
+
+def lp_pool1d(
+    input: TensorLike,
+    norm_type: builtins.float,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    ceil_mode: builtins.bool = False,
+) -> Tensor:
+    """`sum(x ** p) ** (1 / p)` over each window of `[batch, channels, length]`."""
+
+def lp_pool2d(
+    input: TensorLike,
+    norm_type: builtins.float,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    ceil_mode: builtins.bool = False,
+) -> Tensor:
+    """`sum(x ** p) ** (1 / p)` over each window of `[batch, channels, height, width]`."""
+
+def lp_pool3d(
+    input: TensorLike,
+    norm_type: builtins.float,
+    kernel_size: PerAxis,
+    stride: PerAxis | None = None,
+    ceil_mode: builtins.bool = False,
+) -> Tensor:
+    """`sum(x ** p) ** (1 / p)` over each window of `[batch, channels, depth, height, width]`."""
 
 def margin_ranking_loss(
     input1: TensorLike,

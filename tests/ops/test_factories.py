@@ -71,3 +71,14 @@ def test_symbolic_sizes():
     spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), "float32")
     exported = jax.export.export(jax.jit(lambda x: f(x).array))(spec)
     assert exported.call(np.zeros(3, "float32")).tolist() == [3, 4, 5]
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "bfloat16", "complex64"])
+def test_small_questions_have_pytorchs_answers(dtype):
+    def answers(lib):
+        x = lib.tensor([[0], [1]], dtype=getattr(lib, dtype), device="cpu")
+        sizes = x.itemsize, x.nbytes, x.is_same_size(x), x.is_same_size(x[lib.newaxis])
+        kinds = x.is_cpu, x.is_signed(), isinstance(x.dtype, lib.dtype)
+        return *sizes, *kinds, x[0].is_nonzero(), lib.is_nonzero(x[1]), reversed(x).tolist()
+
+    assert answers(fl) == answers(torch)

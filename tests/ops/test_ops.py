@@ -325,7 +325,7 @@ def test_every_public_op_has_a_record_and_a_docstring():
     assert not [op.paths[0] for op in DECLARATIONS if op.paths and not covered & set(op.paths)]
     assert not [path for path, op in PUBLIC.items() if not inspect.getdoc(op.function)]
     for path, file in records.TESTED_ELSEWHERE.items():
-        assert path.rpartition(".")[2] in (Path(__file__).parents[1] / file).read_text(), path
+        assert path.rpartition(".")[2] in (Path(__file__).parents[2] / file).read_text(), path
 
 
 def test_public_names_are_pytorchs():

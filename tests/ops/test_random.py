@@ -64,6 +64,17 @@ def test_integers():
     assert_frequencies(fl.jit(lambda n: fl.randint(n, (N,), key=1))(fl.tensor(2)), [0.5, 0.5])
 
 
+def test_poisson():
+    chances = [*stats.poisson(1.5).pmf(range(5)), stats.poisson(1.5).sf(4)]
+    assert_frequencies(fl.poisson(fl.full((N,), 1.5)).clamp(max=5), chances)
+    for rate in (9e3, 2e4, 1e9):
+        assert_follows(fl.poisson(fl.full((N,), rate)), stats.poisson(rate))
+    assert fl.poisson(fl.zeros(2, dtype=fl.half)).dtype == fl.half
+    with pytest.raises(fl.DomainError, match="negative"):
+        fl.poisson(fl.tensor([-1.0]))
+    assert fl.jit(lambda rate: fl.poisson(rate, key=0))(fl.tensor(-1.0)).isnan()
+
+
 def test_the_x64_flag_changes_no_draw():
     def draws():
         return [fl.randint(9, (4,), key=1).tolist(), F.dropout(fl.ones(9), key=1).tolist()]

@@ -49,3 +49,13 @@ def test_a_pullback_called_inside_keeps_the_constants_of_its_forward_pass():
     _, pullback = fl.vjp(lambda x: partly_constant(fl, x), fl.tensor(2.0))
     with fl.no_grad():
         assert pullback(fl.tensor(1.0))[0].item() == 4
+
+
+@pytest.mark.parametrize("lib", [fl, torch])
+def test_inference_mode(lib):
+    assert not lib.inference_mode(lib.is_grad_enabled)()
+    with lib.inference_mode():
+        assert not lib.is_grad_enabled()
+        with lib.inference_mode(False):
+            assert lib.is_grad_enabled()
+    assert lib.is_grad_enabled()

@@ -53,6 +53,18 @@ def vander(x: Tensor, *, N: int | None = None) -> Tensor:
     return cat([wrap(jnp.ones(column.shape, x.dtype)), powers], -1)
 
 
+@composite(name="vander", promote="accumulate", places="fl")
+def _descending_vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
+    """The powers `N - 1` down to 0 of a vector, as columns; upwards if `increasing`."""
+    if x.ndim != 1:
+        raise ShapeError(f"takes a vector, not {x.shape}.", "use fl.linalg.vander for a batch.")
+    count = x.shape[0] if N is None else as_int(N, "N")
+    if count < 0:
+        raise ArgumentError(f"N must not be negative, but is {count}.")
+    powers = vander(x, N=max(count, 2))[:, :count]
+    return powers if increasing else powers.flip(1)
+
+
 def _chain_sizes(tensors: Sequence[Tensor]) -> list[int]:
     """Matrix `i` is `sizes[i]` by `sizes[i + 1]`. A vector at either end counts as a matrix."""
     sizes = [tensors[0].shape[0] if tensors[0].ndim == 2 else 1]

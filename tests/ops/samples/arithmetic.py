@@ -36,5 +36,5 @@ record(
     Bad(fl.DTypeError, "one dtype", T(2), T(2, dtype="float16"), 0.5),
     complex=True,
 )
-elsewhere("rules/test_engine.py", "fl.scale")
-elsewhere("dtypes/test_promotion.py", "fl.promote_tensors")
+elsewhere("tests/rules/test_engine.py", "fl.scale")
+elsewhere("tests/dtypes/test_promotion.py", "fl.promote_tensors")

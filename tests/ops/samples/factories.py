@@ -28,3 +28,5 @@ elsewhere(
     "tests/tensor/test_input.py", "fl.as_tensor", "fl.asarray", "fl.from_numpy", "fl.from_dlpack"
 )
 elsewhere("tests/ops/test_factories.py", "fl.numel", "fl.is_floating_point", "fl.is_complex")
+record("fl.scalar_tensor", S(3), S(2.5, dtype=fl.int32))
+elsewhere("tests/ops/test_factories.py", "fl.is_signed", "fl.is_same_size", "fl.is_nonzero")

@@ -39,6 +39,9 @@ record("fl.hann_window", S(5), S(4, False), S(1), Bad(fl.ArgumentError, "negativ
 record(
     "fl.hamming_window", S(5), S(4, False, 0.6, 0.4), Bad(fl.DTypeError, "int", 3, dtype=fl.int32)
 )
+record("fl.blackman_window", S(7), S(6, False), S(0))
+record("fl.bartlett_window", S(7), S(6, False, dtype=fl.float64))
+record("fl.kaiser_window", S(7), S(6, False, 3.5, dtype=fl.float64), S(42, False, -2), S(1))
 record(
     "fl.stft",
     S(T(7), 4, 2, 3, T(3), return_complex=True),

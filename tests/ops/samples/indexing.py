@@ -23,7 +23,7 @@ record(
     Bad(IndexError, "not an index", T(3), 1.0),
     complex=True,
 )
-elsewhere("ops/test_indexing.py", "internal.at_update")
+elsewhere("tests/ops/test_indexing.py", "internal.at_update")
 record(
     "fl.index_put",
     S(T(3, 4), (at([2, -3]), at([1, 1])), T(2)),

@@ -36,6 +36,13 @@ record(
     Bad(fl.ShapeError, "number of dimensions", T(2, 3), T(3)),
 )
 record("fl.cross", S(T(3, 3), T(3, 3)), Bad(fl.ShapeError, "size 3", T(2), T(2)))
+record(
+    "fl.vander",
+    S(T(3, constant=True), 4),  # PyTorch's backward pass raises
+    S(T(2, constant=True), N=1, increasing=True),
+    S(T(3, constant=True), 0),
+    Bad(fl.ShapeError, "a vector", T(2, 2)),
+)
 record("linalg.vander", S(T(3)), S(T(), N=4), Bad(fl.ArgumentError, "at least 2", T(3), N=1))
 record(
     "linalg.multi_dot",

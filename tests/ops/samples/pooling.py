@@ -35,3 +35,15 @@ record(
     Bad(fl.ArgumentError, "zero", T(1, 2, 4, 4), 2, divisor_override=0),
 )
 record("F.avg_pool3d", S(T(1, 2, 4, 3, 5), 2, (2, 1, 3), (0, 1, 0), ceil_mode=True))
+WHOLE = dict.fromkeys(["bool", "uint8", "int8", "int16", "int32", "int64"], "PyTorch truncates")
+record(
+    "F.lp_pool1d",
+    S(T(2, 2, 8), 2, 3, 2, ceil_mode=True),
+    S(T(2, 6), 1, 2),
+    S(T(2, 6), inf, 2),
+    S(T(2, 7), -inf, 2, ceil_mode=True),
+    Kink(T.of([[0, 0, 3, 4]]), 2, 2),
+    dtypes_differ=WHOLE,
+)
+record("F.lp_pool2d", S(T(2, 4, 5, low=0.5), 1.5, (2, 3), (1, 2)), dtypes_differ=WHOLE)
+record("F.lp_pool3d", S(T(1, 2, 4, 3, 2), 2, 2), dtypes_differ=WHOLE)

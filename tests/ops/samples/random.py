@@ -3,5 +3,5 @@ from tests.records import S, T, elsewhere, record
 record("F.rrelu", S(T(2, 3), 0.1, 0.3))
 DRAWS = "rand randn rand_like randn_like randint randint_like randperm normal bernoulli multinomial"
 LAYERS = "dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_dropout gumbel_softmax"
-elsewhere("tests/ops/test_random.py", *(f"fl.{name}" for name in DRAWS.split()))
+elsewhere("tests/ops/test_random.py", "fl.poisson", *(f"fl.{name}" for name in DRAWS.split()))
 elsewhere("tests/ops/test_random.py", *(f"F.{name}" for name in LAYERS.split()))

@@ -38,4 +38,4 @@ record(
 )
 record("fl.cartesian_prod", S(T(2), T(3)), S(T(2)), Bad(fl.ShapeError, "vectors", T(2, 2)))
 record("fl.combinations", S(T(4), 3), S(T(2), 2, True), S(T(2), 3))
-elsewhere("ops/test_indexing.py", "fl.rearrange")
+elsewhere("tests/ops/test_indexing.py", "fl.rearrange")

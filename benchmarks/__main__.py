@@ -11,10 +11,9 @@ from pathlib import Path
 
 import jax
 import numpy as np
-import torch
 
 from benchmarks import workloads
-from benchmarks.contestants import CONTESTANTS, use_full_precision
+from benchmarks.contestants import CONTESTANTS
 from benchmarks.race import DisagreementError, check_agreement, time_interleaved
 from benchmarks.report import Measurement, format_results
 
@@ -70,14 +69,15 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
 
 def main() -> None:
     options = parse_options()
-    use_full_precision()
+    jax.config.update("jax_default_matmul_precision", "highest")  # as functorch_lite's default
     environment = {
         "device": jax.devices(options.device)[0].device_kind,
         "machine": platform.machine(),
         "cores": os.cpu_count(),
         "jax": jax.__version__,
-        "torch": torch.__version__,
     }
+    if any(name.startswith("torch") for name in options.contestants):
+        environment["torch"] = importlib.import_module("torch").__version__
     jax.jit(jax.numpy.sin)(1.0)  # so that the first contestant is not charged for starting XLA
     results = {}
     for name in options.workloads:

@@ -9,7 +9,6 @@ from typing import Any
 
 import jax
 import numpy as np
-import torch
 
 import functorch_lite as fl
 
@@ -56,6 +55,9 @@ def _enter_jax(workload: ModuleType, inputs: Any, device: str) -> Entry:
 
 
 def _enter_torch(workload: ModuleType, inputs: Any, device: str, *, compiled: bool) -> Entry:
+    import torch
+
+    torch.backends.cudnn.allow_tf32 = False  # full float32 on a GPU, as in functorch_lite
     tensors = jax.tree.map(partial(torch.tensor, device=device), inputs)
     step = workload.make_torch_step(torch.compile if compiled else _unchanged)
 
@@ -77,9 +79,3 @@ CONTESTANTS: dict[str, Callable[[ModuleType, Any, str], Entry]] = {
     "torch": partial(_enter_torch, compiled=False),
     "torch.compile": partial(_enter_torch, compiled=True),
 }
-
-
-def use_full_precision() -> None:
-    """Stop JAX and PyTorch from rounding float32 products on a GPU, as functorch_lite does not."""
-    jax.config.update("jax_default_matmul_precision", "highest")
-    torch.backends.cudnn.allow_tf32 = False

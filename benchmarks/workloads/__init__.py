@@ -6,7 +6,8 @@ To add a workload, add a module that defines:
 - `fl_step(*arguments)`: the computation in functorch_lite, which the harness compiles;
 - `jax_step(*arguments)`: the same in plain JAX, which the harness compiles;
 - `make_torch_step(optimise)`: gives the same in PyTorch, with `optimise` (the identity, or
-  `torch.compile`) applied to the part that a PyTorch user would compile.
+  `torch.compile`) applied to the part that a PyTorch user would compile. It imports PyTorch
+  itself, so that a race against JAX alone runs without it.
 
 Every step returns the same tree of arrays. If JAX wants another layout, also define
 `to_jax_layout(*arguments)` and `from_jax_layout(result)`; neither is timed.

@@ -7,7 +7,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import torch
 from jax import lax
 
 Params = dict[str, Any]
@@ -63,10 +62,11 @@ def jax_cross_entropy(logits: jax.Array, labels: jax.Array) -> jax.Array:
     return -jnp.take_along_axis(jax.nn.log_softmax(logits), labels[:, None], axis=1).mean()
 
 
-def torch_gradient(loss: Callable[..., torch.Tensor]) -> Callable[..., Params]:
+def torch_gradient(loss: Callable[..., Any]) -> Callable[..., Params]:
     """The gradient by plain autograd, which is PyTorch's fastest way."""
+    import torch
 
-    def step(params: Params, *batch: torch.Tensor) -> Params:
+    def step(params: Params, *batch: Any) -> Params:
         leaves = [value.requires_grad_() for value in params.values()]
         return dict(zip(params, torch.autograd.grad(loss(params, *batch), leaves)))
 

@@ -1,14 +1,11 @@
 """A training step of `examples/gpt2.py` with distilgpt2's weights, up to the gradients."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import torch
-import transformers
 
 import functorch_lite as fl
 from benchmarks.workloads import _images
@@ -54,12 +51,15 @@ def jax_loss(params: Params, tokens: jax.Array) -> jax.Array:
 jax_step = jax.grad(jax_loss)
 
 
-def torch_loss(model: torch.nn.Module, params: Params, tokens: torch.Tensor) -> torch.Tensor:
-    logits = torch.func.functional_call(model, params, tokens[:, :-1], {"use_cache": False}).logits
-    return torch.nn.functional.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
-
-
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., Params]:
+    import torch
+    import transformers
+
     with torch.device("meta"):
         model = transformers.GPT2LMHeadModel(transformers.GPT2Config.from_pretrained(NAME)).eval()
-    return _images.torch_gradient(optimise(partial(torch_loss, model)))
+
+    def loss(params: Params, tokens: Any) -> Any:
+        output = torch.func.functional_call(model, params, tokens[:, :-1], {"use_cache": False})
+        return torch.nn.functional.cross_entropy(output.logits.flatten(0, 1), tokens[:, 1:].ravel())
+
+    return _images.torch_gradient(optimise(loss))

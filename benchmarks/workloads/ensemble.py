@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import numpy as np
-import torch
 
 import functorch_lite as fl
 from benchmarks.workloads import _images
@@ -34,7 +33,9 @@ jax_step = jax.vmap(jax.grad(_images.small_cnn_jax_loss), in_axes=(0, None, None
 
 
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., Params]:
-    def loss(params: Params, x: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    import torch
+
+    def loss(params: Params, x: Any, labels: Any) -> Any:
         return _images.small_cnn_loss(torch.nn.functional, params, x, labels)
 
     return optimise(torch.func.vmap(torch.func.grad(loss), in_dims=(0, None, None)))

@@ -8,7 +8,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import torch
 
 import functorch_lite as fl
 from benchmarks.workloads import _dense, _images
@@ -86,4 +85,6 @@ jax_step = jax.grad(jax_loss)
 
 
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., Params]:
+    import torch
+
     return _images.torch_gradient(optimise(partial(loss, torch.nn.functional)))

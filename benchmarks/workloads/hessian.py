@@ -8,7 +8,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import torch
 
 import functorch_lite as fl
 from benchmarks.workloads import _dense
@@ -52,4 +51,6 @@ jax_step = jax.hessian(jax_loss)
 
 
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., dict[str, Params]]:
+    import torch
+
     return optimise(torch.func.hessian(partial(loss, torch)))

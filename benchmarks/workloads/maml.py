@@ -8,7 +8,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import torch
 
 import functorch_lite as fl
 from benchmarks.workloads import _dense
@@ -60,4 +59,6 @@ jax_step = meta_gradient(jax, jax_loss)
 
 
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., Params]:
+    import torch
+
     return optimise(meta_gradient(torch.func, partial(loss, torch.nn.functional)))

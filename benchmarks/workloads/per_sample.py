@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import numpy as np
-import torch
 
 import functorch_lite as fl
 from benchmarks.workloads import _images
@@ -37,7 +36,9 @@ def jax_step(params: Params, x: jax.Array, labels: jax.Array) -> Params:
 
 
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., Params]:
-    def loss(params: Params, image: torch.Tensor, label: torch.Tensor) -> torch.Tensor:
+    import torch
+
+    def loss(params: Params, image: Any, label: Any) -> Any:
         return _images.small_cnn_loss(torch.nn.functional, params, image[None], label[None])
 
     return optimise(torch.func.vmap(torch.func.grad(loss), in_dims=(None, 0, 0)))

@@ -1,12 +1,12 @@
 """A training step of `examples/resnet.py` with timm's weights: gradients and running statistics."""
 
 from collections.abc import Callable
+from functools import partial
+from types import ModuleType
 from typing import Any
 
 import jax
 import numpy as np
-import torch
-import torch.nn.functional as F
 from jax import lax
 
 import functorch_lite as fl
@@ -87,8 +87,8 @@ def jax_loss(params: Params, statistics: Params, x: Any, labels: Any) -> tuple[j
 jax_step = jax.grad(jax_loss, has_aux=True)
 
 
-def torch_loss(params: Params, statistics: Params, x: Any, labels: Any) -> torch.Tensor:
-    def conv_norm(conv: str, norm: str, x: torch.Tensor, stride: int) -> torch.Tensor:
+def torch_loss(F: ModuleType, params: Params, statistics: Params, x: Any, labels: Any) -> Any:
+    def conv_norm(conv: str, norm: str, x: Any, stride: int) -> Any:
         weight = params[f"{conv}.weight"]
         x = F.conv2d(x, weight, None, stride, weight.shape[-1] // 2)
         running = statistics[f"{norm}.running_mean"], statistics[f"{norm}.running_var"]
@@ -102,9 +102,11 @@ def torch_loss(params: Params, statistics: Params, x: Any, labels: Any) -> torch
 
 
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., tuple[Params, Params]]:
-    gradient = _images.torch_gradient(optimise(torch_loss))
+    import torch
 
-    def step(params: Params, statistics: Params, *batch: torch.Tensor) -> tuple[Params, Params]:
+    gradient = _images.torch_gradient(optimise(partial(torch_loss, torch.nn.functional)))
+
+    def step(params: Params, statistics: Params, *batch: Any) -> tuple[Params, Params]:
         statistics = {name: value.clone() for name, value in statistics.items()}
         return gradient(params, statistics, *batch), statistics
 

@@ -60,32 +60,54 @@ def _plan(rows: int, columns: int, causal: bool) -> list[_Stage]:
 
 
 def _map_heads(
-    function: Callable[..., Sequence[Array]], operands: Sequence[Array | None], tile: int
+    function: Callable[..., Sequence[Array]],
+    operands: Sequence[Array | None],
+    shapes: Sequence[tuple[int, ...]],
+    tile: int,
+    latest: Array,
 ) -> list[Array]:
     """Apply `function` to groups of heads, each operand as [heads, rows, columns].
 
-    `tile` is the number of scores in a block of one head. An operand that is shared between heads
-    is read through an index, and so is never repeated in memory.
+    `shapes` are those of one head's results, `tile` is the number of scores in a block of one head,
+    and `latest` is the operand that the program computes last. An operand that is shared between
+    heads is read through an index, and so is never repeated in memory.
     """
     batch = batch_shape(*operands)
     heads = math.prod(batch)
     steps = math.ceil(heads / max(1, _TILE // tile))
     group = math.ceil(heads / steps)
 
-    def select(x: Array, chosen: Array) -> Array:
+    def reader(x: Array | None) -> Callable[[Array], Array | None]:
+        if x is None:
+            return lambda chosen: None
         flat = x.reshape(-1, *x.shape[-2:])
         if len(flat) == 1:
-            return flat
-        if len(flat) < heads:
-            owners = jnp.arange(len(flat)).reshape(x.shape[:-2])
-            chosen = jnp.broadcast_to(owners, batch).ravel().take(chosen, mode="clip")
-        return flat.take(chosen, axis=0, mode="clip")  # the last group may repeat a head
+            return lambda chosen: flat
+        if len(flat) == heads:
+            return lambda chosen: flat.take(chosen, axis=0, mode="clip")
+        owners = jnp.broadcast_to(jnp.arange(len(flat)).reshape(x.shape[:-2]), batch).ravel()
+        return lambda chosen: flat.take(owners.take(chosen, mode="clip"), axis=0, mode="clip")
 
-    def step(chosen: Array) -> Sequence[Array]:
-        return function(*(x if x is None else select(x, chosen) for x in operands))
+    readers = [reader(x) for x in operands]
 
-    results = lax.map(step, jnp.arange(steps * group).reshape(steps, group))
-    return [y.reshape(-1, *y.shape[2:])[:heads].reshape(*batch, *y.shape[2:]) for y in results]
+    def step(number: Array, results: list[Array]) -> list[Array]:
+        first = jnp.minimum(number * group, heads - group)  # the last group may overlap another
+        parts = function(*(read(first + jnp.arange(group)) for read in readers))
+        return [
+            lax.dynamic_update_slice_in_dim(result, part, first, 0, allow_negative_indices=False)
+            for result, part in zip(results, parts)
+        ]
+
+    # Every element gets overwritten. Zeros would depend on nothing, so XLA would set them aside for
+    # all the layers as the program starts; an element of `latest` delays that until it is needed.
+    blanks = [jnp.broadcast_to(latest[(0,) * latest.ndim], (heads, *shape)) for shape in shapes]
+    results = lax.fori_loop(0, steps, step, blanks)
+    return [y.reshape(*batch, *y.shape[1:]) for y in results]
+
+
+def _dots(a: Array, b: Array) -> Array:
+    """`a @ b.mT`, which XLA would compute from a transposed copy."""
+    return jnp.einsum("hif,hjf->hij", a, b)
 
 
 def _window(x: Array, axis: int, start: Array | int, size: int) -> Array:
@@ -120,7 +142,7 @@ def _forward_heads(
 ) -> list[Array]:
     def block(stage: _Stage, start: Array) -> tuple[Array, Array, Array]:
         seen = min(stage.stop, key.shape[1]) if causal else key.shape[1]
-        scores = _window(query, 1, start, stage.size) @ key[:, :seen].mT
+        scores = _dots(_window(query, 1, start, stage.size), key[:, :seen])
         scores = apply_mask(scores, _mask_window(mask, (start, stage.size), (0, seen)))
         if causal:
             scores = apply_mask(scores, start + jnp.arange(stage.size)[:, None] >= jnp.arange(seen))
@@ -138,7 +160,9 @@ def forward(
     stages = _plan(query.shape[-2], key.shape[-2], causal)
     query = jnp.broadcast_to(query, (*batch_shape(query, key, value, mask), *query.shape[-2:]))
     heads = partial(_forward_heads, stages=stages, causal=causal)
-    return _map_heads(heads, (query, key, value, mask), stages[0].size * key.shape[-2])
+    shapes = [(query.shape[-2], columns) for columns in (value.shape[-1], 1, 1)]
+    tile = stages[0].size * key.shape[-2]
+    return _map_heads(heads, (query, key, value, mask), shapes, tile, latest=query)
 
 
 def _backward_heads(
@@ -160,13 +184,13 @@ def _backward_heads(
         keys, values = _window(key, 1, start, size), _window(value, 1, start, size)
         count = queries.shape[1]
         visible = _mask_window(mask, (first, count), (start, size))
-        scores = apply_mask(keys @ queries.mT, None if visible is None else visible.mT)
+        scores = apply_mask(_dots(keys, queries), None if visible is None else visible.mT)
         if causal:
             scores = apply_mask(
                 scores, start + jnp.arange(size)[:, None] <= first + jnp.arange(count)
             )
         weights = jnp.exp(scores - peak[:, first:].mT)
-        scores_grad = weights * (values @ gs.mT - offset[:, first:].mT)
+        scores_grad = weights * (_dots(values, gs) - offset[:, first:].mT)
         query_grad += lax.optimization_barrier(keys.mT) @ scores_grad
         return query_grad, [scores_grad @ queries, weights @ gs]
 
@@ -203,6 +227,7 @@ def backward(
     g = jnp.broadcast_to(g, (*batch, *g.shape[-2:]))
     operands = (query, key, value, mask, peak, g, offset)
     heads = partial(_backward_heads, stages=stages, causal=causal)
-    query_grad, *others = _map_heads(heads, operands, stages[0].size * queries)
+    shapes = query.shape[-2:], (seen, key.shape[-1]), (seen, value.shape[-1])
+    query_grad, *others = _map_heads(heads, operands, shapes, stages[0].size * queries, latest=g)
     unseen = [*[(0, 0)] * len(batch), (0, keys - seen), (0, 0)]
     return [query_grad, *(jnp.pad(grad, unseen) for grad in others)]

@@ -1,18 +1,31 @@
 PYTHON ?= python3
+# This version gets the newest JAX.
+NEWER_PYTHON ?= python3.12
 DEMO := .venv-demo
 DEV := .venv
-PYTEST := $(DEV)/bin/python -m pytest -n auto --dist worksteal
+NEWER := .venv-newer
+PYTEST := -m pytest -n auto --dist worksteal
 
-.PHONY: demo test test-exhaustive lint generate conformance benchmark
+.PHONY: demo test test-exhaustive test-examples test-newer
+.PHONY: lint generate conformance benchmark docs wheel install-check
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/python examples/digits.py
 
 test: $(DEV)/installed
-	$(PYTEST)
+	$(DEV)/bin/python $(PYTEST)
 
 test-exhaustive: $(DEV)/installed
-	$(PYTEST) --exhaustive
+	$(DEV)/bin/python $(PYTEST) --exhaustive
+
+# The published models, from the hub, and the longer training runs. timm's dependencies would add
+# only torchvision, which these tests do not use.
+test-examples: $(DEV)/installed
+	$(DEV)/bin/python -m pip install --quiet --no-deps timm
+	TQDM_DISABLE=1 $(DEV)/bin/python -m pytest tests/examples --exhaustive -m exhaustive -rP
+
+test-newer: $(NEWER)/installed
+	$(NEWER)/bin/python $(PYTEST) --without-torch
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .
@@ -28,8 +41,23 @@ conformance: $(DEV)/installed
 benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks
 
+docs: $(DEV)/installed
+	$(DEV)/bin/python -m mkdocs build
+
+wheel:
+	rm -rf dist
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+# The wheel and the last commit, each under both Pythons, in clean environments.
+install-check: wheel
+	printf '%s\0' $(foreach python,$(PYTHON) $(NEWER_PYTHON),\
+		$(python) "file://$$(ls "$(CURDIR)"/dist/*.whl)" $(python) "git+file://$(CURDIR)") \
+		| xargs -0 -n 2 -P 2 bash tools/check_install.sh
+
 $(DEMO)/installed: EXTRAS := examples
 $(DEV)/installed: EXTRAS := test
+$(NEWER)/installed: EXTRAS := test-without-torch
+$(NEWER)/installed: override PYTHON := $(NEWER_PYTHON)
 %/installed: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet --editable ".[$(EXTRAS)]"

@@ -48,7 +48,8 @@ def initial_state() -> State:
             nn.Dropout(0.1),
             nn.Linear(32 * 4 * 4, 10),
         )
-    return State(model, OPTIMIZER.init(model), jax.random.key(1), fl.tensor(0))
+    key = jax.random.PRNGKey(1)  # raw, since device_put cannot spread a typed key over processes
+    return State(model, OPTIMIZER.init(model), key, fl.tensor(0))
 
 
 @fl.jit

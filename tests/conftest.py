@@ -1,8 +1,11 @@
 """Tests run in JAX's default 32-bit mode unless they ask for the `x64` fixture."""
 
+import importlib
 import os
+import sys
 from importlib.metadata import version
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -18,10 +21,37 @@ os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 def pytest_addoption(parser):
     parser.addoption("--exhaustive", action="store_true", help="run every test on every sample")
+    parser.addoption("--without-torch", action="store_true", help="skip a test that uses PyTorch")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "exhaustive: runs only with --exhaustive")
+
+
+class Absent(ModuleType):
+    """Can be imported, but skips the test, or the file, that goes on to use it."""
+
+    def __getattr__(self, name):
+        if name.startswith("_") and name != "__path__":
+            raise AttributeError(name)
+        pytest.skip("needs PyTorch", allow_module_level=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection(session):
+    """The stand-ins are there only while tests are imported: libraries look for a real `torch`."""
+    names = ["torch", "torch.nn", "torch.nn.functional", "safetensors.torch", "transformers"]
+    names = names if session.config.getoption("--without-torch") else []
+    for name in names:
+        sys.modules[name] = Absent(name)
+        parent, _, own = name.rpartition(".")
+        if parent:
+            setattr(importlib.import_module(parent), own, sys.modules[name])
+    try:
+        return (yield)
+    finally:
+        for name in names:
+            del sys.modules[name]
 
 
 def pytest_collection_modifyitems(config, items):

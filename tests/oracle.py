@@ -17,7 +17,7 @@ def to_torch(array):
 
 
 def to_numpy(value):
-    if not torch.is_tensor(value):
+    if not type(value).__module__.startswith("torch"):
         return np.asarray(value)
     if value.dtype == torch.bfloat16:
         return value.float().numpy(force=True).astype(fl.bfloat16)

@@ -170,7 +170,14 @@ def convert_like(value: Any, like: Any) -> Any:
         value = to_array(value, expected)
     is_placed = not isinstance(like, Tracer) and getattr(like, "committed", True)
     sharding = getattr(like, "sharding", None) if is_placed else None
-    return value if sharding is None else jax.device_put(value, sharding)
+    return value if sharding is None else _put(value, sharding)
+
+
+def _put(value: jax.Array, sharding: jax.sharding.Sharding) -> jax.Array:
+    if not _is_key(value):
+        return jax.device_put(value, sharding)
+    data = jax.device_put(jax.random.key_data(value), sharding)  # JAX puts no key across processes
+    return jax.random.wrap_key_data(data, impl=jax.random.key_impl(value))
 
 
 def _element_type(value: Any) -> Any:

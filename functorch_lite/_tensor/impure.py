@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 from functorch_lite.errors import MutationError
 
 GRAD_RECIPE = (
-    "write the loss as a function and transform it: "
+    "write the loss as a function, and transform it with fl.grad, or as in "
     "loss, grads = fl.value_and_grad(loss_fn)(params, x, y)."
 )
 _NO_TAPE = "there is no tape: gradients come from transforming a function."

@@ -345,7 +345,8 @@ class Var(Tensor):
         return format_tensor(self._array, "Var", [f"requires_grad={self._requires_grad}"])
 
 
-for _name in "to type type_as cpu cuda float double half bfloat16 contiguous".split():
+_CONVERSIONS = "to type type_as cpu cuda float double half bfloat16 contiguous"
+for _name in _CONVERSIONS.split():
     setattr(Var, _name, _conversion(_name))
 
 

@@ -1,18 +1,24 @@
 """First derivatives, in reverse and forward mode, with torch.func's signatures."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, overload
 
 import jax
 import jax.numpy as jnp
 
 from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
+from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import transform_of
 from functorch_lite._transforms.point import Point, Side, at_argnums
 from functorch_lite.errors import DTypeError, ShapeError, TransformError
 
 P = ParamSpec("P")
+R = TypeVar("R")
+# The arguments whose gradient has their own type, unlike a float's. A module is a Callable.
+Tree = TypeVar(
+    "Tree", bound=Tensor | jax.Array | Mapping[Any, Any] | Sequence[Any] | Callable[..., Any]
+)
 Argnums = int | tuple[int, ...]
 Linear = Callable[[Sequence[Any]], list[Any]]
 
@@ -89,7 +95,17 @@ def check_scalar(op: str, value: Any) -> None:
         raise DTypeError(f"the function must return a real float, not {value.dtype}.", hint, op=op)
 
 
-def grad(func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False) -> Callable[P, Any]:
+@overload
+def grad(
+    func: Callable[Concatenate[Tree, P], Any],
+    argnums: Literal[0] = 0,
+    has_aux: Literal[False] = False,
+) -> Callable[Concatenate[Tree, P], Tree]: ...
+@overload
+def grad(
+    func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False
+) -> Callable[P, Any]: ...
+def grad(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> Any:
     """The function that gives the gradient of a scalar `func`, or `(gradient, aux)`.
 
     The gradient has the structure of the argument at `argnums`; a tuple of those gives a tuple.
@@ -102,9 +118,15 @@ def grad(func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False) ->
     return _differentiated("grad", func, argnums, has_aux, arrange)
 
 
+@overload
 def grad_and_value(
-    func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False
-) -> Callable[P, tuple[Any, Any]]:
+    func: Callable[Concatenate[Tree, P], R], argnums: Literal[0] = 0, has_aux: bool = False
+) -> Callable[Concatenate[Tree, P], tuple[Tree, R]]: ...
+@overload
+def grad_and_value(
+    func: Callable[P, R], argnums: Argnums = 0, has_aux: bool = False
+) -> Callable[P, tuple[Any, R]]: ...
+def grad_and_value(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> Any:
     """Like `grad`, but gives `(gradient, value)` or `(gradient, (value, aux))`, as in torch.func."""
 
     def arrange(value: Any, aux: Any, gradient: Any) -> Any:
@@ -113,9 +135,15 @@ def grad_and_value(
     return _differentiated("grad_and_value", func, argnums, has_aux, arrange)
 
 
+@overload
 def value_and_grad(
-    func: Callable[P, Any], argnums: Argnums = 0, has_aux: bool = False
-) -> Callable[P, tuple[Any, Any]]:
+    func: Callable[Concatenate[Tree, P], R], argnums: Literal[0] = 0, has_aux: bool = False
+) -> Callable[Concatenate[Tree, P], tuple[R, Tree]]: ...
+@overload
+def value_and_grad(
+    func: Callable[P, R], argnums: Argnums = 0, has_aux: bool = False
+) -> Callable[P, tuple[R, Any]]: ...
+def value_and_grad(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> Any:
     """Like `grad`, but gives `(value, gradient)` or `((value, aux), gradient)`, as in JAX."""
 
     def arrange(value: Any, aux: Any, gradient: Any) -> Any:

@@ -21,7 +21,6 @@ def collectives(lowered):
 
 
 def as_bytes(state):
-    state = state._replace(key=jax.random.key_data(state.key))
     return [np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(state)]
 
 

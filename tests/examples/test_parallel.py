@@ -52,6 +52,7 @@ def test_the_layouts_agree(findings):
     alone = findings["losses"]["one device"]
     assert alone[-1] < 0.8 * alone[0]
     for layout in parallel.LAYOUTS[1:]:
+        print(f"{layout}: within {np.ptp([findings['losses'][layout], alone], 0).max():.1e}")
         np.testing.assert_allclose(findings["losses"][layout], alone, rtol=0, atol=1e-5)
 
 
@@ -75,11 +76,33 @@ def test_a_checkpoint_from_four_devices_resumes_on_one(findings, checkpoint):
     np.testing.assert_allclose(continue_on_one_device(checkpoint), want, rtol=0, atol=1e-5)
 
 
-@pytest.mark.exhaustive
-def test_two_processes(findings, tmp_path):
+@pytest.fixture
+def address():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+ROUND_TRIP = """
+import sys, jax, functorch_lite as fl
+address, path, process = sys.argv[1:]
+jax.distributed.initialize(address, 2, int(process), coordinator_bind_address=address)
+split = jax.NamedSharding(jax.sharding.Mesh(jax.devices(), "devices"), jax.P("devices"))
+make = lambda seed: [jax.random.split(jax.random.key(seed), 4), fl.arange(4.0) + seed]
+saved, blank = map(jax.jit(make, out_shardings=split), [1, 0])
+fl.save(saved, path)
+for got, want in zip(*map(jax.tree.leaves, [fl.load(path, like=blank), saved]), strict=True):
+    assert got.sharding.is_equivalent_to(split, 1) and (got == want).all()
+"""
+
+
+@pytest.mark.exhaustive
+def test_a_tree_that_spans_processes_round_trips(address, tmp_path):
+    run_together(2, *(["-c", ROUND_TRIP, address, tmp_path / "state", i] for i in "01"))
+
+
+@pytest.mark.exhaustive
+def test_two_processes(findings, address, tmp_path):
     path = tmp_path / "step_5.safetensors"
     command = ["examples/parallel.py", "--steps=5", f"--save={path}", f"--coordinator={address}"]
     outputs = run_together(2, *([*command, "--processes=2", f"--process={i}"] for i in range(2)))

@@ -127,7 +127,7 @@ class MakesFolder:
         return os.mkdir, (str(self.folder),)
 
 
-@pytest.mark.parametrize("dump", [torch.save, pickle.dump])
+@pytest.mark.parametrize("dump", [lambda *args: torch.save(*args), pickle.dump])
 def test_a_pickle_is_named_and_never_run(path, dump):
     with path.open("wb") as file:
         dump(MakesFolder(path.parent / "ran"), file)

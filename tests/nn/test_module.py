@@ -56,7 +56,7 @@ def define(lib):
     return Net
 
 
-Net, TorchNet = define(fl), define(torch)
+Net = define(fl)
 
 
 class Holder(nn.Module):
@@ -79,7 +79,7 @@ def names(pairs):
 
 
 def test_keys_and_repr_are_pytorchs():
-    ours, theirs = Net(), TorchNet()
+    ours, theirs = Net(), define(torch)()
     assert list(ours.state_dict()) == list(theirs.state_dict())
     assert repr(ours) == repr(theirs)
     for method in ["named_parameters", "named_buffers", "named_modules", "named_children"]:
@@ -91,7 +91,7 @@ def test_keys_and_repr_are_pytorchs():
 
 
 def test_training_follows_pytorch_and_keeps_ties():
-    theirs = TorchNet()
+    theirs = define(torch)()
     ours = Net().with_state_dict(theirs.state_dict())
     optimizer = optax.adamw(0.01, weight_decay=0.1)
     their_optimizer = torch.optim.AdamW(theirs.parameters(), 0.01, weight_decay=0.1)
@@ -395,7 +395,7 @@ def test_copies_and_pickles():
 
 
 def test_files_keep_ties_and_suit_pytorch(tmp_path):
-    model, theirs, path = Net(), TorchNet(), tmp_path / "model.safetensors"
+    model, theirs, path = Net(), define(torch)(), tmp_path / "model.safetensors"
     fl.save(model, path)
     assert "heads.z.weight" not in fl.load(path)
     safetensors.torch.load_model(theirs, path)

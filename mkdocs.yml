@@ -1,0 +1,21 @@
+site_name: functorch_lite
+site_description: PyTorch's meaning, JAX's compiler, and a backward pass you can read.
+strict: true
+theme: readthedocs
+hooks:
+  - tools/reference.py
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - getting-started.md
+  - coming-from-pytorch.md
+  - with-jax.md
+  - shapes-and-dtypes.md
+  - transforms.md
+  - per-example-gradients.md
+  - writing-a-rule.md
+  - training.md
+  - ops.md
+  - architecture.md

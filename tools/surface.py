@@ -1,0 +1,89 @@
+"""The public names and their signatures. Running this file prints the snapshot of them."""
+
+import enum
+import inspect
+import re
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+import functorch_lite
+from functorch_lite._tensor.tensor import At
+
+PACKAGE = functorch_lite.__name__
+# Python puts these on a class by itself, and which ones depends on its version.
+BOOKKEEPING = re.compile(r"__(dataclass_\w+|replace|new|init|init_subclass|annotate\w*)__")
+
+
+def modules(module: ModuleType = functorch_lite) -> Iterator[ModuleType]:
+    """The public modules, each before those inside it."""
+    yield module
+    for name in sorted(module.__all__):
+        if inspect.ismodule(inner := getattr(module, name)):
+            yield from modules(inner)
+
+
+def exports(module: ModuleType) -> dict[str, Any]:
+    """What a module offers, but for other modules. Only `Tensor.at` leads to the class At."""
+    found = {name: getattr(module, name) for name in sorted(module.__all__)}
+    found |= {"Tensor.at": At} if module is functorch_lite else {}
+    return {name: value for name, value in found.items() if not inspect.ismodule(value)}
+
+
+PUBLIC_CLASSES = {x for module in modules() for x in exports(module).values() if inspect.isclass(x)}
+
+
+def members(cls: type) -> dict[str, Any]:
+    """The attributes and special methods of a class that no public base has already shown."""
+    shown = {base for public in PUBLIC_CLASSES & set(cls.__mro__[1:]) for base in public.__mro__}
+    own = [
+        base for base in cls.__mro__ if base.__module__.startswith(PACKAGE) and base not in shown
+    ]
+    found = {name: value for base in reversed(own) for name, value in vars(base).items()}
+    return {name: getattr(cls, name) for name in sorted(found) if _is_offered(name, found[name])}
+
+
+def _is_offered(name: str, value: Any) -> bool:
+    is_special = name.endswith("__") and inspect.isfunction(value)
+    return not name.startswith("_") or (is_special and not BOOKKEEPING.fullmatch(name))
+
+
+class _Text(str):
+    def __repr__(self) -> str:
+        return self
+
+
+def signature(value: Any) -> str:
+    """The parameters with their defaults; nothing for what cannot be called."""
+    if not callable(value) or isinstance(value, enum.EnumType):
+        return ""
+    parameters = [
+        p.replace(annotation=p.empty, default=_default(p.default))
+        for p in inspect.signature(value).parameters.values()
+    ]
+    return str(inspect.Signature(parameters))
+
+
+def _default(value: Any) -> Any:
+    return _Text(value.__name__) if inspect.isfunction(value) else value
+
+
+def public_bases(cls: type) -> list[str]:
+    """The classes that a user may catch it as, or test it against."""
+    bases = [b for b in cls.__mro__[1:-1] if b in PUBLIC_CLASSES or b.__module__ == "builtins"]
+    return [b.__name__ for b in bases if not any(b in other.__mro__[1:] for other in bases)]
+
+
+def snapshot() -> Iterator[str]:
+    for module in modules():
+        for name, value in exports(module).items():
+            path = f"{module.__name__.replace(PACKAGE, 'fl')}.{name}"
+            if not inspect.isclass(value):
+                yield path + signature(value)
+                continue
+            yield f"{path}{signature(value)}: class {', '.join(public_bases(value))}".rstrip()
+            yield from (f"{path}.{own}{signature(x)}" for own, x in members(value).items())
+
+
+if __name__ == "__main__":
+    print(*snapshot(), sep="\n")

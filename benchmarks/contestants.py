@@ -1,5 +1,7 @@
 """Turns a workload module into something to time, once for each contestant."""
 
+import gc
+import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +13,8 @@ import jax
 import numpy as np
 
 import functorch_lite as fl
+
+_COMPILATIONS = 3  # each from cold caches, tracing included; the median counts
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,23 @@ def _unchanged(value: Any) -> Any:
 def _compile_with_jax(
     step: Callable[..., Any], arguments: Any, restore_layout: Callable[[Any], Any] = _unchanged
 ) -> Entry:
-    start = time.perf_counter()
-    compiled = jax.jit(step).lower(*arguments).compile()
-    compile_seconds = time.perf_counter() - start
+    times = []
+    for _ in range(_COMPILATIONS):
+        jax.clear_caches()
+        gc.collect()
+        gc.freeze()  # so that nobody is charged for sweeping what other libraries have loaded
+        start = time.perf_counter()
+        compiled = jax.jit(step).lower(*arguments).compile()
+        times.append(time.perf_counter() - start)
+        gc.unfreeze()
 
     def run() -> object:
         return jax.block_until_ready(compiled(*arguments))
 
     result = [np.asarray(leaf) for leaf in jax.tree.leaves(restore_layout(run()))]
-    return Entry(run, result, compile_seconds, compiled.memory_analysis().temp_size_in_bytes)
+    return Entry(
+        run, result, statistics.median(times), compiled.memory_analysis().temp_size_in_bytes
+    )
 
 
 def _enter_functorch_lite(workload: ModuleType, inputs: Any, device: str) -> Entry:

@@ -14,6 +14,7 @@ from jax import lax
 from functorch_lite._kernels import convolution as plain
 from functorch_lite._kernels import convolution_direct as direct
 from functorch_lite._kernels import convolution_patches as patches
+from functorch_lite._kernels.contraction import contract
 from functorch_lite._kernels.convolution import Convolution, Formulation, Operand
 from functorch_lite._kernels.windows import Padding, Sizes, Windows, pad_spatial
 
@@ -34,7 +35,39 @@ def solve(conv: Convolution, wanted: Operand, given: tuple[jax.Array, jax.Array]
     if not jnp.issubdtype(dtype, jnp.floating):
         return plain.solve(conv, wanted, given)
     first, second = (x.astype(jnp.promote_types(dtype, jnp.float32)) for x in given)
-    return plain.solve_with(conv, wanted, (first, second), *_TUNED[wanted]).astype(dtype)
+    if _is_linear_layer(conv):
+        result = _as_linear_layer(conv, wanted, (first, second))
+    else:
+        result = plain.solve_with(conv, wanted, (first, second), *_TUNED[wanted])
+    if wanted == "weight" and 1 in conv.weight[-conv.windows.rank - 1 :]:
+        # XLA would order the axes of size 1 in its own way, and compile a copy to put them back.
+        result = lax.optimization_barrier(result.ravel()).reshape(conv.weight)
+    return result.astype(dtype)
+
+
+def _is_linear_layer(conv: Convolution) -> bool:
+    """Whether it only mixes the channels of each pixel, with no stack axes."""
+    windows = conv.windows
+    is_single = conv.groups == 1 and len(conv.weight) == windows.rank + 2 and not conv.is_empty
+    in_place = set(windows.stride) == {1} and set(windows.padding) == {(0, 0)}
+    return is_single and in_place and windows.tap_count == 1
+
+
+def _as_linear_layer(
+    conv: Convolution, wanted: Operand, given: tuple[jax.Array, jax.Array]
+) -> jax.Array:
+    """The weight keeps PyTorch's layout, so there is no transpose of it to compile."""
+    labels = {"input": "pi", "weight": "oi", "output": "po"}
+    others = [name for name in plain.OPERANDS if name != wanted]
+    first, second = (
+        x.reshape(x.shape[:2]) if name == "weight" else lax.collapse(jnp.moveaxis(x, 1, -1), 0, -1)
+        for name, x in zip(others, given)
+    )
+    spec = labels[others[0]], labels[others[1]], labels[wanted]
+    product = contract(first, second, spec, conv.precision)
+    if wanted == "weight":
+        return product.reshape(conv.weight)
+    return jnp.moveaxis(product.reshape(conv.input[0], *conv.input[2:], -1), -1, 1)
 
 
 def _threaded(
@@ -140,7 +173,7 @@ def input_gradient(weight: jax.Array, g: jax.Array, windows: Windows, groups: in
     )
     if _is_depthwise(inputs, windows, groups):
         padded = pad_spatial(g, windows.transposed_padding, spread=windows.stride)
-        each_output = direct.depthwise(padded, lax.rev(weight, range(windows.rank)), transposed)
+        each_output = direct.depthwise(padded, weight, transposed, mirrored=True)
         return each_output.reshape(*each_output.shape[:-1], groups, outputs // groups).sum(-1)
     if windows.stride == ones:
         return forward(g, plain.transposed_weight(weight, groups), transposed, groups)

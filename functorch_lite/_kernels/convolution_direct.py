@@ -2,12 +2,12 @@
 
 XLA turns each sum into one loop, vectorised over the output channels. That suits a depthwise
 convolution, and a first layer that has only a few input channels. Channels are last throughout.
+The terms are many, so they are written with `lax`, which traces faster than `jax.numpy`.
 """
 
 import functools
 import itertools
 import math
-import operator
 from collections.abc import Iterable
 
 import jax
@@ -16,30 +16,41 @@ import numpy as np
 from jax import lax
 
 from functorch_lite._kernels.fusion import computed_once
-from functorch_lite._kernels.windows import Sizes, Windows, slice_spatial
+from functorch_lite._kernels.windows import Sizes, Windows, pad_spatial, slice_spatial
 
 _TILE_POSITIONS = 32  # the terms in one step of the weight gradient's loop
 
 
 def _total(terms: Iterable[jax.Array]) -> jax.Array:
-    return functools.reduce(operator.add, terms)
+    return functools.reduce(lax.add, terms)
+
+
+def _rows(weight: jax.Array) -> list[jax.Array]:
+    """The weights of each tap and input in turn, shaped to broadcast over an image."""
+    weight = computed_once(weight)  # or each step would gather it from PyTorch's layout
+    return [
+        lax.slice(weight, (*index, 0), (*(i + 1 for i in index), weight.shape[-1]))
+        for index in np.ndindex(weight.shape[:-1])
+    ]
 
 
 def dense(x: jax.Array, weight: jax.Array, windows: Windows) -> jax.Array:
     """A convolution with one group."""
     padded = windows.pad(x)
-    total = _total(
-        windows.read(padded, tap)[..., channel, None] * weight[(*tap, channel)]
-        for tap in windows.taps()
-        for channel in range(x.shape[-1])
-    )
-    return computed_once(total)
+    planes = [lax.slice_in_dim(padded, i, i + 1, axis=-1) for i in range(x.shape[-1])]
+    pixels = (windows.read(plane, tap) for tap in windows.taps() for plane in planes)
+    return computed_once(_total(map(lax.mul, pixels, _rows(weight))))
 
 
-def depthwise(padded: jax.Array, weight: jax.Array, windows: Windows) -> jax.Array:
+def depthwise(
+    padded: jax.Array, weight: jax.Array, windows: Windows, *, mirrored: bool = False
+) -> jax.Array:
     """A convolution with a group for each channel, of an input that is already padded."""
-    total = _total(windows.read(padded, tap) * weight[(*tap, 0)] for tap in windows.taps())
-    return computed_once(total)
+    # Without the barrier, XLA would compute the central tap again from before the padding.
+    padded = lax.optimization_barrier(padded)
+    pixels = (windows.read(padded, tap) for tap in windows.taps())
+    rows = _rows(weight)[:: -1 if mirrored else 1]
+    return computed_once(_total(map(lax.mul, pixels, rows)))
 
 
 def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
@@ -53,11 +64,16 @@ def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows)
     starts = itertools.product(*(range(0, size, n) for size, n in zip(windows.output_size, tile)))
     last_start = np.subtract(windows.output_size, tile, dtype=np.int32)
 
+    # With the padding that the input's gradient gives `g`, XLA stores one array for both.
+    is_shared = set(windows.stride) == {1} and np.min(windows.transposed_padding) >= 0
+    padding = windows.transposed_padding if is_shared else ((0, 0),) * windows.rank
+    g, margin = pad_spatial(g, padding), np.array(padding, np.int32)[:, 0]
+
     def add_tile(total: jax.Array, start: jax.Array) -> tuple[jax.Array, None]:
         # A tile that would cross the edge moves back, and ignores the positions already counted.
         corner = jnp.minimum(start, last_start)
         inputs = _window(padded, corner * np.array(windows.stride, np.int32), reach)
-        cotangents = _window(g, corner, tile)
+        cotangents = _window(g, corner + margin, tile)
         for axis, (size, n) in enumerate(zip(windows.output_size, tile)):
             if size % n:
                 offset = lax.broadcasted_iota(jnp.int32, cotangents.shape, axis + 1)
@@ -66,7 +82,7 @@ def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows)
         for position in itertools.product(*map(range, tile)):
             first = [index * step for index, step in zip(position, windows.stride)]
             window = slice_spatial(inputs, first, windows.kernel_size, windows.dilation)
-            total += window * slice_spatial(cotangents, position, ones, ones)
+            total = lax.add(total, lax.mul(window, slice_spatial(cotangents, position, ones, ones)))
         return total, None
 
     zeros = jnp.zeros_like(g, shape=(len(g), *windows.kernel_size, g.shape[-1]))

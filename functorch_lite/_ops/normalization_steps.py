@@ -44,8 +44,8 @@ def moments(x: Array, *, axes: Axes) -> tuple[Array, Array]:
 
 @moments.defvjp
 def _(g: Pair, out: Pair, x: Tensor, *, axes: Axes) -> Tensor:
-    n = count(x, axes)
-    return (x - out[0]) * (g[1] * 2 / n) + g[0] / n
+    share = 1 / max(count(x, axes), 1)
+    return (x - out[0]) * (g[1] * (2 * share)) + g[0] * share
 
 
 @moments.defbatch

@@ -7,7 +7,7 @@ NEWER := .venv-newer
 PYTEST := -m pytest -n auto --dist worksteal
 
 .PHONY: demo test test-exhaustive test-examples test-newer
-.PHONY: lint generate conformance benchmark docs wheel install-check
+.PHONY: lint generate conformance benchmark docs notebooks wheel install-check
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/python examples/digits.py
@@ -43,6 +43,10 @@ benchmark: $(DEV)/installed
 
 docs: $(DEV)/installed
 	$(DEV)/bin/python -m mkdocs build
+
+# Each notebook asserts its outcome. NOTEBOOK_FLAGS=--inplace saves the new outputs.
+notebooks: $(DEV)/installed
+	$(DEV)/bin/jupyter-execute --timeout=600 $(NOTEBOOK_FLAGS) notebooks/*.ipynb
 
 wheel:
 	rm -rf dist

@@ -70,7 +70,7 @@ def mesh_for(layout: str) -> Mesh:
 
 
 def place_state(state: State, layout: str) -> State:
-    """A copy of each array on every device; or, for sharded parameters, a slice where it divides."""
+    """A copy of each array on every device; for sharded parameters, a slice where it divides."""
     mesh = mesh_for(layout)
 
     def sharding(array: jax.Array) -> NamedSharding:

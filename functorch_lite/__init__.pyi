@@ -2,7 +2,7 @@
 import builtins
 from collections.abc import Sequence
 from math import e, inf, nan, pi
-from typing import Any, Pooled
+from typing import Any
 
 from numpy import dtype, newaxis
 
@@ -26,7 +26,7 @@ from functorch_lite._ops.extrema import MinMax
 from functorch_lite._ops.histograms import Histogram
 from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.linalg.lu import PLU
-from functorch_lite._ops.pooling import PerAxis
+from functorch_lite._ops.pooling import PerAxis, Pooled
 from functorch_lite._ops.rounding import MantissaExponent
 from functorch_lite._rules import Dims, DType, Key, Nested, Scalar
 from functorch_lite._rules.arguments import TensorLike

@@ -5,7 +5,20 @@ import torch
 
 import functorch_lite as fl
 
-STANDARD_DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "bfloat16", "float16", "float32", "float64", "complex64", "complex128"]
+STANDARD_DTYPES = [
+    "bool",
+    "uint8",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "bfloat16",
+    "float16",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+]
 TOLERANCES = {"bfloat16": 2e-2, "float16": 3e-3, "float32": 5e-5, "complex64": 5e-5}
 
 

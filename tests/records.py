@@ -69,13 +69,13 @@ class S:
 
 
 class Kink(S):
-    """A sample at a kink or an infinity: its gradient is PyTorch's, and no differences are taken."""
+    """A sample at a kink or an infinity: its gradient is PyTorch's; no differences are taken."""
 
     smooth = False
 
 
 class Bad(S):
-    """A call that must raise `error` with `mention` in its message, and that PyTorch refuses too."""
+    """A call that must raise `error` with `mention` in its message. PyTorch refuses it too."""
 
     def __init__(self, error, mention, /, *args, **kwargs):
         super().__init__(*args, **kwargs)

@@ -100,7 +100,8 @@ def import_line(name: str, scope: dict[str, Any]) -> str:
         return f"from functorch_lite._rules import {name}"
     modules = sorted(m for m in sys.modules if m.startswith("functorch_lite._ops."))
     home = next(m for m in [*modules, scope["__name__"]] if vars(sys.modules[m]).get(name) is value)
-    return f"from {value.__module__ if inspect.isclass(value) else home} import {name}"
+    is_class = inspect.isclass(value) and value is not Any
+    return f"from {value.__module__ if is_class else home} import {name}"
 
 
 def module_stub(name: str, place: str) -> tuple[Path, str]:
@@ -146,8 +147,8 @@ def ops_table() -> tuple[Path, str]:
         "# Ops\n",
         "<!-- Written by tools/generate.py from the op declarations. Do not edit. -->\n",
         "`F` is `functorch_lite.nn.functional`. *Dtypes* are those the op computes in, after",
-        "[promotion](architecture.md#promotion-kinds). A *composition* gets its derivative from the",
-        "explicit rules of the ops, public or private, that it calls.\n",
+        "[promotion](architecture.md#promotion-kinds). A *composition* gets its derivative from",
+        "the explicit rules of the ops, public or private, that it calls.\n",
         "| Names | Dtypes | Promotion | Derivative | Differences from PyTorch |",
         "|---|---|---|---|---|",
     ]

@@ -56,7 +56,8 @@ def match(
 
     Any one name of a tied leaf will do. Without `strict`, keys may be missing or unexpected.
     """
-    chosen, missing, misshapen, untied = {}, [], [], []
+    missing: list[str] = []
+    chosen, misshapen, untied = {}, [], []
     for index, (names, leaf) in enumerate(wanted):
         present = [name for name in names if name in stored]
         if not present:

@@ -129,7 +129,7 @@ def _decode(array: np.ndarray, encoding: str | None) -> Any:
         return array.tobytes().decode()
     if encoding == _COMPLEX128:
         return array.view(np.complex128).squeeze(-1)
-    return jax.random.wrap_key_data(array, impl=encoding.removeprefix(_KEY))
+    return jax.random.wrap_key_data(to_array(array), impl=encoding.removeprefix(_KEY))
 
 
 def restore(name: str, value: Any, like: Any, in_var: bool = False) -> Any:

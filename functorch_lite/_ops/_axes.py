@@ -53,7 +53,7 @@ def binned(x: Array, index: Index, *, dim: int, size: int) -> Array:
     others = tuple(d for d in range(x.ndim) if d != dim)
     layout = lax.ScatterDimensionNumbers((), (dim,), (dim,), others, others)
     bins = jnp.zeros_like(x, shape=(*x.shape[:dim], size, *x.shape[dim + 1 :]))
-    return lax.scatter_add(bins, index[..., None], x, layout, mode="promise_in_bounds")  # type: ignore[arg-type]
+    return lax.scatter_add(bins, index[..., None], x, layout, mode="promise_in_bounds")
 
 
 @binned.defvjp

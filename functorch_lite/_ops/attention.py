@@ -298,7 +298,7 @@ def scaled_dot_product_attention(
             _repeat_heads(value, sharing[1]),
             (1, 1),
         )
-    operands = [
+    operands: list[Any] = [
         x if x is None else _with_rank(x, scores.ndim) for x in (query, key, value, attn_mask)
     ]
     if sharing[0] > 1:

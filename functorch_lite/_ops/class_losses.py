@@ -122,10 +122,10 @@ def _label_loss(
 
     # Where a bad label cannot raise, its NaN weight spoils both the loss and the gradient.
     weights = wrap(jnp.where(counts, jnp.where(valid, 1, jnp.nan), 0).astype(input.dtype))
-    labels = wrap(jnp.where(valid, labels, 0))
+    safe = wrap(jnp.where(valid, labels, 0))
     if weight is not None:
-        weights = scale(weights, embedding(labels, weight.unsqueeze(1)).squeeze(-1))
-    losses = item_losses(labels, weights).where(wrap(counts), 0).reshape(shape)
+        weights = scale(weights, embedding(safe, weight.unsqueeze(1)).squeeze(-1))
+    losses = item_losses(safe, weights).where(wrap(counts), 0).reshape(shape)
     return losses.sum() / weights.sum() if reduction == "mean" else reduced(losses, reduction)
 
 

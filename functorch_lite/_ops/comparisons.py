@@ -155,7 +155,7 @@ def equal(input: Tensor, other: Tensor) -> bool:
 
 @define_op(elementwise=True)
 def _where(condition: Mask, a: Array, b: Array) -> Array:
-    return jnp.where(condition, a, b)  # type: ignore[arg-type]
+    return jnp.where(condition, a, b)
 
 
 @_where.defvjp

@@ -9,8 +9,8 @@ from jax import lax
 
 from functorch_lite._ops._axes import picked, positions
 from functorch_lite._ops._checks import nan_unless
-from functorch_lite._ops.loss_reduction import chosen_reduction, reduced
 from functorch_lite._ops.joining import cat, stack
+from functorch_lite._ops.loss_reduction import chosen_reduction, reduced
 from functorch_lite._rules import FLOATS, Array, Index, Tensor, composite, require, wrap
 from functorch_lite.dtypes._types import int64
 from functorch_lite.errors import OutOfRangeError, ShapeError

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import jax.numpy as jnp
 from jax import lax
 
@@ -48,7 +50,7 @@ def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Ten
 def div(input: Scalar, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
     """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
     # The operands arrive unpromoted, because the mode decides their dtype.
-    modes = {None: true_divide, "floor": floor_divide, "trunc": _trunc_divide}
+    modes: dict[Any, Any] = {None: true_divide, "floor": floor_divide, "trunc": _trunc_divide}
     if rounding_mode not in modes:
         reason = f"rounding_mode must be None, 'floor' or 'trunc', not {rounding_mode!r}."
         raise ArgumentError(reason)

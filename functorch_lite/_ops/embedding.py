@@ -72,7 +72,7 @@ def _gradient_factor(index: Array, count: int, padding_idx: int | None, by_freq:
 
 
 def _renorm_factor(rows: Array, max_norm: Scalar, norm_type: float) -> Array:
-    norm = jnp.linalg.vector_norm(rows, ord=norm_type, axis=-1, keepdims=True)
+    norm = jnp.linalg.norm(rows, norm_type, axis=-1, keepdims=True)
     return jnp.where(norm > max_norm, max_norm / (norm + 1e-7), 1)
 
 

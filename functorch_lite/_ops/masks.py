@@ -31,7 +31,7 @@ def masked_select(input: Tensor, mask: Mask) -> Tensor:
     """The entries where `mask` is true, as a vector. The two broadcast."""
     shape = infer_broadcast(input.shape, mask.shape)
     chosen = np.broadcast_to(host_value(mask, hint=FIXED_SIZE_HINT), shape)
-    return _select_flat(input, np.flatnonzero(chosen), shape)  # type: ignore[arg-type]
+    return _select_flat(input, np.flatnonzero(chosen), shape)
 
 
 @composite(promote="same", widen=False)

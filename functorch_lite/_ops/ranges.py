@@ -89,7 +89,7 @@ def _is_huge(value: Any) -> bool:
 
 def _spaced_dtype(start: Any, end: Any, dtype: Any) -> DType:
     for name, value in (("start", start), ("end", end)):
-        if isinstance(value, tuple) or getattr(value, "ndim", 0):
+        if isinstance(value, tuple) or getattr(value, "ndim", 0) > 0:
             raise ShapeError(f"{name} must be a number or a 0-d tensor.")
     is_complex = any(convert(x).is_complex() for x in (start, end) if not isinstance(x, int))
     inferred = t.complex64 if is_complex else t.float32

@@ -232,7 +232,8 @@ def _getitem(
 def __getitem__(input: Tensor, index: Any) -> Tensor:
     """The entries that integers, slices, None, `...`, index tensors and masks pick."""
     plan, arrays = _parse(input.shape, _as_tuple(index))
-    return _getitem(input, _indices(input, plan, arrays), *_movable(input, plan))
+    indices = _indices(input, plan, arrays)
+    return _getitem(input, indices, *_movable(input, plan))
 
 
 def _fitted(value: Scalar, dtype: Any, shape: Sequence[int], mode: str) -> Tensor:

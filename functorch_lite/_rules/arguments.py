@@ -18,8 +18,9 @@ from functorch_lite.errors import ArgumentError
 
 Array: TypeAlias = jax.Array  # an input of a forward function
 Operand: TypeAlias = Any  # a Tensor in the body; callers may pass a number
-Index: TypeAlias = Tensor  # not promoted, and must hold integers
-Mask: TypeAlias = Tensor  # not promoted, and must hold booleans
+# The next two are Tensors in a composite, and arrays in a forward function.
+Index: TypeAlias = Any  # not promoted, and must hold integers
+Mask: TypeAlias = Any  # not promoted, and must hold booleans
 Raw: TypeAlias = Tensor  # not promoted, and not checked
 Scalar: TypeAlias = Any  # a number that is traced, so a new value compiles nothing
 Nested: TypeAlias = Any  # tuples, lists and slices; only the arrays in them are traced

@@ -56,7 +56,7 @@ class Dataflow:
     def is_zero(self, value: Any) -> bool:
         """Whether `value` is plainly all zeros."""
         if isinstance(value, Literal):
-            return not value.aval.shape and bool(value.val == 0)
+            return not getattr(value.val, "shape", ()) and bool(value.val == 0)
         equation = self.producer(value)
         spreads = equation and equation.primitive.name in (
             "broadcast_in_dim",

@@ -16,7 +16,7 @@ from functorch_lite.dtypes import promote_types, result_type
 from functorch_lite.dtypes._types import DType
 from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeError
 
-NUMBERS = (bool, int, float, complex)
+NUMBERS: tuple[type[bool], type[int], type[float], type[complex]] = (bool, int, float, complex)
 _SEQUENCES = (list, tuple, range, deque, typed_list)
 _MAX_DEPTH = 64  # NumPy's limit on dimensions
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 import jax
@@ -58,11 +59,12 @@ def device_of(array: Any) -> device:
         found, target = device(jax.local_devices()[0]), None
     else:
         sharding = value.sharding
-        found = device(min(sharding.addressable_devices, key=lambda one: one.id))
+        found = device(min(sharding.addressable_devices, key=attrgetter("id")))
         if sharding.num_devices == 1:
             return found
-        is_named = isinstance(sharding, NamedSharding)
-        target = NamedSharding(sharding.mesh, PartitionSpec()) if is_named else None
+        target = None
+        if isinstance(sharding, NamedSharding):
+            target = NamedSharding(sharding.mesh, PartitionSpec())
     vars(found)["_target"] = target
     return found
 

@@ -39,14 +39,14 @@ def as_key(seed: Any) -> jax.Array:
     if isinstance(seed, int | np.integer) and -(2**63) <= int(seed) < 2**64:
         # jax.random.key would drop the high word without the x64 flag.
         words = np.array(divmod(int(seed) % 2**64, 2**32), np.uint32)
-        return jax.random.wrap_key_data(words, impl="threefry2x32")
+        return jax.random.wrap_key_data(words, impl="threefry2x32")  # type: ignore[arg-type]
     if isinstance(seed, jax.Array | np.ndarray):
         if seed.shape == () and jax.dtypes.issubdtype(seed.dtype, jax.dtypes.prng_key):
             return seed  # type: ignore[return-value]
         if seed.shape == () and jax.dtypes.issubdtype(seed.dtype, np.integer):
             return jax.random.key(seed)
         if seed.shape == (2,) and seed.dtype == np.uint32:
-            return jax.random.wrap_key_data(seed)
+            return jax.random.wrap_key_data(seed)  # type: ignore[arg-type]
     raise ArgumentError(f"expected a 64-bit integer seed or one JAX key, got {seed!r}.")
 
 

@@ -80,7 +80,8 @@ def scan(
     lengths = {x.shape[:1] for x in sequences}
     if len(lengths) != 1 or () in lengths or len(sequences) < len(template.slots):
         raise ShapeError(
-            f"xs must hold tensors whose first dimensions agree, not {describe(trees.flatten(xs)[0])}.",
+            "xs must hold tensors whose first dimensions agree, "
+            f"not {describe(trees.flatten(xs)[0])}.",
             None if sequences else "for a number of steps, pass fl.arange(steps).",
             op="scan",
         )

@@ -127,7 +127,7 @@ def grad_and_value(
     func: Callable[P, R], argnums: Argnums = 0, has_aux: bool = False
 ) -> Callable[P, tuple[Any, R]]: ...
 def grad_and_value(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> Any:
-    """Like `grad`, but gives `(gradient, value)` or `(gradient, (value, aux))`, as in torch.func."""
+    """Like `grad`, but gives `(gradient, value)` or `(gradient, (value, aux))`, as torch.func."""
 
     def arrange(value: Any, aux: Any, gradient: Any) -> Any:
         return gradient, (value, aux) if has_aux else value

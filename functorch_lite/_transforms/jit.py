@@ -93,7 +93,7 @@ def _as_argument(leaf: Any, is_static: bool, name: str) -> Any:
                 op="jit",
             )
         return leaf
-    return leaf if type(leaf).__hash__ else _snapshot(leaf)
+    return _snapshot(leaf) if type(leaf).__hash__ is None else leaf
 
 
 def _snapshot(leaf: Any) -> Any:
@@ -105,7 +105,8 @@ def _snapshot(leaf: Any) -> Any:
     except (ValueError, RuntimeError):  # it holds arrays
         pass
     raise TransformError(
-        f"a {type(leaf).__name__} is not a pytree, and cannot be static as it does not equal its copy.",
+        f"a {type(leaf).__name__} is not a pytree, and cannot be static "
+        "as it does not equal its copy.",
         "pass its arrays in a dict, or register it with jax.tree_util.register_dataclass.",
         op="jit",
     )
@@ -155,7 +156,8 @@ class _History:
             return
         name = changed[0]
         warnings.warn(
-            f"jit: {self.name} has compiled {self.count} times. Its argument {name} keeps changing, "
+            f"jit: {self.name} has compiled {self.count} times. "
+            f"Its argument {name} keeps changing, "
             f"this time from {previous.get(name, ['nothing'])[0]} to {self.previous[name][0]}.\n"
             "Hint: pass an int that changes as a tensor, and pad tensors to a few fixed shapes.",
             stacklevel=_user_frame(),

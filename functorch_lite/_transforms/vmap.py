@@ -113,7 +113,7 @@ def _per_leaf(dims: Any, tree: Any, name: str) -> list[Any]:
     if not all(dim is None or type(dim) is int for dim in given):
         raise ArgumentError(f"{name} must hold ints and None, but is {dims!r}.", op="vmap")
     try:
-        subtrees = treedef.flatten_up_to(tree)
+        subtrees = treedef.flatten_up_to(tree)  # type: ignore[attr-defined]
     except (ValueError, TypeError):
         found = jax.tree.map(lambda _: 0, tree, is_leaf=is_tensor)
         raise TransformError(

@@ -20,7 +20,8 @@ def _promote_pair(a: DType, b: DType) -> DType:
     low, high = sorted((a, b), key=lambda dtype: (category(dtype), dtype.itemsize))
     if (a in _WIDE_UNSIGNED or b in _WIDE_UNSIGNED) and category(high) != Category.FLOATING:
         raise DTypeError(
-            f"{a} and {b} have no common dtype: uint16, uint32 and uint64 promote only with floats.",
+            f"{a} and {b} have no common dtype: "
+            "uint16, uint32 and uint64 promote only with floats.",
             "convert the unsigned operand first, with x.long().",
         )
     if low == t.float64 and high == t.complex64:

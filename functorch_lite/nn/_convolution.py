@@ -36,7 +36,7 @@ class _ConvNd(Module):
         self.kernel_size = per_dimension(kernel_size, self._ndim, "kernel_size")
         self.stride = per_dimension(stride, self._ndim, "stride")
         self.dilation = per_dimension(dilation, self._ndim, "dilation")
-        self.padding = (
+        self.padding: Any = (
             padding if isinstance(padding, str) else per_dimension(padding, self._ndim, "padding")
         )
         self.output_padding = (0,) * self._ndim

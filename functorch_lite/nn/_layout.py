@@ -6,7 +6,7 @@ tied weight is one leaf with two places, whatever a transform puts in its stead.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ class Node(NamesItsLeaves):
     _frozen_leaves: tuple[Any, ...]
 
 
-def set_contents(node: Node, layout: Layout | None, leaves: Sequence[Any] = ()) -> None:
+def set_contents(node: Node, layout: Layout | None, leaves: Iterable[Any] = ()) -> None:
     object.__setattr__(node, "_frozen_layout", layout)
     object.__setattr__(node, "_frozen_leaves", tuple(leaves))
 
@@ -108,7 +108,7 @@ class Layout:
                 )
 
 
-def build(layout: Layout, leaves: Sequence[Any], built: dict[int, Node] | None = None) -> Any:
+def build(layout: Layout, leaves: Iterable[Any], built: dict[int, Node] | None = None) -> Any:
     """The frozen module. Within one tree, a layout that occurs twice is one shared module."""
     built = {} if built is None else built
     if id(layout) not in built:
@@ -116,7 +116,7 @@ def build(layout: Layout, leaves: Sequence[Any], built: dict[int, Node] | None =
     return built[id(layout)]
 
 
-def fill(node: Node, layout: Layout, leaves: Sequence[Any], built: dict[int, Node]) -> None:
+def fill(node: Node, layout: Layout, leaves: Iterable[Any], built: dict[int, Node]) -> None:
     set_contents(node, layout, leaves)
     attributes = node.__dict__
     attributes.update(layout.attributes)

@@ -85,16 +85,16 @@ class _BatchNorm(_ChannelNorm):
         running = (
             (self.running_mean, self.running_var) if updates or not self.training else (None, None)
         )
-        count, momentum = None, self.momentum or 0.0
-        if updates:
-            count = self.num_batches_tracked + 1
-            momentum = 1 / count if self.momentum is None else momentum  # the plain average so far
+        momentum: Tensor | float = self.momentum or 0.0
+        if updates and self.momentum is None:  # the plain average so far
+            momentum = 1 / (self.num_batches_tracked + 1)
         uses_batch = self.training or not has_statistics
         output, mean, var = batch_norm_with_stats(
             input, *running, self.weight, self.bias, uses_batch, momentum, self.eps
         )
         if updates:
-            self.running_mean, self.running_var, self.num_batches_tracked = mean, var, count
+            self.running_mean, self.running_var = mean, var
+            self.num_batches_tracked = self.num_batches_tracked + 1
         return output
 
 

@@ -124,9 +124,8 @@ def dirac_like(tensor: Tensor, groups: int = 1) -> Tensor:
     if outputs % groups:
         raise ShapeError(f"{outputs} channels do not divide into {groups} groups.", op="nn.init")
     values = np.zeros(tensor.shape, np.float32)
-    values[(..., *(size // 2 for size in window))] = np.tile(
-        np.eye(outputs // groups, inputs), (groups, 1)
-    )
+    centre: tuple[Any, ...] = (..., *(size // 2 for size in window))
+    values[centre] = np.tile(np.eye(outputs // groups, inputs), (groups, 1))
     return _like(tensor, values)
 
 

@@ -100,7 +100,7 @@ def test_values_match_pytorch(record, exhaustive):
 
 @each(lambda record: not record.dynamic)
 def test_dtypes_match_pytorch(record, exhaustive, x64):
-    """Wherever PyTorch has a kernel, the dtype is its own. An exhaustive run compares values too."""
+    """Wherever PyTorch has a kernel, the dtype is its own. Exhaustive runs compare values too."""
     compared = 0
     for dtype in STANDARD_DTYPES if exhaustive else ["bool", "int32", "bfloat16", record.dtype]:
         if dtype in record.dtypes_differ:

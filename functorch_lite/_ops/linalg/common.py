@@ -60,12 +60,12 @@ def constant(x: Tensor) -> Array:
 
 def identity_like(a: Tensor) -> Tensor:
     """The identity in the shape and dtype of `a`."""
-    return wrap(jnp.broadcast_to(jnp.eye(*a.shape[-2:], dtype=a.dtype), a.shape))
+    return wrap(jnp.broadcast_to(jnp.eye(a.shape[-2], a.shape[-1], dtype=a.dtype), a.shape))
 
 
 def on_diagonal(a: Tensor) -> Tensor:
     """A mask that is true on the diagonal of `a`."""
-    return wrap(jnp.eye(*a.shape[-2:], dtype=bool))
+    return wrap(jnp.eye(a.shape[-2], a.shape[-1], dtype=bool))
 
 
 def hermitian_part(a: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ def to_array(data: Any, dtype: DType | None = None) -> jax.Array:
 
 def _from_jax(array: jax.Array, dtype: DType | None) -> jax.Array:
     if dtype is None:
-        if not array.weak_type:
+        if not getattr(array, "weak_type", False):  # random keys have no such attribute
             return array
         dtype = result_type(array)
     if array.dtype.kind == "c" and dtype.kind != "c":

@@ -13,10 +13,12 @@ _DIGITS, _LINE_WIDTH, _THRESHOLD, _EDGE = 4, 80, 1000, 3
 
 
 def format_tensor(array: Any, prefix: str, suffixes: list[str]) -> str:
-    if not isinstance(array, jax.Array) or array.dtype not in t.CATEGORIES:
+    if not isinstance(array, jax.Array | np.ndarray) or array.dtype not in t.CATEGORIES:
         return f"{prefix}({array!r})"  # tree functions put other things in a Tensor
     if (value := concrete(array)) is None:
         return f"{prefix}(<traced>, size={array.shape}, dtype={array.dtype})"
+    if isinstance(value, jax.Array) and value.is_deleted():
+        return f"{prefix}(<donated>, size={array.shape}, dtype={array.dtype})"
     implied = [t.float32, t.complex64, t.bool, t.stored(t.int64)] if array.size else [t.float32]
     if array.dtype not in implied:
         suffixes = [f"dtype={array.dtype}", *suffixes]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite._tensor.tensor import unwrap
@@ -38,13 +39,16 @@ def as_key(seed: Any) -> jax.Array:
     seed = unwrap(seed)
     if isinstance(seed, int | np.integer) and -(2**63) <= int(seed) < 2**64:
         # jax.random.key would drop the high word without the x64 flag.
-        words = np.array(divmod(int(seed) % 2**64, 2**32), np.uint32)
-        return jax.random.wrap_key_data(words, impl="threefry2x32")  # type: ignore[arg-type]
+        words: Any = np.array(divmod(int(seed) % 2**64, 2**32), np.uint32)
+        return jax.random.wrap_key_data(words, impl="threefry2x32")
     if isinstance(seed, jax.Array | np.ndarray):
         if seed.shape == () and jax.dtypes.issubdtype(seed.dtype, jax.dtypes.prng_key):
             return seed  # type: ignore[return-value]
         if seed.shape == () and jax.dtypes.issubdtype(seed.dtype, np.integer):
-            return jax.random.key(seed)
+            # The same words as for a Python int, whose sign fills the high one.
+            high = seed >> 32 if seed.dtype.itemsize == 8 else -(seed < 0).astype(np.int32)
+            words = jnp.stack([high.astype(np.uint32), seed.astype(np.uint32)])
+            return jax.random.wrap_key_data(words, impl="threefry2x32")
         if seed.shape == (2,) and seed.dtype == np.uint32:
             return jax.random.wrap_key_data(seed)  # type: ignore[arg-type]
     raise ArgumentError(f"expected a 64-bit integer seed or one JAX key, got {seed!r}.")
@@ -57,6 +61,11 @@ def _using(scope: Scope | None) -> Iterator[None]:
         yield
     finally:
         _local.scope = outer
+
+
+def keeping_scope() -> AbstractContextManager[None]:
+    """A block that `manual_seed` does not outlast: a scope is of no use outside its trace."""
+    return _using(_local.scope)
 
 
 def rng(seed_or_key: Any) -> AbstractContextManager[None]:

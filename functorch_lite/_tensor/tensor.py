@@ -392,6 +392,9 @@ class At:
     def __getitem__(self, index: Any) -> At:
         return At(self._tensor, index)
 
+    def __setitem__(self, index: Any, value: Any) -> NoReturn:
+        raise impure.immutable("x.at[i] = v", "x = x.at[i].set(v)")
+
     def _update(self, value: Any, mode: str) -> Tensor:
         return PUBLIC["internal.at_update"].function(self._tensor, self._index, value, mode)
 
@@ -446,22 +449,35 @@ def host_value(tensor: Tensor, op: str | None = None, hint: str | None = None) -
         hint = "choose with fl.where(condition, a, b) or fl.cond, and loop with fl.while_loop."
     else:
         reason = f"needs the tensor's values, which are not known under {transform}."
+    if op == "index":
+        hint = "pass it as a Python int, index a tensor with it, or loop with fl.while_loop."
     hint = hint or "keep it a tensor, and read it outside the transformed function."
     raise TransformError(reason, hint, op=op)
 
 
+# A function given to `jax.tree.map` may return a Tensor for an array, as `fl.zeros_like` does.
+# The wrappers must not nest then.
+def _unflatten_tensor(_: None, children: Any) -> Tensor:
+    (child,) = children
+    tensor = _new(Tensor)
+    _set_array(tensor, child._array if type(child) in _WRAPPERS else child)
+    return tensor
+
+
 def _unflatten_var(requires_grad: bool, children: Any) -> Var:
+    (child,) = children
     var = _new(Var)
-    _set_array(var, children[0])
+    _set_array(var, child._array if type(child) in _WRAPPERS else child)
     object.__setattr__(var, "_requires_grad", requires_grad)
     return var
 
 
+_WRAPPERS = (Tensor, Var)
 _KEY = jax.tree_util.GetAttrKey("array")
 jax.tree_util.register_pytree_with_keys(
     Tensor,
     lambda tensor: (((_KEY, tensor._array),), None),
-    lambda _, children: wrap(*children),
+    _unflatten_tensor,
     lambda tensor: ((tensor._array,), None),
 )
 jax.tree_util.register_pytree_with_keys(

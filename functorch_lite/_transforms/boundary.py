@@ -8,6 +8,7 @@ from typing import Any
 import jax
 
 from functorch_lite._rules.reporting import NEEDS_VALUE
+from functorch_lite._tensor.random_scope import keeping_scope
 from functorch_lite.errors import ArgumentError, TransformError
 
 
@@ -30,7 +31,8 @@ def check_callable(func: Any, op: str) -> None:
 def tracing(op: str) -> Iterator[None]:
     """Report Python's use of a traced `jax.Array` or float as a Tensor would report it."""
     try:
-        yield
+        with keeping_scope():
+            yield
     except (*NEEDS_VALUE, jax.errors.NonConcreteBooleanIndexError) as error:
         static = " If it comes from a float argument, name that in static_argnames." * (op == "jit")
         raise TransformError(

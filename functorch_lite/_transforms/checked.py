@@ -32,7 +32,7 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
 
         def run() -> Any:
             with reopen(), tracing("checked"):
-                return trees.split(func(*args, **kwargs))
+                return trees.split_result(func(*args, **kwargs), "checked")
 
         with checking(True):
             failure, (outs, template) = checkify.checkify(run)()

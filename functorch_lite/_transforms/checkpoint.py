@@ -24,7 +24,7 @@ def checkpoint(func: Callable[P, R]) -> Callable[P, R]:
         def run(arrays: list[Any]) -> Any:
             args, kwargs = template.fill(arrays)
             with reopen(), tracing("checkpoint"):
-                return trees.split(func(*args, **kwargs))
+                return trees.split_result(func(*args, **kwargs), "checkpoint")
 
         outs, out_template = jax.checkpoint(run)(arrays)
         return out_template.fill(outs)

@@ -34,7 +34,8 @@ class _Layout:
             want = slot.value if isinstance(slot, trees.Constant) else next(wanted)
             got = trees.array_of(_as_leaf(leaf))
             if trees.holds_array(want) and trees.holds_array(got):
-                is_number = got.weak_type and trees.holds_floats(want)  # a float that jit traces
+                # A weak type marks a Python float that jit traces.
+                is_number = trees.holds_floats(want) and jax.typeof(got).weak_type
                 got = to_array(got, want.dtype if is_number else None)
                 arrays.append(got)
                 if (got.shape, got.dtype) == (want.shape, want.dtype):
@@ -82,7 +83,7 @@ def scan(
         raise ShapeError(
             "xs must hold tensors whose first dimensions agree, "
             f"not {describe(trees.flatten(xs)[0])}.",
-            None if sequences else "for a number of steps, pass fl.arange(steps).",
+            None if sequences else "pass fl.tensor(values), or fl.arange(steps) to count steps.",
             op="scan",
         )
 
@@ -92,6 +93,7 @@ def scan(
         if not (isinstance(result, tuple | list) and len(result) == 2):
             hint = "return (carry, None) if there is no output."
             raise TransformError("the function must return a pair (carry, y).", hint, op="scan")
+        trees.check_result(trees.flatten(result)[0], "scan")
         y = _Layout(result[1], "scan")
         return carry.read(result[0], "the new carry", "init"), (y.arrays, y.template)
 
@@ -121,6 +123,7 @@ def cond(
     def branch(func: Callable[..., Any], name: str) -> list[Any]:
         with reopen(), tracing("cond"):
             result = func(*operands)
+        trees.check_result(trees.flatten(result)[0], "cond")
         layouts.append(_Layout(result, "cond"))
         return layouts[0].read(result, f"the result of {name}", "the other branch's")
 
@@ -147,6 +150,7 @@ def while_loop(
     def step(arrays: list[Any]) -> list[Any]:
         result = body_fn(*carry.template.fill(arrays))
         result = tuple(result) if isinstance(result, tuple | list) else (result,)
+        trees.check_result(trees.flatten(result)[0], "while_loop")
         return carry.read(result, "the result of body_fn", "the carried value")
 
     with tracing("while_loop"):

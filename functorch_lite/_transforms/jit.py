@@ -14,6 +14,7 @@ from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
+from functorch_lite._transforms.objects import REGISTER_HINT, state_of
 from functorch_lite.errors import ArgumentError, TransformError
 
 P = ParamSpec("P")
@@ -49,15 +50,17 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
     static, donated = _locate(func, static_argnames), _locate(func, donate_argnames)
     history = _History(func, name)
 
-    def run(template: trees.Template, donates: Any, given_up: list[Any], kept: list[Any]) -> Any:
+    def run(
+        template: trees.Template, states: Any, donates: Any, given_up: list[Any], kept: list[Any]
+    ) -> Any:
         feeds = iter(kept), iter(given_up)
         args, kwargs = template.fill([next(feeds[flag]) for flag in donates] if donates else kept)
         history.note(args, kwargs)
         with tracing("jit"):
-            return trees.split(func(*args, **kwargs))
+            return trees.split_result(func(*args, **kwargs), "jit")
 
     run.__name__ = run.__qualname__ = name
-    compiled = jax.jit(run, static_argnums=(0, 1), donate_argnums=2)
+    compiled = jax.jit(run, static_argnums=(0, 1, 2), donate_argnums=3)
 
     def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         leaves, structure = trees.flatten((args, kwargs))
@@ -65,11 +68,14 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
         leaves = [_as_argument(leaf, flag, name) for leaf, flag in zip(leaves, is_static)]
         traced = [isinstance(x, _TRACED) and not flag for x, flag in zip(leaves, is_static)]
         arrays, template = trees.take(leaves, structure, traced)
+        # An object's attributes are part of the cache's key, so that a new value compiles again.
+        states = tuple(state_of(x) for x, flag in zip(leaves, traced) if not flag)
         if not donated:
-            return template, (), [], arrays
+            return template, states, (), [], arrays
         donates = tuple(template.taken(_flags(donated, args, kwargs)))
         given_up = [x for x, flag in zip(arrays, donates) if flag]
-        return template, donates, given_up, [x for x, flag in zip(arrays, donates) if not flag]
+        kept = [x for x, flag in zip(arrays, donates) if not flag]
+        return template, states, donates, given_up, kept
 
     @decorate
     def jitted(*args: Any, **kwargs: Any) -> Any:
@@ -107,7 +113,7 @@ def _snapshot(leaf: Any) -> Any:
     raise TransformError(
         f"a {type(leaf).__name__} is not a pytree, and cannot be static "
         "as it does not equal its copy.",
-        "pass its arrays in a dict, or register it with jax.tree_util.register_dataclass.",
+        REGISTER_HINT,
         op="jit",
     )
 
@@ -171,6 +177,9 @@ class _History:
             leaves, structure = trees.flatten(value)
             for path, leaf in zip(structure.paths(), leaves):
                 described[name + path] = (describe(leaf), trees.shell_of(leaf))
+                for attribute, kind, held in state_of(leaf):
+                    shown = repr(held)[:80] if isinstance(held, kind) else f"a {kind.__name__}"
+                    described[name + path + attribute] = (shown, held)
             described.setdefault(name, ("one structure", structure))
         return described
 

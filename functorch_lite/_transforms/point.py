@@ -86,6 +86,7 @@ class Point:
         self.op, self.func, self.has_aux, self.strict = op, func, has_aux, strict
         self.inputs = Side(primals, trees.is_trainable, op)
         self.reopen = reopener()
+        trees.check_parameters(self.inputs.leaves, op)
         if not any(map(trees.holds_floats, self.inputs.leaves)):
             raise DTypeError(
                 "there is no floating or complex tensor to differentiate with respect to.",
@@ -103,6 +104,13 @@ class Point:
             )
         output, aux = result if self.has_aux else (result, None)
         leaves, structure = trees.flatten(output)
+        trees.check_result(leaves, self.op)
+        if leaves and all(isinstance(leaf, float | complex | np.inexact) for leaf in leaves):
+            raise TransformError(
+                "the function returns a Python or NumPy number, which carries no derivative.",
+                "return the tensor itself, without .item() or float(), and use fl for math.",
+                op=self.op,
+            )
         leaves = [_as_leaf(leaf) for leaf in leaves]
         floats = [unwrap(leaf) for leaf in leaves if trees.holds_floats(leaf)]
         if self.strict and not all(map(has_tangent, floats)):
@@ -111,7 +119,7 @@ class Point:
         others = [None if trees.holds_floats(leaf) else leaf for leaf in leaves]
         _, template = trees.take(leaves, structure, map(trees.holds_array, leaves))
         rest = [None if leaf is None else trees.array_of(leaf) for leaf in template.taken(others)]
-        return floats, (rest, template, trees.split(aux))
+        return floats, (rest, template, trees.split_result(aux, self.op))
 
     def finish(self, floats: Sequence[Any], extras: Any) -> tuple[Any, Side, Any]:
         """The output, its Side and the aux."""

@@ -12,6 +12,7 @@ import jax
 
 from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, wrap
+from functorch_lite._transforms.objects import is_traced, refuse_hidden
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
 
@@ -57,7 +58,13 @@ def flatten(tree: Any) -> tuple[list[Any], Structure]:
             orders.append(tuple(node))
         return isinstance(node, Tensor)
 
-    leaves, treedef = jax.tree.flatten(tree, is_leaf=is_leaf)
+    try:
+        leaves, treedef = jax.tree.flatten(tree, is_leaf=is_leaf)
+    except ValueError as error:
+        if "sorting" not in str(error):
+            raise
+        reason = f"JAX sorts a dict's keys, and cannot sort {list(orders[-1])!r:.200}."
+        raise TransformError(reason, "use a collections.OrderedDict.") from None
     return leaves, Structure(treedef, tuple(orders))
 
 
@@ -173,3 +180,17 @@ def split(tree: Any, choose: Callable[[Any], bool] = holds_array) -> tuple[list[
     leaves, structure = flatten(tree)
     leaves = [hand_on(leaf) for leaf in leaves]
     return take(leaves, structure, map(choose, leaves))
+
+
+def check_result(leaves: Iterable[Any], op: str) -> None:
+    refuse_hidden(leaves, is_traced, "cannot be returned", op)
+
+
+def check_parameters(leaves: Iterable[Any], op: str) -> None:
+    refuse_hidden(leaves, is_trainable, "would be taken for constants", op)
+
+
+def split_result(result: Any, op: str) -> tuple[list[Any], Template]:
+    """`split`, for what a traced function returns."""
+    check_result(flatten(result)[0], op)
+    return split(result)

@@ -17,6 +17,7 @@ def apply_updates(tree: Tree, updates: Any) -> Tree:
     would otherwise move them. So does a leaf whose update is None.
     """
     given, structure = trees.flatten(tree)
+    trees.check_parameters(given, "apply_updates")
     changes = trees.leaves_like(structure, updates, "apply_updates", "updates")
     leaves = []
     for i, (original, change) in enumerate(zip(given, changes)):

@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._tensor.convert import NUMBERS
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
 from functorch_lite._transforms import trees
@@ -50,7 +51,7 @@ def vmap(
         def example(arrays: list[Any], lane: Any) -> tuple[Any, Any]:
             with reopen(lane, forbid=randomness == "error"), tracing("vmap"):
                 result = func(*template.fill(arrays), **keywords)
-            outs, out_template = trees.split(result)
+            outs, out_template = trees.split_result(result, "vmap")
             out_axes[:] = out_template.taken(_out_dims(out_dims, result))
             batched = [y for y, axis in zip(outs, out_axes) if axis is not None]
             return batched, ([y for y, axis in zip(outs, out_axes) if axis is None], out_template)
@@ -71,7 +72,9 @@ def check_options(op: str, randomness: str, chunk_size: Any) -> None:
         reason = f'randomness must be "error", "same" or "different", not {randomness!r}.'
         raise ArgumentError(reason, op=op)
     if chunk_size is not None and (not isinstance(chunk_size, int) or chunk_size < 1):
-        raise ArgumentError(f"chunk_size must be None or at least 1, not {chunk_size!r}.", op=op)
+        raise ArgumentError(
+            f"chunk_size must be None or a positive int, not {chunk_size!r}.", op=op
+        )
 
 
 def _map(
@@ -137,9 +140,11 @@ def _batch_size(leaves: list[Any], dims: list[Any], structure: trees.Structure) 
             continue
         if not trees.holds_array(leaf) or not -leaf.ndim <= dim < leaf.ndim:
             found = f"has shape {list(leaf.shape)}" if trees.holds_array(leaf) else f"is {leaf!r}"
+            is_listed = isinstance(leaf, NUMBERS) and structure.paths()[i].count("[") > 1
             raise ShapeError(
                 f"cannot map dimension {dim} of args{structure.paths()[i]}, which {found}.",
-                "give it None in in_dims to share it between the examples.",
+                "give it None in in_dims to share it between the examples"
+                + (", or make its list a tensor with fl.tensor." if is_listed else "."),
                 op="vmap",
             )
         sizes[i] = leaf.shape[dim]

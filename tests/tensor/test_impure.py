@@ -14,6 +14,7 @@ from functorch_lite._tensor.impure import _PURE_FORMS
     ("line", "mention"),
     [
         ("x[0] = 5", "x.at[i].set(v)"),
+        ("x.at[0] = 5", "x.at[i].set(v)"),
         ("x[0] += 5", "x.at[i].set(v)"),
         ("x.data[0] = 5", "x.at[i].set(v)"),
         ("del x[0]", "fl.cat"),

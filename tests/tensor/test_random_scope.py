@@ -92,3 +92,23 @@ def test_a_scope_inside_jit_follows_its_key():
 def test_bad_seeds(seed):
     with pytest.raises(fl.ArgumentError, match="seed"):
         fl.rng(seed)
+
+
+@pytest.mark.parametrize("seed", [0, 7, -1, -(2**31)])
+def test_a_seed_means_the_same_as_an_int_and_as_a_tensor(seed):
+    traced = fl.jit(lambda seed: fl.rand(2, key=seed))
+    assert traced(fl.tensor(seed)).tolist() == draw(key=np.array(seed)) == draw(key=seed)
+    with jax.enable_x64():
+        assert traced(fl.tensor(seed * 2**20)).tolist() == draw(key=seed * 2**20)
+
+
+def test_seeding_inside_jit_leaves_the_outer_scope_alone():
+    def seeded(seed):
+        fl.manual_seed(seed)
+        return fl.rand(2)
+
+    with fl.rng(0):
+        expected = draw()
+    with fl.rng(0):
+        fl.jit(seeded)(fl.tensor(1))
+        assert draw() == expected

@@ -50,6 +50,7 @@ def test_donation():
     x, y = fl.ones(4) * 2, fl.ones(4)
     assert fl.jit(lambda x, y: x + y, donate_argnames="x")(x, y=y).tolist() == [3] * 4
     assert (x.array.is_deleted(), y.array.is_deleted()) == (True, False)
+    assert repr(x) == "tensor(<donated>, size=(4,), dtype=float32)"
 
 
 def test_array_kinds_and_dict_order_are_kept():
@@ -73,6 +74,26 @@ def test_changing_a_mutable_argument_compiles_again():
     assert [f(fl.tensor(1), config).item(), f(fl.tensor(1), Config(2)).item()] == [2, 2]
     config.factor = 3
     assert (f(fl.tensor(1), config).item(), len(traces)) == (3, 2)
+
+
+class Settings:
+    def __init__(self, **values):
+        vars(self).update(values)
+
+
+def test_assigning_to_a_plain_object_compiles_again():
+    f, traces = counting(lambda x, settings: x * settings.inner.factor + settings.shift)
+    settings = Settings(inner=Settings(factor=2.0), shift=fl.zeros(2))
+    results = [f(fl.tensor(1), settings)[0].item() for _ in range(2)]
+    settings.inner.factor = 3.0
+    results.append(f(fl.tensor(1), settings)[0].item())
+    settings.shift = fl.ones(2)
+    results.append(f(fl.tensor(1), settings)[0].item())
+    assert (results, len(traces)) == ([2, 2, 3, 4], 3)
+    with pytest.warns(UserWarning, match=r"option\.inner\.factor keeps changing"):
+        for factor in range(8):
+            settings.inner.factor = factor
+            f(fl.tensor(1), settings)
 
 
 def test_recompiling_warns_once_and_names_the_argument():

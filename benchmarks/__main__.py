@@ -3,32 +3,36 @@
 import argparse
 import importlib
 import json
-import os
-import pkgutil
-import platform
 import sys
 from pathlib import Path
 
 import jax
 import numpy as np
 
-from benchmarks import workloads
+from benchmarks import publish, workloads
 from benchmarks.contestants import CONTESTANTS
 from benchmarks.race import DisagreementError, check_agreement, time_interleaved
 from benchmarks.report import Measurement, format_results
 
-WORKLOADS = [
-    module.name
-    for module in pkgutil.iter_modules(workloads.__path__)
-    if not module.name.startswith("_")
-]
-DOWNLOADING = ["distilgpt2", "resnet18"]  # they fetch published weights, so they run only by name
+WORKLOADS = workloads.SYNTHETIC + workloads.REAL_MODELS
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    offline = [name for name in WORKLOADS if name not in DOWNLOADING]
-    parser.add_argument("-w", "--workloads", nargs="+", choices=WORKLOADS, default=offline)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "-w",
+        "--workloads",
+        nargs="+",
+        choices=WORKLOADS,
+        default=workloads.SYNTHETIC,
+        help="by default, all but the real models, which download their weights",
+    )
+    which.add_argument(
+        "--publish",
+        metavar="HARDWARE",
+        help="race every workload, and put the result in the docs as measured on this hardware",
+    )
     parser.add_argument(
         "-c",
         "--contestants",
@@ -41,7 +45,12 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=7, help="turns for each contestant")
     parser.add_argument("--turn-seconds", type=float, default=0.2, help="the length of a turn")
     parser.add_argument("--json", type=Path, help="also write the measurements to this file")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.publish is not None:
+        if options.contestants[:2] != ["fl", "jax"]:
+            parser.error("--publish needs contestants that start with: fl jax")
+        options.workloads = WORKLOADS
+    return options
 
 
 def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
@@ -70,10 +79,10 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
 def main() -> None:
     options = parse_options()
     jax.config.update("jax_default_matmul_precision", "highest")  # as functorch_lite's default
+    jax.config.update("jax_enable_compilation_cache", False)
     environment = {
-        "device": jax.devices(options.device)[0].device_kind,
-        "machine": platform.machine(),
-        "cores": os.cpu_count(),
+        "device": options.device,
+        "hardware": options.publish or jax.devices(options.device)[0].device_kind,
         "jax": jax.__version__,
     }
     if any(name.startswith("torch") for name in options.contestants):
@@ -88,8 +97,12 @@ def main() -> None:
             sys.exit(f"{name}: {error}")
     print(", ".join(f"{key} {value}" for key, value in environment.items()), end="\n\n")
     print(format_results(results))
+    run = {**environment, "rounds": options.rounds, "results": results}
     if options.json:
-        options.json.write_text(json.dumps({**environment, "results": results}, indent=2) + "\n")
+        options.json.write_text(json.dumps(run, indent=2) + "\n")
+    if options.publish is not None:
+        publish.save(run)
+        publish.main()
 
 
 if __name__ == "__main__":

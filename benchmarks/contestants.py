@@ -79,10 +79,8 @@ def _enter_torch(workload: ModuleType, inputs: Any, device: str, *, compiled: bo
             torch.cuda.synchronize()
         return result
 
-    start = time.perf_counter()
-    leaves = jax.tree.leaves(run())
-    compile_seconds = time.perf_counter() - start if compiled else None
-    return Entry(run, [leaf.detach().cpu().numpy() for leaf in leaves], compile_seconds, None)
+    # torch.compile keeps a cache on disk, so the time of its first call would say little.
+    return Entry(run, [leaf.detach().cpu().numpy() for leaf in jax.tree.leaves(run())], None, None)
 
 
 CONTESTANTS: dict[str, Callable[[ModuleType, Any, str], Entry]] = {

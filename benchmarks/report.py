@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
+from benchmarks.workloads import REAL_MODELS
+
 
 class Measurement(TypedDict):
     seconds: float
@@ -12,6 +14,7 @@ class Measurement(TypedDict):
 
 
 Results = dict[str, dict[str, Measurement]]  # by workload, then by contestant
+MEAN = "geometric mean"
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -22,35 +25,51 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
-def _quantity_table(results: Results, title: str, field: str, unit: float) -> str:
-    first = next(iter(results.values()))
-    names = [name for name in first if first[name][field] is not None]
-    rows = [
-        [workload, *(f"{row[name][field] / unit:.2f}" for name in names)]
-        for workload, row in results.items()
-    ]
-    return markdown_table([title, *names], rows) if names else ""
-
-
-def _speedup_table(results: Results) -> str:
+def speedups(results: Results) -> dict[str, dict[str, float]]:
+    """The first contestant's speed against each rival. Real models follow the mean, outside it."""
     subject, *rivals = next(iter(results.values()))
-    speedups = {
-        workload: [row[rival]["seconds"] / row[subject]["seconds"] for rival in rivals]
+    ratios = {
+        workload: {rival: row[rival]["seconds"] / row[subject]["seconds"] for rival in rivals}
         for workload, row in results.items()
     }
-    speedups["geometric mean"] = [
-        statistics.geometric_mean(column) for column in zip(*speedups.values())
+    rows = {name: row for name, row in ratios.items() if name not in REAL_MODELS}
+    if len(rows) > 1:
+        rows[MEAN] = {
+            rival: statistics.geometric_mean(row[rival] for row in rows.values())
+            for rival in rivals
+        }
+    return rows | ratios
+
+
+def speed_table(results: Results) -> str:
+    subject, *rivals = next(iter(results.values()))
+    rows = [
+        [
+            name,
+            f"{results[name][subject]['seconds'] * 1e3:.1f}" if name in results else "",
+            *(f"{ratio:.2f}x" for ratio in row.values()),
+        ]
+        for name, row in speedups(results).items()
     ]
-    rows = [[name, *(f"{ratio:.2f}x" for ratio in row)] for name, row in speedups.items()]
-    return markdown_table([f"speed of {subject} against", *rivals], rows) if rivals else ""
+    header = ["workload", f"{subject} (ms)", *(f"against {rival}" for rival in rivals)]
+    return markdown_table(header, rows)
+
+
+def cost_table(results: Results) -> str:
+    """Compile time and temporary memory, of the contestants that report them."""
+    first = next(iter(results.values()))
+    names = [name for name in first if first[name]["compile_seconds"] is not None]
+    rows = [
+        [
+            workload,
+            *(f"{row[name]['compile_seconds']:.2f}" for name in names),
+            *(f"{row[name]['temporary_bytes'] / 1e6:.1f}" for name in names),
+        ]
+        for workload, row in results.items()
+    ]
+    titles = [f"{name} {title}" for title in ("compile (s)", "memory (MB)") for name in names]
+    return markdown_table(["workload", *titles], rows) if names else ""
 
 
 def format_results(results: Results) -> str:
-    """Time, compile time, temporary memory, and the first contestant's speed against the rest."""
-    tables = [
-        _quantity_table(results, "time (ms)", "seconds", 1e-3),
-        _quantity_table(results, "compile time (s)", "compile_seconds", 1),
-        _quantity_table(results, "temporary memory (MB)", "temporary_bytes", 1e6),
-        _speedup_table(results),
-    ]
-    return "\n\n".join(filter(None, tables))
+    return "\n\n".join(filter(None, [speed_table(results), cost_table(results)]))

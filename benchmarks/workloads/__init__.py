@@ -1,6 +1,6 @@
 """The workloads, one module each. A module whose name starts with `_` is a shared helper.
 
-To add a workload, add a module that defines:
+To add a workload, list it below and add a module that defines:
 
 - `make_inputs(rng)`: a tuple of arguments, each a tree of NumPy arrays in PyTorch's layout;
 - `fl_step(*arguments)`: the computation in functorch_lite, which the harness compiles;
@@ -12,3 +12,6 @@ To add a workload, add a module that defines:
 Every step returns the same tree of arrays. If JAX wants another layout, also define
 `to_jax_layout(*arguments)` and `from_jax_layout(result)`; neither is timed.
 """
+
+SYNTHETIC = ["mlp", "cnn", "depthwise", "gpt", "per_sample", "ensemble", "hessian", "maml"]
+REAL_MODELS = ["resnet18", "distilgpt2"]

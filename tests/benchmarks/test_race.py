@@ -1,8 +1,14 @@
+import pkgutil
+from xml.etree import ElementTree
+
+import jax
 import numpy as np
 import pytest
 
+import functorch_lite as fl
+from benchmarks import chart, publish, steps, workloads
 from benchmarks.race import DisagreementError, check_agreement, time_interleaved
-from benchmarks.report import format_results
+from benchmarks.report import MEAN, format_results, speedups
 
 LEAVES = [np.arange(6.0), np.full(3, 0.01), np.zeros(2)]
 
@@ -24,10 +30,53 @@ def test_contestants_take_turns():
     assert "".join(calls) == "aabbaabb"
 
 
-def test_report_gives_the_geometric_mean():
-    def row(*seconds):
-        unknown = {"compile_seconds": None, "temporary_bytes": None}
-        return {name: {"seconds": time, **unknown} for name, time in zip("ab", seconds)}
+def row(*seconds):
+    unknown = {"compile_seconds": None, "temporary_bytes": None}
+    return {name: {"seconds": time, **unknown} for name, time in zip(["fl", "jax"], seconds)}
 
-    last_line = format_results({"x": row(1, 2), "y": row(1, 8)}).splitlines()[-1]
-    assert "geometric mean" in last_line and "4.00x" in last_line
+
+RESULTS = {"mlp": row(2, 1), "resnet18": row(1, 100), "cnn": row(1, 8)}
+
+
+def test_the_geometric_mean_leaves_out_the_real_models():
+    assert list(speedups(RESULTS)) == ["mlp", "cnn", MEAN, "resnet18"]
+    line = format_results(RESULTS).splitlines()[-2]
+    assert MEAN in line and "2.00x" in line
+
+
+def test_every_workload_is_listed():
+    modules = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
+    public = [name for name in modules if not name.startswith("_")]
+    assert sorted(workloads.SYNTHETIC + workloads.REAL_MODELS) == public
+
+
+def test_publishing_replaces_only_its_own_run_and_its_part_of_the_page(tmp_path, monkeypatch):
+    for name in "RESULTS", "PAGE", "CHART":
+        monkeypatch.setattr(publish, name, tmp_path / getattr(publish, name).name)
+    publish.PAGE.write_text(f"before\n{publish.BEGIN}\nstale\n{publish.END}\nafter\n")
+    for version in "0.10.1", "0.12.1", "0.10.2":
+        run = {"device": "cpu", "hardware": "a toy", "jax": version, "rounds": 1}
+        publish.save({**run, "results": RESULTS})
+        publish.main()
+    page = publish.PAGE.read_text()
+    assert page.startswith("before\n") and page.endswith("\nafter\n")
+    assert [word in page for word in ("0.10.2", "0.12.1", "0.10.1", "stale")] == [1, 1, 0, 0]
+    assert "JAX 0.10.2, on a toy" in publish.CHART.read_text()
+
+
+def test_the_chart_shows_losses_and_keeps_its_caption_as_text(tmp_path):
+    caption = "<b>$5 & $6</b>"
+    chart.draw(RESULTS, caption, tmp_path / "chart.svg")
+    texts = set(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
+    assert {caption, "0.50x", "8.00x", "2.00x", "100.00x"} <= texts
+
+
+def test_overlapping_operations_share_their_time():
+    events = [(0, "a", 1), (4, "b", 1), (8, "a", -1), (10, "b", -1), (50, "b", 1), (60, "b", -1)]
+    assert list(steps.shares(events).items()) == [("b", 0.7), ("a", 0.3)]
+
+
+def test_the_profile_names_the_steps():
+    x = fl.ones(64, 64)
+    program = jax.jit(lambda x: fl.tanh(x @ x)).lower(x).compile()
+    assert set(steps.shares(steps.profiled_events(program, [x]))) == {"matmul", "tanh"}

@@ -1,0 +1,73 @@
+"""No CPU formulation reaches a GPU or a TPU: every tuned op and its gradient, lowered for both."""
+
+import re
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+import functorch_lite as fl
+import functorch_lite.nn.functional as F
+from functorch_lite._rules import primitives
+from functorch_lite._tracing import plain
+from tests.kernels.test_image_kernels import batch_norm, conv, gradient_of, pool
+from tests.kernels.test_sequence_kernels import attend
+
+# Each is a function and the shapes of its arguments, large enough for a CPU to take its own way.
+CASES = {
+    "attention": attend(*[(2, 1024, 16)] * 3, is_causal=True),
+    "linear": (F.linear, (1024, 128), (256, 128)),
+    "convolution": conv((2, 3, 9, 9), (3, 1, 3, 3), groups=3),
+    "max pool": pool("max", (2, 3, 8, 7), 2),
+    "average pool": pool("avg", (2, 3, 8, 7), 2),
+    "batch norm": (batch_norm, (16, 8, 16, 16), (8,), (8,)),
+    "sort": (lambda x: fl.sort(x)[0], (3, 100)),
+    "topk": (lambda x: fl.topk(x, 50)[0], (3, 100)),
+    "cumprod": (lambda x: fl.cumprod(x, 1), (3, 10)),
+    "prod": (lambda x: fl.prod(x, 1), (3, 10)),
+}
+CPU_ONLY = "stablehlo.while", "stablehlo.case", "optimization_barrier", "xi64>) ->"
+
+
+def program(name):
+    layer, *shapes = CASES[name]
+    return jax.jit(gradient_of(layer)), [jax.ShapeDtypeStruct(s, np.float32) for s in shapes]
+
+
+def lowered(name, platform):
+    """The program's lines, without the numbers that tell copies of one helper function apart."""
+    function, args = program(name)
+    text = function.trace(*args).lower(lowering_platforms=(platform,)).as_text()
+    return set(re.sub(r"(@\w+?)_\d+\(", r"\1(", text).splitlines())
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_only_a_cpu_gets_the_tuned_formulation(name):
+    for platform in "cpu", "cuda", "tpu":
+        lines = lowered(name, platform)
+        with plain(True):
+            assert (lines == lowered(name, platform)) == (platform != "cpu")
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+@pytest.mark.parametrize("name", CASES)
+def test_exported_programs_have_no_loops_fences_or_packed_keys(name, platform):
+    function, args = program(name)
+    text = jax.export.export(function, platforms=(platform,))(*args).mlir_module()
+    assert not [word for word in CPU_ONLY if word in text]
+
+
+def test_the_cases_reach_every_cpu_kernel(monkeypatch):
+    reached, choose = set(), primitives._choose_kernel
+
+    def spy(ctx, rule):
+        reached.add(rule.name)
+        return choose(ctx, rule)
+
+    monkeypatch.setattr(primitives, "_choose_kernel", spy)
+    jax.clear_caches()
+    for name in CASES:
+        lowered(name, "cpu")
+    sources = [path.read_text() for path in Path(fl.__file__).parent.rglob("*.py")]
+    assert len(reached) == sum(source.count('.defkernel("cpu"') for source in sources), reached

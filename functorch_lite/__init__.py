@@ -11,6 +11,7 @@ from functorch_lite import (
     errors,
     fft,
     func,
+    graph,
     linalg,
     nn,
     shapes,
@@ -71,6 +72,10 @@ from functorch_lite.dtypes._types import (
     uint64,
 )
 from functorch_lite.errors import *  # noqa: F403
+from functorch_lite.graph._explain import explain
+from functorch_lite.graph._flow import gradient_flow
+from functorch_lite.graph._network import record, tag
+from functorch_lite.graph._plan import load_plan
 from functorch_lite.nn._functional_call import functional_call, stack_module_state
 from functorch_lite.shapes import Shape
 

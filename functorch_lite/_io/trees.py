@@ -18,6 +18,7 @@ from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category
 from functorch_lite.errors import ArgumentError, CheckpointError, Error, TransformError
 
+PLAN_PREFIX = "functorch_lite.plan/"  # of the entries that a Plan stores beside its weights
 # JSON that says, by name, how to read the values that safetensors has no dtype for.
 _ENCODINGS = "functorch_lite.encodings"
 _TEXT, _COMPLEX128, _KEY = "utf-8", "complex128", "key:"
@@ -59,7 +60,7 @@ def load(path: FilePath, like: Any = None) -> Any:
     Nothing is ever unpickled.
     """
     try:
-        stored = _decode_all(*read_file(path))
+        stored = {k: v for k, v in read_all(path).items() if not k.startswith(PLAN_PREFIX)}
         if like is None:
             return {name: restore(name, value, None) for name, value in stored.items()}
         leaves, structure = jax.tree.flatten(like)
@@ -72,6 +73,11 @@ def load(path: FilePath, like: Any = None) -> Any:
     except Error as error:
         error.op = "load"
         raise
+
+
+def read_all(path: FilePath) -> dict[str, Any]:
+    """Every entry of a file, as a NumPy array, a random key or a string."""
+    return _decode_all(*read_file(path))
 
 
 def _is_in_var(tree: Any) -> Iterator[bool]:

@@ -78,7 +78,7 @@ def composite(**options: Unpack[Options]) -> Callable[[F], F]:
         signature = inspect.signature(body)
         name, paths = _names(body, options)
         step = Step(name, body, signature, _roles(signature), **_step_options(options))
-        function = functools.wraps(body)(reporting(name, step.call))
+        function = functools.wraps(body)(reporting(name, step.call, step))
         _publish(name, function, paths, options, None)
         return cast(F, function)
 
@@ -146,7 +146,7 @@ def make_op(
         nondifferentiable=nondifferentiable,
     )
     step = Step(name, definition, signature, roles, **step_options)
-    op = functools.wraps(forward)(reporting(name, step.call))
+    op = functools.wraps(forward)(reporting(name, step.call, step))
 
     def attach(slot: str, rule: F) -> F:
         setattr(definition, slot, rule)

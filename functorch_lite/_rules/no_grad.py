@@ -46,11 +46,12 @@ def apply_no_grad(tree: Any) -> Any:
     """Inside `no_grad`, cut the tree's arrays off from enclosing reverse-mode transforms."""
     if not (depth := no_grad_depth.value):
         return tree
+    return jax.tree.map(lambda x: cut_off(x, depth), tree)
 
-    def cut(x: Any) -> Any:
-        return _no_grad_p.bind(x, depth=depth) if _is_differentiable(x) else x
 
-    return jax.tree.map(cut, tree)
+def cut_off(array: Any, depth: int) -> Any:
+    """The array as a result from inside `depth` blocks of `no_grad`."""
+    return _no_grad_p.bind(array, depth=depth) if _is_differentiable(array) else array
 
 
 def _is_differentiable(x: Any) -> bool:

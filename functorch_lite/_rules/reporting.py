@@ -6,7 +6,9 @@ from typing import Any
 import jax
 
 from functorch_lite._rules.frame import local
+from functorch_lite._rules.recorder import record_call
 from functorch_lite._tensor.convert import is_array
+from functorch_lite._tracing import recording
 from functorch_lite.errors import ArgumentError, Error, TransformError
 
 NEEDS_VALUE = (
@@ -27,10 +29,12 @@ def describe(value: Any) -> str:
     return repr(value)[:80]
 
 
-def reporting(op: str, body: Callable[..., Any]) -> Callable[..., Any]:
-    """`body`, with its errors reported under the name `op`."""
+def reporting(op: str, body: Callable[..., Any], step: Any = None) -> Callable[..., Any]:
+    """`body`, with its errors reported, and its calls recorded, under the name `op`."""
 
     def function(*args: Any, **kwargs: Any) -> Any:
+        if recording.value and local.frame is None:
+            return record_call(op, function, step, args, kwargs)
         try:
             return body(*args, **kwargs)
         except Exception as error:

@@ -83,15 +83,19 @@ class Step:
                     raise impure.immutable("out=", f"out = {self.name}(...), without out=")
             elif _SPELLINGS.get(name) in self.roles and _SPELLINGS[name] not in kwargs:
                 kwargs[_SPELLINGS[name]] = kwargs.pop(name)
-        if self.draws and (self.draws is True or self.draws(*args, **kwargs)):
-            name = next((role.name for role in self.roles.values() if role.kind == "key"), "key")
-            kwargs[name] = next_key(kwargs.get(name))
+        self.add_key(args, kwargs)
         if not self.factory:
             return self._call(args, kwargs)
         device = kwargs.pop("device", None) if "device" in self.roles else None
         trainable = "requires_grad" in self.roles and kwargs.pop("requires_grad", False)
         result = place(self._call(args, kwargs), device)
         return Var(result) if trainable else result
+
+    def add_key(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """If the call draws random numbers, put its key among the keywords."""
+        if self.draws and (self.draws is True or self.draws(*args, **kwargs)):
+            name = next((role.name for role in self.roles.values() if role.kind == "key"), "key")
+            kwargs[name] = next_key(kwargs.get(name))
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         arrays: list[Any] = []
@@ -101,9 +105,9 @@ class Step:
                 arrays.append(value._array)
                 recipes.append(TENSOR)
             else:
-                recipes.append(pack(value, self._role(i), arrays))
+                recipes.append(pack(value, self.role(i), arrays))
         for name, value in kwargs.items():
-            recipes.append(pack(value, self._role(name), arrays))
+            recipes.append(pack(value, self.role(name), arrays))
         if local.frame is not None:
             return self._run(Call(tuple(recipes), tuple(kwargs)), arrays)
         if self.eager and (self.eager is True or self.eager(*args, **kwargs)):
@@ -115,7 +119,7 @@ class Step:
             check.settle(self.name)
         return result.result
 
-    def _role(self, where: int | str) -> Role:
+    def role(self, where: int | str) -> Role:
         if isinstance(where, str):
             return self.roles.get(where) or Role(where, "static")
         if where < len(self.positional):
@@ -151,7 +155,7 @@ class Step:
         feed = iter(arrays)
         values = [unpack(recipe, feed) for recipe in call.recipes]
         count = len(values) - len(call.keywords)
-        roles = [self._role(where) for where in (*range(count), *call.keywords)]
+        roles = [self.role(where) for where in (*range(count), *call.keywords)]
 
         def split(values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
             return values[:count], dict(zip(call.keywords, values[count:]))

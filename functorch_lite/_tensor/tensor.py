@@ -16,7 +16,7 @@ from functorch_lite._tensor import devices, impure
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.printing import format_tensor
-from functorch_lite._tracing import Tracer, concrete, tracer_name
+from functorch_lite._tracing import Tracer, concrete, shadows, tracer_name
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, DType, float32, is_inexact
 from functorch_lite.errors import (
@@ -181,7 +181,8 @@ class Tensor(Methods):
     def numpy(self, *, force: bool = False) -> np.ndarray:
         """A NumPy copy. Under `grad` it needs `force`, since NumPy would drop the gradient."""
         value = host_value(self, "numpy")
-        if isinstance(self._array, Tracer) and is_inexact(self.dtype) and not force:
+        is_traced = isinstance(self._array, Tracer) and shadows.get(self._array) is None
+        if is_traced and is_inexact(self.dtype) and not force:
             raise TransformError(
                 "converting to NumPy would silently drop the gradient.",
                 "use x.array with jax.numpy to keep it, or x.detach().numpy() to drop it.",
@@ -327,8 +328,12 @@ class Var(Tensor):
 
     @property
     def array(self) -> jax.Array:
-        frozen = not self._requires_grad and isinstance(self._array, Tracer)
+        frozen = self._stops_gradient and isinstance(self._array, Tracer)
         return jax.lax.stop_gradient(self._array) if frozen else self._array
+
+    @property
+    def _stops_gradient(self) -> bool:
+        return not self._requires_grad
 
     @property
     def requires_grad(self) -> bool:

@@ -11,6 +11,7 @@ from functorch_lite._rules.dataflow import Dataflow
 from functorch_lite._rules.no_grad import apply_no_grad
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.tensor import is_tensor, wrap
+from functorch_lite._tracing import recording
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at
@@ -91,7 +92,8 @@ def _per_example(
         arrays = iter(flow.evaluate([value for source in sources for value in source.values]))
         return [source.make(*(next(arrays) for _ in source.values)) for source in sources]
 
-    pieces = vmap(pieces_of, randomness=randomness)(*args[1:])
+    with recording(False):  # the plans are read off the ops' own equations
+        pieces = vmap(pieces_of, randomness=randomness)(*args[1:])
     params = Side(args[:1], trees.is_trainable, op)
     return _Gradients(params, plans, pieces, examples, loss_is_tensor)
 

@@ -34,9 +34,9 @@ class Buffer(Var):
         object.__setattr__(self, "_role", Role.BUFFER if persistent else Role.TRANSIENT_BUFFER)
 
     @property
-    def array(self) -> jax.Array:
+    def _stops_gradient(self) -> bool:
         # A plain attribute may be computed from something that is being differentiated.
-        return self._array if self._role is Role.ATTRIBUTE else super().array
+        return self._role is not Role.ATTRIBUTE
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_role, (Tensor(self.numpy()), self._role)

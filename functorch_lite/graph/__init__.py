@@ -1,0 +1,22 @@
+"""The values that `record`, `explain` and `gradient_flow` give, for type annotations and docs."""
+
+from functorch_lite.graph._drawing import Drawing
+from functorch_lite.graph._explain import Explanation
+from functorch_lite.graph._flow import FlowRow, GradientFlow
+from functorch_lite.graph._network import Network, Run
+from functorch_lite.graph._nodes import Node, Symbol
+from functorch_lite.graph._parameters import Parameters
+from functorch_lite.graph._plan import Plan
+
+__all__ = [
+    "Drawing",
+    "Explanation",
+    "FlowRow",
+    "GradientFlow",
+    "Network",
+    "Node",
+    "Parameters",
+    "Plan",
+    "Run",
+    "Symbol",
+]

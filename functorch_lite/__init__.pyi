@@ -13,6 +13,7 @@ from functorch_lite import (
     errors,
     fft,
     func,
+    graph,
     linalg,
     nn,
     shapes,
@@ -83,6 +84,10 @@ from functorch_lite.dtypes._types import (
     uint64,
 )
 from functorch_lite.errors import *
+from functorch_lite.graph._explain import explain
+from functorch_lite.graph._flow import gradient_flow
+from functorch_lite.graph._network import record, tag
+from functorch_lite.graph._plan import load_plan
 from functorch_lite.nn._functional_call import functional_call, stack_module_state
 from functorch_lite.shapes import Shape
 from functorch_lite.shapes._shape import Shape
@@ -253,6 +258,7 @@ __all__ = [
     "errors",
     "exp",
     "exp2",
+    "explain",
     "expm1",
     "eye",
     "fft",
@@ -291,6 +297,8 @@ __all__ = [
     "grad_norms",
     "gradcheck",
     "gradient",
+    "gradient_flow",
+    "graph",
     "greater",
     "greater_equal",
     "group_norm",
@@ -362,6 +370,7 @@ __all__ = [
     "linearize",
     "linspace",
     "load",
+    "load_plan",
     "log",
     "log10",
     "log1p",
@@ -463,6 +472,7 @@ __all__ = [
     "real",
     "rearrange",
     "reciprocal",
+    "record",
     "relu",
     "remainder",
     "renorm",
@@ -521,6 +531,7 @@ __all__ = [
     "swapaxes",
     "swapdims",
     "t",
+    "tag",
     "take",
     "take_along_dim",
     "tan",

@@ -98,7 +98,7 @@ def _tracked_norm(
     return output, running_mean, running_var
 
 
-@composite(name="batch_norm", places="", promote="same", accepts=FLOATS, widen=False)
+@composite(name="batch_norm", places="internal", promote="same", accepts=FLOATS, widen=False)
 def batch_norm_with_stats(
     input: Tensor,
     running_mean: Raw | None,
@@ -121,7 +121,7 @@ def batch_norm_with_stats(
     return _tracked_norm(input, axes, (running_mean, running_var), weight, bias, momentum, eps)
 
 
-@composite(name="instance_norm", places="", promote="same", accepts=FLOATS, widen=False)
+@composite(name="instance_norm", places="internal", promote="same", accepts=FLOATS, widen=False)
 def instance_norm_with_stats(
     input: Tensor,
     running_mean: Raw | None = None,

@@ -96,7 +96,8 @@ def _split(
 
     if step is not None:
         step.add_key(args, kwargs)
-    arguments = tuple(take_argument(*item) for item in [*enumerate(args), *kwargs.items()])
+    places: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
+    arguments = tuple(take_argument(*item) for item in places)
     precision = jax.config.jax_default_matmul_precision  # type: ignore[attr-defined]
     return Call(op, function, arguments, tuple(kwargs), precision=precision), operands
 

@@ -170,4 +170,5 @@ def _edges(node: Node, places: dict[int, tuple[int, int]]) -> Iterator[str]:
         else:  # around the outside, further out for a longer jump
             side, start = x + column * _WIDTH, _y(source) + _HEIGHT // 2
             out = side + (2 * column - 1) * min(20 + 10 * abs(source - row), _MARGIN + 20)
-            yield f'<path d="M{side} {start}C{out} {start} {out} {middle} {side} {middle}" {style}/>'
+            curve = f"M{side} {start}C{out} {start} {out} {middle} {side} {middle}"
+            yield f'<path d="{curve}" {style}/>'

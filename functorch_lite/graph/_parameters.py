@@ -145,7 +145,7 @@ class Parameters(Sealed, Mapping[str, Any], NamesItsLeaves):
 
 def relabelled(tree: Any, parameters: Any) -> Any:
     """A result whose gradients have the structure of the caller's own Parameters."""
-    if isinstance(tree, Parameters) and isinstance(parameters, Parameters):
-        if len(tree) == len(parameters):
-            return Parameters(parameters._layout, tree._leaves)
+    are_parameters = isinstance(tree, Parameters) and isinstance(parameters, Parameters)
+    if are_parameters and len(tree) == len(parameters):
+        return Parameters(parameters._layout, tree._leaves)
     return tree

@@ -43,6 +43,8 @@ def export(
 ) -> jax.export.Exported:
     platforms = [platforms] if isinstance(platforms, str) else list(platforms)
     program = jax.export.export(jax.jit(lambda *arrays: run(list(arrays))), platforms=platforms)
+    frames = jax.config.jax_traceback_in_locations_limit  # type: ignore[attr-defined]
+    jax.config.update("jax_traceback_in_locations_limit", 0)  # or the file holds the user's paths
     try:
         return program(*map(graph.type, interface.symbols))
     except Error:
@@ -52,6 +54,8 @@ def export(
             f"JAX cannot export this program for {', '.join(platforms)}: {_first_line(error)}",
             'name the platforms that can run it, as in platforms=["cpu"].',
         ) from error
+    finally:
+        jax.config.update("jax_traceback_in_locations_limit", frames)
 
 
 def _first_line(error: Exception) -> str:

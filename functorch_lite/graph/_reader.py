@@ -79,9 +79,8 @@ def _read_equation(
         return operands
     if name == "loop_result":
         return operands
-    if name == "no_grad" and not builder.requires_grad(operands[0]):
-        if isinstance(builder.nodes[operands[0].index]._operation, NoGrad):
-            return operands
+    if name == "no_grad" and isinstance(builder.nodes[operands[0].index]._operation, NoGrad):
+        return operands
     if name == "jit" and not _is_from_library(params["jaxpr"]):
         return read(builder, params["jaxpr"], operands, line)
     return builder.apply(_operation(equation, line), operands, types, line)

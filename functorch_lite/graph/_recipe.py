@@ -44,8 +44,8 @@ class Exported(Operation):
 
 @functools.cache
 def _functions() -> dict[str, Any]:
-    """The library's ops by each of their paths; an op that has none goes by its name."""
-    return {path: d.function for d in DECLARATIONS for path in d.paths or [f"internal.{d.name}"]}
+    """The library's ops by each of their paths, which are part of the file format."""
+    return {path: d.function for d in DECLARATIONS for path in d.paths}
 
 
 @functools.cache

@@ -179,9 +179,14 @@ def append_backward(
 
         value, pull = jax.vjp(replay, *(given[symbol] for symbol in active))
         found = dict(zip(active, pull(jnp.ones(value.shape, value.dtype))))
-        return [found[s] if s in found else jnp.zeros_like(given[s]) for s in sources]
+        return [found[s] if s in found else _zero_gradient(given[s]) for s in sources]
 
     return trace(builder, gradients, starts)
+
+
+def _zero_gradient(array: jax.Array) -> jax.Array:
+    """An integer's is float32, as from `grad`."""
+    return jnp.zeros(array.shape, array.dtype if is_inexact(array.dtype) else jnp.float32)
 
 
 def loss_of(graph: Graph) -> Symbol:

@@ -44,7 +44,7 @@ def test_what_needs_no_gradient_has_no_rule():
 
     net = fl.record(f, draw(3), {"x": draw(3)})
     assert [node.grad_fn for node in net if node.grad_fn] == ["mul.vjp"]
-    assert [net.payload(n.symbol).item() for n in net if n.op == "constant"] == [2.5]
+    assert [net.payload(n.symbol).item() for n in net if n.op == "constant"] == [0, 2.5]
 
 
 @EVERY
@@ -137,7 +137,7 @@ def test_only_what_is_needed_runs():
     assert run.of(net["index"]).tolist() == [7]
     with pytest.raises(fl.ArgumentError, match="observe"):
         run.of("row")
-    with pytest.raises(fl.OutOfRangeError, match="recorded at .*test_network.py"):
+    with pytest.raises(fl.OutOfRangeError, match=r"recorded at .*test_network.py"):
         net.run(inputs={"index": [7]}, observe="row")
 
 

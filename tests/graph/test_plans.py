@@ -21,6 +21,8 @@ from tests.graph import models
 from tests.graph.models import assert_trees_close, draw, small
 
 FIXTURES = Path(__file__).parent / "fixtures"
+# Files name these ops, which the API snapshot does not cover; so the fixture must call each.
+INTERNAL = {"internal.at_update", "internal.batch_norm", "internal.instance_norm"}
 
 
 @pytest.fixture
@@ -156,17 +158,30 @@ def test_bad_files_are_refused_by_name(path, damage, mention):
 
 def stored_loss(params, x):
     """What `fixtures/version-1.plan` holds the gradient of."""
-    return sum(f(params, x) for f in [models.scanned, models.branching, models.barriers, mapped])
+    parts = [models.scanned, models.branching, models.barriers, mapped, internal]
+    return sum(f(params, x) for f in parts)
 
 
 def mapped(params, x):
     return models.mapped(params, x) + models.jitted(params, x) + models.inner_gradient(params, x)
 
 
+def internal(params, x):
+    h = (x @ params["w"]).at[0].add(1)
+    h = nn.stateful_call(nn.BatchNorm1d(3), h)[0]
+    return nn.stateful_call(nn.InstanceNorm1d(4, track_running_stats=True), h)[0].sin().sum()
+
+
 def test_the_first_format_still_opens():
     params, x = models.arguments()
     plan = fl.load_plan(FIXTURES / "version-1.plan")
     assert_trees_close(plan(plan.parameters()), fl.grad(stored_loss)(params, x))
+    recipe = json.loads(read_all(FIXTURES / "version-1.plan")[f"{PLAN_PREFIX}recipe"])
+    assert internal_paths(recipe["operations"]) == INTERNAL
+
+
+def internal_paths(operations):
+    return {op["path"] for op in operations if op.get("path", "").startswith("internal.")}
 
 
 def rebuilt(net):
@@ -176,7 +191,7 @@ def rebuilt(net):
     graph, operations = json.loads(json.dumps([graph, writer.operations], allow_nan=False))
     reader = _recipe.Reader(operations, writer.constants)
     assert not reader.foreign
-    assert not [op for op in operations if op.get("path", "").startswith("internal.")]
+    assert internal_paths(operations) <= INTERNAL
     return reader.graph(graph)
 
 

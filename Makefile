@@ -33,7 +33,7 @@ lint: $(DEV)/installed
 	$(DEV)/bin/mypy
 
 generate: $(DEV)/installed
-	$(DEV)/bin/python tools/generate.py
+	$(DEV)/bin/python -m tools.generate
 
 conformance: $(DEV)/installed
 	$(DEV)/bin/python -m tools.conformance
@@ -57,6 +57,9 @@ install-check: wheel
 	printf '%s\0' $(foreach python,$(PYTHON) $(NEWER_PYTHON),\
 		$(python) "file://$$(ls "$(CURDIR)"/dist/*.whl)" $(python) "git+file://$(CURDIR)") \
 		| xargs -0 -n 2 -P 2 bash tools/check_install.sh
+
+# So that pyenv, if it is used, offers both versions.
+install-check test-newer: export PYENV_VERSION ?= 3.11:3.12
 
 $(DEMO)/installed: EXTRAS := examples
 $(DEV)/installed: EXTRAS := test

@@ -1,6 +1,6 @@
-"""Write the files that follow from the op declarations: the type stubs and the table of ops.
+"""Write the type stubs, the table of ops and the snapshot of the public names.
 
-Run `make generate` after adding or changing an op. A test fails while they are out of date.
+Run `make generate` after changing an op or a public name. A test fails while they are out of date.
 """
 
 import ast
@@ -15,8 +15,10 @@ from typing import Any
 
 import functorch_lite  # noqa: F401 (declares the ops)
 from functorch_lite import _registry
+from tools import surface
 
 ROOT = Path(__file__).parent.parent
+SNAPSHOT = ROOT / "tests/public_api.txt"
 MODULES = {
     "functorch_lite": "fl",
     "functorch_lite.fft": "fft",
@@ -171,3 +173,7 @@ def generated() -> dict[Path, str]:
 if __name__ == "__main__":
     for path, text in generated().items():
         path.write_text(text)
+    promised, offered = SNAPSHOT.read_text().splitlines(), list(surface.snapshot())
+    for line in sorted(set(promised) - set(offered)):
+        print(f"Changed or removed, which may break users' code: {line}")
+    SNAPSHOT.write_text("\n".join([*offered, ""]))

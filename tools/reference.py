@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-import surface  # MkDocs puts a hook's folder on the path
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
+
+from tools import surface
 
 PAGES = {f"reference/{module.__name__}.md": module for module in surface.modules()}
 
@@ -34,6 +35,10 @@ def entry(heading: str, name: str, value: Any) -> Iterator[str]:
 def page(module: ModuleType) -> Iterator[str]:
     yield f"# {module.__name__}\n\n{module.__doc__}"
     for name, value in surface.exports(module).items():
+        path = f"{module.__name__.replace(surface.PACKAGE, 'fl')}.{name}"
+        if inspect.isclass(value) and path != surface.home(value):
+            yield f"## `{name}`\n\nThe same as `{surface.home(value)}`."
+            continue
         yield from entry("##", name, value)
         if not inspect.isclass(value):
             continue

@@ -1,4 +1,4 @@
-"""The public names and their signatures. Running this file prints the snapshot of them."""
+"""The public names and their signatures, for the snapshot and the API reference."""
 
 import enum
 import inspect
@@ -11,8 +11,8 @@ import functorch_lite
 from functorch_lite._tensor.tensor import At
 
 PACKAGE = functorch_lite.__name__
-# Python puts these on a class by itself, and which ones depends on its version.
-BOOKKEEPING = re.compile(r"__(dataclass_\w+|replace|new|init|init_subclass|annotate\w*)__")
+# No user calls these. Python puts some on a class by itself, and which depends on its version.
+BOOKKEEPING = re.compile(r"__(dataclass_\w+|replace|new|(post_)?init|init_subclass|annotate\w*)__")
 
 
 def modules(module: ModuleType = functorch_lite) -> Iterator[ModuleType]:
@@ -40,10 +40,14 @@ def members(cls: type) -> dict[str, Any]:
         base for base in cls.__mro__ if base.__module__.startswith(PACKAGE) and base not in shown
     ]
     found = {name: value for base in reversed(own) for name, value in vars(base).items()}
-    return {name: getattr(cls, name) for name in sorted(found) if _is_offered(name, found[name])}
+    offered = (name for name in sorted(found) if _is_offered(cls, name, found[name]))
+    inherited = {name for base in shown for name in vars(base)} - {"forward"}
+    return {name: getattr(cls, name) for name in offered if name not in inherited}
 
 
-def _is_offered(name: str, value: Any) -> bool:
+def _is_offered(cls: type, name: str, value: Any) -> bool:
+    if issubclass(cls, functorch_lite.nn.Module) and not hasattr(value, "__get__"):
+        return False  # the default of a setting, which the constructor's signature shows
     is_special = name.endswith("__") and inspect.isfunction(value)
     return not name.startswith("_") or (is_special and not BOOKKEEPING.fullmatch(name))
 
@@ -74,16 +78,24 @@ def public_bases(cls: type) -> list[str]:
     return [b.__name__ for b in bases if not any(b in other.__mro__[1:] for other in bases)]
 
 
-def snapshot() -> Iterator[str]:
+def paths() -> Iterator[tuple[str, Any]]:
     for module in modules():
-        for name, value in exports(module).items():
-            path = f"{module.__name__.replace(PACKAGE, 'fl')}.{name}"
-            if not inspect.isclass(value):
-                yield path + signature(value)
-                continue
+        prefix = module.__name__.replace(PACKAGE, "fl")
+        yield from ((f"{prefix}.{name}", value) for name, value in exports(module).items())
+
+
+def home(cls: type) -> str:
+    """Where a class with several names is described: the first path that ends in its own."""
+    found = [path for path, value in paths() if value is cls]
+    return next((path for path in found if path.endswith(f".{cls.__name__}")), found[0])
+
+
+def snapshot() -> Iterator[str]:
+    for path, value in paths():
+        if not inspect.isclass(value):
+            yield path + signature(value)
+        elif path != home(value):
+            yield f"{path} = {home(value)}"
+        else:
             yield f"{path}{signature(value)}: class {', '.join(public_bases(value))}".rstrip()
             yield from (f"{path}.{own}{signature(x)}" for own, x in members(value).items())
-
-
-if __name__ == "__main__":
-    print(*snapshot(), sep="\n")

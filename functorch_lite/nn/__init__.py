@@ -63,7 +63,8 @@ from functorch_lite.nn._dropout import (
     FeatureAlphaDropout,
     RReLU,
 )
-from functorch_lite.nn._linear import Bilinear, Embedding, Linear
+from functorch_lite.nn._embedding import Embedding, EmbeddingBag
+from functorch_lite.nn._linear import Bilinear, Linear
 from functorch_lite.nn._losses import (
     BCELoss,
     BCEWithLogitsLoss,
@@ -78,6 +79,7 @@ from functorch_lite.nn._losses import (
     L1Loss,
     MarginRankingLoss,
     MSELoss,
+    MultiLabelMarginLoss,
     MultiLabelSoftMarginLoss,
     MultiMarginLoss,
     NLLLoss,
@@ -86,6 +88,7 @@ from functorch_lite.nn._losses import (
     SmoothL1Loss,
     SoftMarginLoss,
     TripletMarginLoss,
+    TripletMarginWithDistanceLoss,
 )
 from functorch_lite.nn._module import Module
 from functorch_lite.nn._normalization import (
@@ -127,9 +130,15 @@ from functorch_lite.nn._pooling import (
     AvgPool1d,
     AvgPool2d,
     AvgPool3d,
+    LPPool1d,
+    LPPool2d,
+    LPPool3d,
     MaxPool1d,
     MaxPool2d,
     MaxPool3d,
+    MaxUnpool1d,
+    MaxUnpool2d,
+    MaxUnpool3d,
 )
 from functorch_lite.nn._recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 from functorch_lite.nn._reshaping import (
@@ -142,6 +151,8 @@ from functorch_lite.nn._reshaping import (
     Unflatten,
     Unfold,
     Upsample,
+    UpsamplingBilinear2d,
+    UpsamplingNearest2d,
 )
 from functorch_lite.nn._updates import stateful_call
 
@@ -193,6 +204,7 @@ __all__ = [
     "Dropout2d",
     "Dropout3d",
     "Embedding",
+    "EmbeddingBag",
     "FeatureAlphaDropout",
     "Flatten",
     "Fold",
@@ -211,6 +223,9 @@ __all__ = [
     "InstanceNorm3d",
     "KLDivLoss",
     "L1Loss",
+    "LPPool1d",
+    "LPPool2d",
+    "LPPool3d",
     "LSTMCell",
     "LayerNorm",
     "LeakyReLU",
@@ -223,10 +238,14 @@ __all__ = [
     "MaxPool1d",
     "MaxPool2d",
     "MaxPool3d",
+    "MaxUnpool1d",
+    "MaxUnpool2d",
+    "MaxUnpool3d",
     "Mish",
     "Module",
     "ModuleDict",
     "ModuleList",
+    "MultiLabelMarginLoss",
     "MultiLabelSoftMarginLoss",
     "MultiMarginLoss",
     "MultiheadAttention",
@@ -269,9 +288,12 @@ __all__ = [
     "TransformerEncoder",
     "TransformerEncoderLayer",
     "TripletMarginLoss",
+    "TripletMarginWithDistanceLoss",
     "Unflatten",
     "Unfold",
     "Upsample",
+    "UpsamplingBilinear2d",
+    "UpsamplingNearest2d",
     "ZeroPad1d",
     "ZeroPad2d",
     "ZeroPad3d",

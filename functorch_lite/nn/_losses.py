@@ -1,5 +1,6 @@
 """Losses and distances as layers."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 
 from functorch_lite._tensor.tensor import Tensor
@@ -168,6 +169,26 @@ class TripletMarginLoss(_Loss):
     size_average: bool | None = None
     reduce: bool | None = None
     reduction: str = "mean"
+
+
+@wraps("F.multilabel_margin_loss")
+class MultiLabelMarginLoss(_Loss):
+    size_average: bool | None = None
+    reduce: bool | None = None
+    reduction: str = "mean"
+
+
+@wraps("F.triplet_margin_with_distance_loss")
+class TripletMarginWithDistanceLoss(Wrapper):
+    _: KW_ONLY
+    distance_function: Callable[[Tensor, Tensor], Tensor] | None = None
+    margin: float = 1.0
+    swap: bool = False
+    reduction: str = "mean"
+
+    def __post_init__(self) -> None:
+        if self.distance_function is None:
+            self.distance_function = PairwiseDistance()
 
 
 @wraps("F.cosine_similarity")

@@ -13,6 +13,13 @@ class _Pad(Module):
     _ndim: ClassVar[int]
     value: float | None = None
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.__module__ == __name__:
+            cls.__doc__ = (
+                f'`F.pad` in the mode "{cls._mode}", as a layer with PyTorch\'s arguments.'
+            )
+
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         self.padding = per_dimension(padding, 2 * self._ndim, "padding")

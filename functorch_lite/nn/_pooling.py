@@ -1,12 +1,14 @@
 """Pooling layers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
+from functorch_lite._tensor.tensor import Tensor
 from functorch_lite.nn._layer import Sizes, Wrapper, per_dimension, wraps
 
 _MAX = "kernel_size stride padding dilation ceil_mode"
-_AVERAGE = "kernel_size stride padding"
+_WINDOW = "kernel_size stride padding"
+_POWER = "norm_type kernel_size stride ceil_mode"
 
 
 @dataclass(eq=False, repr=False)
@@ -47,20 +49,20 @@ class MaxPool3d(_MaxPool):
     pass
 
 
-@wraps("F.avg_pool1d", _AVERAGE)
+@wraps("F.avg_pool1d", _WINDOW)
 class AvgPool1d(_AvgPool):
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in _AVERAGE.split():
+        for name in _WINDOW.split():
             setattr(self, name, per_dimension(getattr(self, name), 1, name))
 
 
-@wraps("F.avg_pool2d", _AVERAGE)
+@wraps("F.avg_pool2d", _WINDOW)
 class AvgPool2d(_AvgPool):
     divisor_override: int | None = None
 
 
-@wraps("F.avg_pool3d", _AVERAGE)
+@wraps("F.avg_pool3d", _WINDOW)
 class AvgPool3d(_AvgPool):
     divisor_override: int | None = None
 
@@ -96,3 +98,53 @@ class AdaptiveMaxPool2d(Wrapper):
 class AdaptiveMaxPool3d(Wrapper):
     output_size: Any
     return_indices: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class _LPPool(Wrapper):
+    norm_type: float
+    kernel_size: Sizes
+    stride: Sizes | None = None
+    ceil_mode: bool = False
+
+
+class _MaxUnpool(_Pool):
+    _ndim: ClassVar[int]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in _WINDOW.split():
+            setattr(self, name, per_dimension(getattr(self, name), self._ndim, name))
+
+    def forward(self, input: Tensor, indices: Tensor, output_size: Any = None) -> Tensor:
+        return super().forward(input, indices, output_size=output_size)
+
+
+@wraps("F.lp_pool1d", _POWER)
+class LPPool1d(_LPPool):
+    pass
+
+
+@wraps("F.lp_pool2d", _POWER)
+class LPPool2d(_LPPool):
+    pass
+
+
+@wraps("F.lp_pool3d", _POWER)
+class LPPool3d(_LPPool):
+    pass
+
+
+@wraps("F.max_unpool1d", _WINDOW)
+class MaxUnpool1d(_MaxUnpool):
+    _ndim = 1
+
+
+@wraps("F.max_unpool2d", _WINDOW)
+class MaxUnpool2d(_MaxUnpool):
+    _ndim = 2
+
+
+@wraps("F.max_unpool3d", _WINDOW)
+class MaxUnpool3d(_MaxUnpool):
+    _ndim = 3

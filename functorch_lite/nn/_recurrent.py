@@ -152,7 +152,6 @@ class _Layers(_Recurrent):
 
     def __init__(
         self,
-        mode: str,
         input_size: int,
         hidden_size: int,
         num_layers: int = 1,
@@ -164,7 +163,7 @@ class _Layers(_Recurrent):
         device: Any = None,
         dtype: Any = None,
     ) -> None:
-        super().__init__(mode, input_size, hidden_size, bias)
+        super().__init__(self.mode, input_size, hidden_size, bias)
         self.num_layers, self.batch_first, self.dropout = num_layers, batch_first, float(dropout)
         self.bidirectional, self.proj_size = bidirectional, proj_size
         if reason := self._fault():
@@ -242,15 +241,13 @@ class _Layers(_Recurrent):
 class LSTM(_Layers):
     """`output, (h_n, c_n) = lstm(input, (h_0, c_0))`, with the arguments of `torch.nn.LSTM`."""
 
-    def __init__(self, input_size: int, hidden_size: int, *args: Any, **kwargs: Any) -> None:
-        super().__init__("LSTM", input_size, hidden_size, *args, **kwargs)
+    mode = "LSTM"
 
 
 class GRU(_Layers):
     """`output, h_n = gru(input, h_0)`, with the arguments of `torch.nn.GRU`."""
 
-    def __init__(self, input_size: int, hidden_size: int, *args: Any, **kwargs: Any) -> None:
-        super().__init__("GRU", input_size, hidden_size, *args, **kwargs)
+    mode = "GRU"
 
 
 class RNN(_Layers):
@@ -265,10 +262,8 @@ class RNN(_Layers):
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        super().__init__(
-            _rnn_mode(nonlinearity), input_size, hidden_size, num_layers, *args, **kwargs
-        )
-        self.nonlinearity = nonlinearity
+        self.mode, self.nonlinearity = _rnn_mode(nonlinearity), nonlinearity
+        super().__init__(input_size, hidden_size, num_layers, *args, **kwargs)
 
 
 class _Cell(_Recurrent):

@@ -6,6 +6,8 @@ from typing import Any
 from functorch_lite.nn._layer import Sizes, Wrapper, wraps
 from functorch_lite.nn._module import Module
 
+Factors = float | Sequence[float]
+
 
 class Identity(Module):
     """Returns its input. It accepts any arguments, so that it can stand for any layer."""
@@ -35,7 +37,7 @@ class Unflatten(Wrapper):
 @wraps("F.interpolate")
 class Upsample(Wrapper):
     size: Sizes | None = None
-    scale_factor: float | Sequence[float] | None = None
+    scale_factor: Factors | None = None
     mode: str = "nearest"
     align_corners: bool | None = None
     recompute_scale_factor: bool | None = None
@@ -49,6 +51,20 @@ class Upsample(Wrapper):
     def extra_repr(self) -> str:
         amount = "size" if self.scale_factor is None else "scale_factor"
         return f"{amount}={getattr(self, amount)!r}, mode={self.mode!r}"
+
+
+class UpsamplingNearest2d(Upsample):
+    """`Upsample` in the mode "nearest"."""
+
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor, "nearest")
+
+
+class UpsamplingBilinear2d(Upsample):
+    """`Upsample` in the mode "bilinear", with the corners aligned."""
+
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor, "bilinear", align_corners=True)
 
 
 @wraps("F.pixel_shuffle", "upscale_factor")

@@ -102,6 +102,8 @@ CASES = [
     case("Linear(3, 2)", ROWS),
     case("Bilinear(3, 3, 2, False)", ROWS, OTHER_ROWS),
     case("Embedding(3, 2, -1, scale_grad_by_freq=True)", LABELS),
+    case("EmbeddingBag(3, 2, padding_idx=-2)", LABELS, np.array([0, 1])),
+    case("EmbeddingBag(3, 2, mode='sum')", LABELS.reshape(2, 2), per_sample_weights=x(2, 2)),
     case("Conv1d(4, 2, 4, padding='same', padding_mode='reflect')", LINE),
     case("Conv2d(4, 6, (3, 2), 2, 1, (1, 2), 2, False)", IMAGE),
     case("Conv2d(4, 2, 3, padding=(2, 1), padding_mode='circular')", IMAGE[0]),
@@ -128,6 +130,7 @@ CASES = [
             "AvgPool{}(3, 2, 1, True, False)",
             "AdaptiveAvgPool{}(2)",
             "AdaptiveMaxPool{}(2, True)",
+            "LPPool{}(2, 2, 1, True)",
             "ZeroPad{}(1)",
             "ConstantPad{}(1, 2.5)",
             "ReflectionPad{}(2)",
@@ -135,6 +138,11 @@ CASES = [
             "CircularPad{}(2)",
         ]
     ),
+    more("MaxUnpool1d(2)", x(1, 1, 2), np.array([[[1, 2]]]), [5]),
+    case("MaxUnpool2d(2)", x(1, 1, 1, 2), np.array([[[[1, 7]]]]), output_size=[2, 5]),
+    more("MaxUnpool3d(2, 1)", x(1, 1, 1, 1, 2), np.array([[[[[1, 7]]]]])),
+    case("UpsamplingNearest2d(scale_factor=2)", IMAGE),
+    case("UpsamplingBilinear2d((4, 7))", IMAGE),
     case("Upsample(scale_factor=2)", LINE),
     case("Upsample((4, 7), mode='bilinear', align_corners=True)", IMAGE),
     case("Flatten()", IMAGE),
@@ -162,6 +170,8 @@ CASES = [
     case("MarginRankingLoss(0.5)", ROWS[:, 0], ROWS[:, 1], SIGNS),
     case("CosineEmbeddingLoss(-0.5)", ROWS, OTHER_ROWS, SIGNS),
     case("TripletMarginLoss(2.0, swap=True)", ROWS, OTHER_ROWS, x(4, 3)),
+    case("TripletMarginWithDistanceLoss(margin=2.0, swap=True)", ROWS, OTHER_ROWS, x(4, 3)),
+    case("MultiLabelMarginLoss()", ROWS[:2], np.array([[2, -1, 0], [0, 1, -1]])),
     case("CosineSimilarity(0)", ROWS, OTHER_ROWS),
     case("PairwiseDistance(3.0, keepdim=True)", ROWS, OTHER_ROWS),
     case("MultiheadAttention(4, 2)", SEQUENCE, MEMORY, MEMORY + 1),
@@ -366,10 +376,16 @@ def test_inner_dropout_follows_the_mode(make, inputs):
         trace(layer)
 
 
-def test_a_pretrained_embedding():
-    layer = nn.Embedding.from_pretrained(ROWS, padding_idx=0)
-    assert not layer.weight.requires_grad
+@pytest.mark.parametrize("freeze", [False, True])
+def test_a_pretrained_embedding(freeze):
+    class Bags(nn.Module):
+        def __init__(self):
+            self.table = nn.EmbeddingBag.from_pretrained(ROWS, freeze, mode="sum")
+
+    layer, bags = nn.Embedding.from_pretrained(ROWS, freeze, 0), Bags().table
+    assert layer.weight.requires_grad == bags.weight.requires_grad == (not freeze)
     assert_close(layer(LABELS), ROWS[LABELS])
+    assert_close(bags(LABELS[None]), ROWS[LABELS[None]].sum(1))
 
 
 @pytest.mark.parametrize(

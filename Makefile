@@ -7,7 +7,7 @@ NEWER := .venv-newer
 PYTEST := -m pytest -n auto --dist worksteal
 
 .PHONY: demo test test-exhaustive test-examples test-newer
-.PHONY: lint generate conformance benchmark docs notebooks wheel install-check
+.PHONY: lint generate conformance benchmark performance docs notebooks wheel install-check
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/python examples/digits.py
@@ -40,6 +40,10 @@ conformance: $(DEV)/installed
 
 benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks
+
+# Every figure of docs/performance.md, and its chart. HARDWARE is a few words for the captions.
+performance: $(DEV)/installed $(NEWER)/installed
+	$(DEV)/bin/python -m benchmarks.publish "$(or $(HARDWARE),$(error set HARDWARE))" --newer $(NEWER)/bin/python
 
 docs: $(DEV)/installed
 	$(DEV)/bin/python -m mkdocs build

@@ -17,5 +17,6 @@ nav:
   - per-example-gradients.md
   - writing-a-rule.md
   - training.md
+  - performance.md
   - ops.md
   - architecture.md

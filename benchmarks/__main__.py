@@ -9,7 +9,7 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from benchmarks import publish, workloads
+from benchmarks import workloads
 from benchmarks.contestants import CONTESTANTS
 from benchmarks.race import DisagreementError, check_agreement, time_interleaved
 from benchmarks.report import Measurement, format_results
@@ -19,19 +19,13 @@ WORKLOADS = workloads.SYNTHETIC + workloads.REAL_MODELS
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument(
+    parser.add_argument(
         "-w",
         "--workloads",
         nargs="+",
         choices=WORKLOADS,
         default=workloads.SYNTHETIC,
         help="by default, all but the real models, which download their weights",
-    )
-    which.add_argument(
-        "--publish",
-        metavar="HARDWARE",
-        help="race every workload, and put the result in the docs as measured on this hardware",
     )
     parser.add_argument(
         "-c",
@@ -45,12 +39,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=7, help="turns for each contestant")
     parser.add_argument("--turn-seconds", type=float, default=0.2, help="the length of a turn")
     parser.add_argument("--json", type=Path, help="also write the measurements to this file")
-    options = parser.parse_args()
-    if options.publish is not None:
-        if options.contestants[:2] != ["fl", "jax"]:
-            parser.error("--publish needs contestants that start with: fl jax")
-        options.workloads = WORKLOADS
-    return options
+    return parser.parse_args()
 
 
 def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
@@ -80,13 +69,9 @@ def main() -> None:
     options = parse_options()
     jax.config.update("jax_default_matmul_precision", "highest")  # as functorch_lite's default
     jax.config.update("jax_enable_compilation_cache", False)
-    environment = {
-        "device": options.device,
-        "hardware": options.publish or jax.devices(options.device)[0].device_kind,
-        "jax": jax.__version__,
-    }
+    environment = {"device": jax.devices(options.device)[0].device_kind, "JAX": jax.__version__}
     if any(name.startswith("torch") for name in options.contestants):
-        environment["torch"] = importlib.import_module("torch").__version__
+        environment["PyTorch"] = importlib.import_module("torch").__version__.partition("+")[0]
     jax.jit(jax.numpy.sin)(1.0)  # so that the first contestant is not charged for starting XLA
     results = {}
     for name in options.workloads:
@@ -95,14 +80,11 @@ def main() -> None:
             results[name] = measure(name, options)
         except DisagreementError as error:
             sys.exit(f"{name}: {error}")
-    print(", ".join(f"{key} {value}" for key, value in environment.items()), end="\n\n")
-    print(format_results(results))
-    run = {**environment, "rounds": options.rounds, "results": results}
+    setting = ", ".join(f"{key} {value}" for key, value in environment.items())
+    print(f"In {options.rounds} rounds, with {setting}:\n\n{format_results(results)}")
     if options.json:
+        run = {**environment, "rounds": options.rounds, "results": results}
         options.json.write_text(json.dumps(run, indent=2) + "\n")
-    if options.publish is not None:
-        publish.save(run)
-        publish.main()
 
 
 if __name__ == "__main__":

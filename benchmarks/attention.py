@@ -1,4 +1,4 @@
-"""Time attention's gradient against the plain formulation, and show how its memory scales.
+"""Time attention's gradient against the plain formulation, shape by shape.
 
 The switch in `functorch_lite/_kernels/attention.py` is set so that no row is much below 1x. Where
 it picks the plain formulation, both sides run the same program.
@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 
 import functorch_lite.nn.functional as F
-from benchmarks._compare import chosen_rows, compile_for, random_arrays, tuned_against_plain
+from benchmarks._compare import chosen_rows, random_arrays, tuned_against_plain
 
 
 class Layer(NamedTuple):
@@ -58,27 +58,9 @@ def operands(layer: Layer) -> list[jax.Array]:
     return random_arrays((layer.batch, layer.heads, layer.queries, layer.features), keys, keys)
 
 
-def show_memory(label: str, layer: Layer) -> None:
-    longer = layer._replace(queries=10 * layer.queries, keys=10 * layer.keys)
-    programs = [compile_for(partial(gradient, x), *operands(x)) for x in (layer, longer)]
-    before, after = (program.memory_analysis().temp_size_in_bytes / 1e6 for program in programs)
-    print(f"{label:28} {before:.1f} MB, and {after / before:.1f}x that at ten times the length")
-
-
-MEMORY = {
-    "memory: causal": Layer(1, 4, 1000, 1000, causal=True),
-    "memory: causal, short": Layer(1, 4, 400, 400, causal=True),
-    "memory: one head": Layer(1, 1, 1024, 1024, causal=True),
-    "memory: full": Layer(2, 4, 512, 512),
-}
-
-
 def main() -> None:
-    for label, layer in chosen_rows(LAYERS | MEMORY, __doc__):
-        if label in MEMORY:
-            show_memory(label, layer)
-        else:
-            tuned_against_plain(label, partial(gradient, layer), *operands(layer))
+    for label, layer in chosen_rows(LAYERS, __doc__):
+        tuned_against_plain(label, partial(gradient, layer), *operands(layer))
 
 
 if __name__ == "__main__":

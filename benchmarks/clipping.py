@@ -11,6 +11,7 @@ import numpy as np
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from benchmarks._compare import check_programs, chosen_rows, compile_for, time_programs
+from benchmarks.report import markdown_table
 from benchmarks.workloads import _images, gpt, mlp, per_sample
 
 MAX_NORM = 1.0
@@ -51,15 +52,17 @@ def contestants(batch_loss: Callable[..., Any]) -> dict[str, Callable[..., Any]]
 
 
 def main() -> None:
+    rows = []
     for label, (loss, make_inputs) in chosen_rows(MODELS, __doc__):
         arguments = jax.tree.map(fl.tensor, make_inputs(np.random.default_rng(0)))
         functions = contestants(partial(loss, F))
         programs = {name: compile_for(f, *arguments) for name, f in functions.items()}
         check_programs(dict(list(programs.items())[:2]), *arguments)
         seconds = time_programs(programs, *arguments)
-        print(label)
-        for name, time in seconds.items():
-            print(f"  {name:20} {time * 1e3:8.1f} ms  {time / seconds['clipped_grad']:6.2f}x")
+        own = seconds.pop("clipped_grad")
+        rows.append([label, f"{own * 1e3:.1f}", *(f"{x / own:.2f}x" for x in seconds.values())])
+    if rows:
+        print(markdown_table(["model", "clipped_grad (ms)", *seconds], rows))
 
 
 if __name__ == "__main__":

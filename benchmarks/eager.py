@@ -11,6 +11,7 @@ import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from benchmarks._compare import chosen_rows, random_arrays
 from benchmarks.race import check_agreement, time_interleaved
+from benchmarks.report import markdown_table
 
 CALLS = 200  # at a time, so that reading the clock does not count
 
@@ -44,7 +45,7 @@ def main() -> None:
     jax.monitoring.register_event_duration_secs_listener(
         lambda event, duration, **_: compiles.append(event) if "compile" in event else None
     )
-    arrays = [*random_arrays((8, 8), (8, 8)), jnp.arange(8)]
+    arrays, rows = [*random_arrays((8, 8), (8, 8)), jnp.arange(8)], []
     for label, (ours, theirs) in chosen_rows(OPS, __doc__):
         runs = {
             "fl": partial(repeat, ours, [fl.Tensor(x) for x in arrays]),
@@ -55,9 +56,9 @@ def main() -> None:
         runs["fl"]()
         recompiles = len(compiles)
         seconds = time_interleaved(runs, rounds=5, turn_seconds=0.02)
-        times = "  ".join(f"{name} {time / CALLS * 1e6:6.1f} us" for name, time in seconds.items())
-        ratio = seconds["fl"] / seconds["jax"]
-        print(f"{label:22} {times}  {ratio:5.2f}x the time  {recompiles} recompiles")
+        own, ratio = seconds["fl"] / CALLS * 1e6, seconds["fl"] / seconds["jax"]
+        rows.append([label, f"{own:.1f}", f"{ratio:.2f}x", str(recompiles)])
+    print(markdown_table(["op", "fl (µs)", "time against jax.numpy", "recompilations"], rows))
 
 
 if __name__ == "__main__":

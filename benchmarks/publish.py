@@ -1,54 +1,74 @@
-"""Write the saved races into `docs/performance.md` and `docs/speed.svg`."""
+"""Run the benchmarks, and write their tables into `docs/performance.md` and `docs/speed.svg`."""
 
+import argparse
 import json
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from benchmarks.report import format_results
+from benchmarks import chart, workloads
 
 ROOT = Path(__file__).parents[1]
-RESULTS = ROOT / "benchmarks/results"
 PAGE = ROOT / "docs/performance.md"
 CHART = ROOT / "docs/speed.svg"
-BEGIN, END = "<!-- written by benchmarks/publish.py -->", "<!-- end of the written part -->"
+END = "<!-- end -->"
 
-Run = dict[str, Any]  # as `python -m benchmarks --json` writes it
-
-
-def save(run: Run) -> None:
-    """Keep `run` in place of the last one on its device with its minor version of JAX."""
-    minor = ".".join(run["jax"].split(".")[:2])
-    RESULTS.mkdir(exist_ok=True)
-    (RESULTS / f"{run['device']}-jax-{minor}.json").write_text(json.dumps(run, indent=2) + "\n")
-
-
-def saved_runs() -> list[Run]:
-    return [json.loads(path.read_text()) for path in sorted(RESULTS.glob("*.json"))]
-
-
-def versions(run: Run) -> str:
-    torch = f", PyTorch {run['torch'].partition('+')[0]}" if "torch" in run else ""
-    return f"JAX {run['jax']}{torch}"
+RACE = ["benchmarks", "--workloads", *workloads.SYNTHETIC, *workloads.REAL_MODELS]
+# Each part of the page is what one module prints, in a process of its own.
+PARTS = {
+    "race": RACE,
+    "newer": [*RACE, "--contestants", "fl", "jax"],
+    "steps": ["benchmarks.steps"],
+    "ops": ["benchmarks.ops"],
+    "memory": ["benchmarks.memory"],
+    "clipping": ["benchmarks.clipping"],
+    "eager": ["benchmarks.eager"],
+}
 
 
-def with_tables(page: str, runs: list[Run]) -> str:
-    before, rest = page.split(BEGIN)
-    _, after = rest.split(END)
-    sections = [
-        f"### {versions(run)}\n\nOn {run['hardware']}, in {run['rounds']} rounds.\n\n"
-        + format_results(run["results"])
-        for run in runs
-    ]
-    return before + "\n\n".join([BEGIN, *sections, END]) + after
+def marker(part: str) -> str:
+    return f"<!-- {part}: written by benchmarks/publish.py -->"
+
+
+def with_part(page: str, part: str, text: str) -> str:
+    before, rest = page.split(marker(part))
+    _, after = rest.split(END, 1)
+    return before + "\n\n".join([marker(part), text.strip(), END]) + after
+
+
+def output_of(python: str, arguments: list[str]) -> str:
+    command = [python, "-m", *arguments]
+    return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def race_and_draw(hardware: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder, "race.json")
+        tables = output_of(sys.executable, [*PARTS["race"], "--json", str(saved)])
+        results = json.loads(saved.read_text())["results"]
+    torch = version("torch").partition("+")[0]
+    chart.draw(results, f"JAX {version('jax')} and PyTorch {torch}, on {hardware}", CHART)
+    return tables
 
 
 def main() -> None:
-    from benchmarks import chart  # matplotlib is needed only here
-
-    runs = saved_runs()
-    PAGE.write_text(with_tables(PAGE.read_text(), runs))
-    first = runs[0]
-    chart.draw(first["results"], f"{versions(first)}, on {first['hardware']}", CHART)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.publish", description=__doc__)
+    parser.add_argument("hardware", help="in words, for the captions")
+    parser.add_argument("--newer", metavar="PYTHON", help="an interpreter with the newest JAX")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args()
+    if "newer" in options.only and not options.newer:
+        parser.error("give --newer, or leave that part out with --only")
+    for part in options.only:
+        print(f"measuring {part}", file=sys.stderr)
+        if part == "race":
+            text = race_and_draw(options.hardware)
+        else:
+            text = output_of(options.newer if part == "newer" else sys.executable, PARTS[part])
+        text = f"{text.strip()}\n\nMeasured on {options.hardware}."
+        PAGE.write_text(with_part(PAGE.read_text(), part, text))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ import numpy as np
 import functorch_lite as fl
 from benchmarks import workloads
 from benchmarks._compare import chosen_rows, compile_for
+from benchmarks.report import markdown_table
 
 CALLS = 3
 Event = tuple[float, str, int]  # the time, a name, and 1 for a start or -1 for an end
@@ -66,14 +67,15 @@ def shares(events: Iterable[Event]) -> dict[str, float]:
 
 
 def main() -> None:
-    names = workloads.SYNTHETIC + workloads.REAL_MODELS
+    names, rows = workloads.SYNTHETIC + workloads.REAL_MODELS, []
     for name, _ in chosen_rows(dict.fromkeys(names), __doc__):
         workload = importlib.import_module(f"{workloads.__name__}.{name}")
         inputs = jax.device_put(workload.make_inputs(np.random.default_rng(0)))
         arguments = jax.tree.map(fl.Tensor, inputs)
         found = shares(profiled_events(compile_for(workload.fl_step, *arguments), arguments))
         listed = (f"{step} {share:.0%}" for step, share in found.items() if share >= 0.02)
-        print(f"{name:11} {', '.join(listed)}", flush=True)
+        rows.append([name, ", ".join(listed)])
+    print(markdown_table(["workload", "steps that take 2% or more, both passes together"], rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import pkgutil
+import sys
 from xml.etree import ElementTree
 
 import jax
@@ -50,18 +51,26 @@ def test_every_workload_is_listed():
     assert sorted(workloads.SYNTHETIC + workloads.REAL_MODELS) == public
 
 
-def test_publishing_replaces_only_its_own_run_and_its_part_of_the_page(tmp_path, monkeypatch):
-    for name in "RESULTS", "PAGE", "CHART":
-        monkeypatch.setattr(publish, name, tmp_path / getattr(publish, name).name)
-    publish.PAGE.write_text(f"before\n{publish.BEGIN}\nstale\n{publish.END}\nafter\n")
-    for version in "0.10.1", "0.12.1", "0.10.2":
-        run = {"device": "cpu", "hardware": "a toy", "jax": version, "rounds": 1}
-        publish.save({**run, "results": RESULTS})
-        publish.main()
+def test_publishing_replaces_only_the_parts_that_it_measures(tmp_path, monkeypatch):
+    page, ran = tmp_path / "page.md", []
+    parts = (f"on {x}\n{publish.marker(x)}\nold {x}\n{publish.END}\n" for x in publish.PARTS)
+    page.write_text("".join(parts))
+    monkeypatch.setattr(publish, "PAGE", page)
+    monkeypatch.setattr(publish, "output_of", lambda python, _: ran.append(python) or "fresh")
+    monkeypatch.setattr(sys, "argv", ["", "a toy", "--newer", "other", "--only", "newer", "ops"])
+    publish.main()
+    text = page.read_text()
+    assert ran == ["other", sys.executable]
+    assert text.count("fresh\n\nMeasured on a toy.") == 2
+    assert all(f"on {part}\n" in text for part in publish.PARTS)
+    assert {part for part in publish.PARTS if f"old {part}" not in text} == {"newer", "ops"}
+
+
+def test_the_page_has_a_place_for_every_part():
     page = publish.PAGE.read_text()
-    assert page.startswith("before\n") and page.endswith("\nafter\n")
-    assert [word in page for word in ("0.10.2", "0.12.1", "0.10.1", "stale")] == [1, 1, 0, 0]
-    assert "JAX 0.10.2, on a toy" in publish.CHART.read_text()
+    assert [page.count(publish.marker(part)) for part in publish.PARTS] == [1] * page.count(
+        publish.END
+    )
 
 
 def test_the_chart_shows_losses_and_keeps_its_caption_as_text(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 import functorch_lite as fl
 from functorch_lite._kernels import scans, sorting
 from functorch_lite._tracing import plain
+from tests.kernels.test_image_kernels import assert_matches_plain, draw, gradient_of
 from tests.oracle import assert_close
 
 
@@ -75,3 +76,25 @@ def test_gradient_of_prod_where_dividing_would_fail(is_plain):
             with np.errstate(over="ignore"):
                 want = np.roll(row, 1) * np.roll(row, 2)
             np.testing.assert_allclose(gradient(row), want, rtol=1e-6)
+
+
+LAYERS = {
+    "sort, short rows": (lambda x: fl.sort(x)[0], (3, 9)),
+    "sort": (lambda x: fl.sort(x, descending=True)[0], (3, 50)),
+    "topk": (lambda x: fl.topk(x, 20)[0], (3, 50)),
+    "prod": (lambda x: fl.prod(x, 1), (3, 5)),
+    "cumprod": (lambda x: fl.cumprod(x, 1), (3, 5)),
+}
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_both_modes_second_order_and_vmap(name):
+    layer, shape = LAYERS[name]
+    gradient = lambda x: gradient_of(layer)(x)[0][0]
+
+    def derivatives(x, direction):
+        return jax.jvp(gradient, (x,), (direction,)), jax.vjp(gradient, x)[1](direction)
+
+    xs, directions = (x.astype("float32") for x in draw((2, *shape), (2, *shape)))
+    xs[0, 0, 2] = 0
+    assert_matches_plain(jax.vmap(derivatives), xs, directions)

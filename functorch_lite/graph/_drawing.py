@@ -28,11 +28,14 @@ class Drawing:
     """A picture of a Network. A notebook shows it, and `svg` is its text."""
 
     def __init__(self, graph: Graph) -> None:
-        self.svg = _svg(graph)
+        self.svg, self._totals = _svg(graph), _listing.totals(graph.nodes)
 
     def save(self, path: FilePath) -> None:
         """Write it as an SVG file."""
         Path(path).write_text(self.svg, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return f"<drawing: {self._totals}>"
 
     def _repr_svg_(self) -> str:
         return self.svg

@@ -14,6 +14,7 @@ from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tracing import shadows, user_line
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable, tracing
+from functorch_lite._transforms.point import Side
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.graph._evaluate import as_array
 from functorch_lite.graph._interface import leaf_paths
@@ -36,6 +37,9 @@ def record_call(fn: Callable[..., Any], args: Any, kwargs: Any, op: str) -> Grap
     named = [*zip(_argument_names(fn, len(args)), args), *kwargs.items()]
     for position, (name, tree) in enumerate(named):
         is_first = position == 0 and bool(args)
+        if is_first:  # a float becomes a Tensor, as under `grad`
+            side = Side(tree, trees.is_trainable, op)
+            tree = side.structure.build(side.leaves)
         choose = is_value if is_first else lambda leaf: trees.holds_array(trees.hand_on(leaf))
         paths = [
             p for p, leaf in zip(leaf_paths(name, tree), trees.flatten(tree)[0]) if choose(leaf)

@@ -1,11 +1,15 @@
 """Nodes as lines of text and as rows of a table."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from functorch_lite._rules.operations import Call, Mapped, NoGrad, layers
+from functorch_lite.dtypes._types import CATEGORIES
 from functorch_lite.graph import _html
 from functorch_lite.graph._nodes import Graph, Node, show_type
 from functorch_lite.graph._regions import Group, Region, Scan
@@ -36,14 +40,19 @@ def totals(nodes: Sequence[Node]) -> str:
 
 
 def place(filename: str | None, lineno: int | None) -> str:
-    return f"{printable(os.path.basename(filename))}:{lineno}" if filename else ""
+    """The file's name and the line. A notebook's cell goes by its prompt, as in a traceback."""
+    if not filename:
+        return ""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = shell and shell.compile.format_code_name(filename)
+    return f"{printable(cell[1] if cell else os.path.basename(filename))}:{lineno}"
 
 
 def expression(node: Node) -> str:
     """The node as a call, with the settings that the user passed."""
     if node._operation is None:
-        is_number = node.op == "constant" and isinstance(node._value, int | float | complex)
-        return f"{node.op} {node._value:g}" if is_number else node.op
+        is_number = node.op == "constant" and not node.shape and node.dtype in CATEGORIES
+        return f"{node.op} {np.asarray(node._value).item():g}" if is_number else node.op
     operation, operands = node._operation, [Text(repr(symbol)) for symbol in node.operands]
     while isinstance(operation, NoGrad | Mapped):
         operation = operation.inner

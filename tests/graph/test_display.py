@@ -1,6 +1,10 @@
 """What a notebook shows."""
 
+import subprocess
+import sys
 from xml.etree import ElementTree
+
+import pytest
 
 import functorch_lite as fl
 from tests.graph.models import draw, small
@@ -36,3 +40,23 @@ def test_a_rule_is_drawn_beside_its_op(tmp_path):
         rule, op = boxes[repr(node.symbol)], boxes[repr(node.forward)]
         assert rule["y"] == op["y"]
         assert int(rule["x"]) > int(op["x"]) + int(op["width"])
+
+
+def test_a_constant_shows_its_number():
+    net = fl.record(lambda w: (w * fl.tensor(2.5)).sum(), draw(3)).differentiate()
+    constants = [line.split()[2] for line in net.describe().splitlines() if " constant " in line]
+    assert constants == ["2.5", "1"]
+
+
+def test_a_notebooks_cell_is_named_by_its_prompt(tmp_path, monkeypatch):
+    pytest.importorskip("ipykernel")
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    cells = ["import functorch_lite as fl", "\nprint(fl.explain(lambda x: x.log(), -1.0))"]
+    script = f"""
+from ipykernel.compiler import XCachingCompiler
+from IPython import InteractiveShell
+shell = InteractiveShell.instance(compiler_class=XCachingCompiler)
+for cell in {cells!r}:
+    shell.run_cell(cell, store_history=True).raise_error()
+"""
+    assert "In[2]:2: print(" in subprocess.check_output([sys.executable, "-c", script], text=True)

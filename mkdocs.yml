@@ -19,4 +19,5 @@ nav:
   - training.md
   - performance.md
   - ops.md
+  - conformance.md
   - architecture.md

@@ -128,6 +128,10 @@ def methods_stub() -> tuple[Path, str]:
     return ROOT / "functorch_lite/_tensor/methods.pyi", stub.text()
 
 
+def sentence(text: str | None) -> str:
+    return f"{text[0].upper()}{text[1:].removesuffix('.')}." if text else ""
+
+
 def ops_table() -> tuple[Path, str]:
     rows = []
     for op in _registry.DECLARATIONS:
@@ -141,7 +145,7 @@ def ops_table() -> tuple[Path, str]:
             reason = op.definition.nondifferentiable
             derivative = f"none: {reason}" if reason else "explicit rule"
         names = ", ".join(f"`{path}`" for path in paths)
-        cells = [names, dtypes, op.promote or "", derivative, op.differs or ""]
+        cells = [names, dtypes, op.promote or "", derivative, sentence(op.differs)]
         rows.append(
             (op.name.lower(), "| " + " | ".join(c.replace("|", "\\|") for c in cells) + " |")
         )
@@ -150,7 +154,9 @@ def ops_table() -> tuple[Path, str]:
         "<!-- Written by tools/generate.py from the op declarations. Do not edit. -->\n",
         "`F` is `functorch_lite.nn.functional`. *Dtypes* are those the op computes in, after",
         "[promotion](architecture.md#promotion-kinds). A *composition* gets its derivative from",
-        "the explicit rules of the ops, public or private, that it calls.\n",
+        "the explicit rules of the ops, public or private, that it calls.",
+        "[Conformance](conformance.md) measures the agreement with PyTorch, and",
+        "[derivatives at difficult points](derivatives.md) has the differences that all ops share.\n",
         "| Names | Dtypes | Promotion | Derivative | Differences from PyTorch |",
         "|---|---|---|---|---|",
     ]

@@ -166,10 +166,15 @@ def _probability_loss(
     target = target * (1 - smoothing) + smoothing / max(input.shape[axis], 1)
     if weight is not None:
         target = target * _by_class(weight, input, axis)
-    return reduced(-(log_softmax(input, axis) * target).sum(axis), reduction)
+    return reduced(-scale(log_softmax(input, axis), target).sum(axis), reduction)
 
 
-@composite(promote="same", accepts=FLOATS, places="F")
+@composite(
+    promote="same",
+    accepts=FLOATS,
+    places="F",
+    differs="A class of target probability 0 adds 0 even if its logit is -inf; PyTorch gives NaN.",
+)
 def cross_entropy(
     input: Tensor,
     target: Raw,

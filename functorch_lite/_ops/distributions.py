@@ -121,11 +121,22 @@ def multinomial(
     return wrap(lax.top_k(scores, num_samples)[1].astype(t.stored(t.int64)))
 
 
+_UNUSED_EPS = 1e-10
+
+
 @composite(places="F", promote="common", accepts=FLOATS, draws=True)
 def gumbel_softmax(
-    logits: Tensor, tau: Scalar = 1.0, hard: bool = False, *, dim: int = -1, key: Key = None
+    logits: Tensor,
+    tau: Scalar = 1.0,
+    hard: bool = False,
+    eps: float = _UNUSED_EPS,
+    dim: int = -1,
+    *,
+    key: Key = None,
 ) -> Tensor:
     """A relaxed one-hot draw. With `hard` it is exactly one-hot, and keeps the relaxed gradient."""
+    if eps != _UNUSED_EPS:
+        raise ArgumentError("eps has no effect, here or in PyTorch.", "leave it out.")
     axis = normalize_dim(dim, logits.ndim)
     scores = (logits + wrap(jax.random.gumbel(key, logits.shape, logits.dtype))) / tau
     soft = scores.softmax(axis)

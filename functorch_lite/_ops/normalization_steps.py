@@ -11,7 +11,8 @@ from collections.abc import Callable
 import jax.numpy as jnp
 
 from functorch_lite._kernels import normalization as kernels
-from functorch_lite._rules import Array, Tensor, define_op
+from functorch_lite._kernels.scans import times
+from functorch_lite._rules import Array, Tensor, define_op, scale
 
 Axes = tuple[int, ...]  # negative, so that they keep their meaning when vmap adds an axis
 Pair = tuple[Tensor, Tensor]
@@ -45,7 +46,7 @@ def moments(x: Array, *, axes: Axes) -> tuple[Array, Array]:
 @moments.defvjp
 def _(g: Pair, out: Pair, x: Tensor, *, axes: Axes) -> Tensor:
     share = 1 / max(count(x, axes), 1)
-    return (x - out[0]) * (g[1] * (2 * share)) + g[0] * share
+    return scale(x - out[0], g[1] * (2 * share)) + g[0] * share
 
 
 @moments.defbatch
@@ -61,12 +62,12 @@ def _(x: Array, *, axes: Axes) -> tuple[Array, Array]:
 @define_op()
 def _sum_and_dot(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
     """The sums of `a` and of `a * b`, keeping the axes. `b` broadcasts to `a`."""
-    return _plain_paired_sums(a, a * b, axes)
+    return _plain_paired_sums(a, times(a, b), axes)
 
 
 @_sum_and_dot.defvjp
 def _(g: Pair, out: Pair, a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
-    return g[0] + g[1] * b, g[1] * a
+    return g[0] + scale(g[1], b), scale(g[1], a)
 
 
 @_sum_and_dot.defbatch
@@ -77,7 +78,7 @@ def _(mapped: tuple[bool, bool], a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
 
 @_sum_and_dot.defkernel("cpu")
 def _(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
-    return kernels.paired_sums(a, a * b, axes)
+    return kernels.paired_sums(a, times(a, b), axes)
 
 
 @define_op(places="", name="affine", elementwise=True)
@@ -98,4 +99,4 @@ def _(
         if all(len(shape) < -axis or shape[axis] == 1 for shape in small)
     )
     total, dot = _sum_and_dot(g, x if centre is None else x - centre, axes=axes)
-    return g * factor, -total * factor, dot, total
+    return scale(g, factor), -scale(total, factor), dot, total

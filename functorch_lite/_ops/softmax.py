@@ -93,7 +93,9 @@ def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     return _log_softmax(input, axes=_axes(input, dim))
 
 
-@composite(promote="float", places="fl Tensor special")
+@composite(
+    promote="float", places="fl Tensor special", differs="A row of -inf has gradient 0, not NaN."
+)
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     """`log(exp(input).sum(dim))`, without overflow. A row of -inf has a zero gradient."""
     if dim is None:

@@ -22,7 +22,8 @@ from functorch_lite.shapes import infer_broadcast
 
 # NumPy's spellings, which PyTorch accepts too.
 _SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
-_SPELLINGS |= {"x1": "input", "x2": "other"}
+_SPELLINGS |= {"x1": "input", "x2": "other", "tensor": "input", "input": "A"}
+_SPELLINGS |= dict.fromkeys(["indices", "sections"], "indices_or_sections")
 _CACHED_RECIPES = 1024  # for each op
 
 

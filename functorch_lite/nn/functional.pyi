@@ -480,8 +480,9 @@ def gumbel_softmax(
     logits: TensorLike,
     tau: Scalar = 1.0,
     hard: builtins.bool = False,
-    *,
+    eps: builtins.float = 1e-10,
     dim: builtins.int = -1,
+    *,
     key: Key = None,
 ) -> Tensor:
     """A relaxed one-hot draw. With `hard` it is exactly one-hot, and keeps the relaxed gradient."""

@@ -51,7 +51,7 @@ def test_a_constant_shows_its_number():
 def test_a_notebooks_cell_is_named_by_its_prompt(tmp_path, monkeypatch):
     pytest.importorskip("ipykernel")
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    cells = ["import functorch_lite as fl", "\nprint(fl.explain(lambda x: x.log(), -1.0))"]
+    cells = ["import functorch_lite as fl", "y = 0\nprint(fl.explain(lambda x: x.log(), -1.0))"]
     script = f"""
 from ipykernel.compiler import XCachingCompiler
 from IPython import InteractiveShell

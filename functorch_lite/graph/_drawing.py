@@ -7,6 +7,7 @@ from html import escape
 from pathlib import Path
 
 from functorch_lite._io.files import FilePath
+from functorch_lite.errors import ArgumentError
 from functorch_lite.graph import _listing
 from functorch_lite.graph._nodes import Graph, Node, show_type
 
@@ -32,6 +33,9 @@ class Drawing:
 
     def save(self, path: FilePath) -> None:
         """Write it as an SVG file."""
+        if Path(path).suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
+            hint = "give the file a name that ends in .svg."
+            raise ArgumentError("a drawing is saved only as SVG.", hint, op="Drawing.save")
         Path(path).write_text(self.svg, encoding="utf-8")
 
     def __repr__(self) -> str:

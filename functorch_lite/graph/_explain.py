@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import linecache
+import reprlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -103,13 +104,16 @@ def _report(inspection: Inspection, path: list[Element], reached: str) -> Explan
     details = [("at", _source_line(node))] if node.filename else []
     if steps:
         details.append(("in", ", then ".join(f"step {step}" for step in steps) + " of the loop"))
-    details.append(("index", f"{list(index)} of {show_type(node._types[element.symbol.output])}"))
+    if index:
+        type_ = show_type(node._types[element.symbol.output])
+        details.append(("index", f"{list(index)} of {type_}"))
     if operation:
         op = core(operation).name
         maker = f"the backward pass of {op}" if is_backward else op
         headline = f"{maker} made {value}, which reaches {reached}."
         operands = [inspection.values[symbol] for symbol in node.operands]
         details += itertools.islice(_operands(operation, operands, index), _MOST_OPERANDS)
+        details += _settings(core(operation))
         hint = _advice.advice(op, is_backward, is_deliberate)
         is_jax = not isinstance(core(operation), Call)  # in the library's rules, a zero wins
         if is_backward and is_jax and _gets_no_gradient(operation, operands, index):
@@ -119,7 +123,9 @@ def _report(inspection: Inspection, path: list[Element], reached: str) -> Explan
         what = "a constant" if op == "constant" else f"the input {printable(node.name or '')}"
         headline = f"{what} already holds {value}, which reaches {reached}."
         array = host(inspection.values[element.symbol])
-        details.append(("count", f"{np.sum(~np.isfinite(array))} of {array.size} are not finite"))
+        if index:
+            bad = np.sum(~np.isfinite(array))
+            details.append(("count", f"{bad} of {array.size} are not finite"))
     if blamed:
         details.append(("from", f"{_number(values[0])}, written at {_short(nodes[0])}"))
     elif first_nan:
@@ -149,21 +155,29 @@ def _operands(
 ) -> Iterator[tuple[str, str]]:
     """A line for each operand, with its value at the index where it has one."""
     names = _operand_names(operation, len(values))
+    dtypes = [type_of(value).dtype for value in values]  # before half precision is widened
     example, values, index = _example(operation, values, index)
     if example:
         yield "vmap", f"example {', '.join(map(str, example))}, whose operands are these:"
-    for name, value in zip(names, values):
+    for name, dtype, value in zip(names, dtypes, values):
         if value is None:
             continue
         at, text = _aligned(value.shape, index), ""
         if at is not None:
             text = _number(value[at]) + (f" at {list(at)}" if at else "")
         if value.size != 1 or at is None:
-            spread = show_type(value)
+            spread = f"{dtype}{list(value.shape)}"
             if value.size and value.dtype.kind != "c" and not np.isnan(value).all():
                 spread += f", from {_number(np.nanmin(value))} to {_number(np.nanmax(value))}"
             text = f"{text} ({spread})" if text else spread
         yield name, text
+
+
+def _settings(operation: Operation) -> Iterator[tuple[str, str]]:
+    """A line for each argument that is no operand, such as a plain divisor, `eps` or `dim`."""
+    for name, argument, operands in _arguments(operation):
+        if not operands and argument is not None:
+            yield name, printable(reprlib.repr(argument))
 
 
 def _example(
@@ -206,6 +220,14 @@ def _operand_names(operation: Operation, count: int) -> list[str]:
     if isinstance(operation, Wrapper):
         return _operand_names(operation.inner, count)
     names = [f"operand {number}" for number in range(count)]
+    for name, _, operands in _arguments(operation):
+        for number in operands:
+            names[number] = name
+    return names
+
+
+def _arguments(operation: Operation) -> Iterator[tuple[str, Any, list[int]]]:
+    """Each argument of a call: its name, its value, and the numbers of the operands in it."""
     if isinstance(operation, Call):
         numbers = itertools.count()
         args, kwargs = operation.filled(lambda _: _Operand(next(numbers)))
@@ -213,10 +235,7 @@ def _operand_names(operation: Operation, count: int) -> list[str]:
         for name, argument in [*zip(positional, args), *kwargs.items()]:
             found: list[Any] = []
             map_arguments(found.append, argument)
-            for item in found:
-                if isinstance(item, _Operand):
-                    names[item] = name
-    return names
+            yield name, argument, [item for item in found if isinstance(item, _Operand)]
 
 
 class _Operand(int):

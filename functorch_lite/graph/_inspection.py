@@ -16,6 +16,7 @@ from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable, tracing
 from functorch_lite._transforms.point import Side
 from functorch_lite.dtypes._types import is_inexact
+from functorch_lite.errors import TransformError
 from functorch_lite.graph._evaluate import as_array
 from functorch_lite.graph._interface import leaf_paths
 from functorch_lite.graph._nodes import Builder, Graph, Line, Node, Symbol
@@ -51,10 +52,25 @@ def record_call(fn: Callable[..., Any], args: Any, kwargs: Any, op: str) -> Grap
             shadows.set(tracer, builder.nodes[symbol.index]._value)
         given = leaves.fill(arrays)
         with tracing(op), reopen():
-            return trees.split(fn(*given[: len(args)], **dict(zip(kwargs, given[len(args) :]))))[0]
+            result = fn(*given[: len(args)], **dict(zip(kwargs, given[len(args) :])))
+        results = _in_order(result)
+        floats = [x for x in results if isinstance(x, float | np.floating) or trees.holds_floats(x)]
+        if not (floats and trees.holds_array(floats[0])):
+            raise TransformError(
+                "the function must return a floating tensor, ahead of any Python float.",
+                "return the loss itself, without .item() or float().",
+                op=op,
+            )
+        return trees.split(results)[0]
 
     with _shadowing():
         return builder.graph(trace(builder, run, leaves.symbols))
+
+
+def _in_order(tree: Any) -> list[Any]:
+    """The leaves as the user wrote them. JAX would sort a dict's."""
+    parts = jax.tree.leaves(tree, is_leaf=lambda x: isinstance(x, dict) or trees.holds_array(x))
+    return [y for x in parts for y in (_in_order([*x.values()]) if isinstance(x, dict) else [x])]
 
 
 @contextmanager

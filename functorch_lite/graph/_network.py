@@ -146,7 +146,7 @@ class Network(Sealed):
         """A Network with the backward pass appended. Its output is the gradient, as Parameters."""
         builder, interface = Builder(self._graph), self._interface
         with _reported_as("differentiate"), jax.enable_x64(interface.x64):
-            loss = loss_of(self._graph)
+            loss = loss_of(self._graph, interface.output)
             graph = builder.graph(
                 append_backward(builder, self._graph, loss, interface.layout.symbols)
             )
@@ -201,7 +201,7 @@ class Network(Sealed):
             return self[key]
         if not isinstance(key, Symbol):
             hint = "a node's Symbol is node.symbol." if isinstance(key, Node) else None
-            raise ArgumentError(f"expected a Symbol or a name, not a {type(key).__name__}.", hint)
+            raise ArgumentError(f"expected a Symbol or a name, got {type(key).__name__}.", hint)
         if not self._graph.holds(key):
             raise ArgumentError(
                 f"the Symbol {key} belongs to another network, or to an extension that this one "

@@ -1,5 +1,6 @@
 """Tracing a user's function, or the backward pass of a Graph, onto a Builder."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -95,6 +96,7 @@ def record_onto(
         new = {name: _add_input(leaves, name, x) for name, x in checked_inputs(inputs).items()}
     if old and (repeated := old.inputs.keys() & new.keys()):
         raise ArgumentError(f"the network has an input named {min(repeated)!r} already.")
+    _check_signature(fn, ["params", "output"] if base else ["params"], list(new))
     if base:
         leaves.symbols += base[0].outputs
         leaves.templates.append(base[1].output)
@@ -111,6 +113,21 @@ def record_onto(
     graph = builder.graph(trace(builder, run, leaves.symbols))
     x64 = jax.config.jax_enable_x64  # type: ignore[attr-defined]
     return graph, Interface(initial, {**(old.inputs if old else {}), **new}, templates[0], x64)
+
+
+def _check_signature(fn: Callable[..., Any], positional: list[str], names: list[str]) -> None:
+    try:
+        signature = inspect.signature(getattr(fn, "forward", fn), follow_wrapped=False)
+        signature.bind(*positional, **dict.fromkeys(names))
+    except ValueError:  # a built-in
+        pass
+    except TypeError as error:
+        call = ", ".join([*positional, *(f"{name}=..." for name in names)])
+        raise ArgumentError(
+            f"the function cannot be called as fn({call}): {error}.",
+            "its first argument gets the parameters, even if there are none, and inputs go by "
+            'name: fl.record(lambda model, x: model(x), model, {"x": x}).',
+        ) from None
 
 
 def checked_inputs(inputs: Any) -> Mapping[str, Any]:
@@ -189,15 +206,17 @@ def _zero_gradient(array: jax.Array) -> jax.Array:
     return jnp.zeros(array.shape, array.dtype if is_inexact(array.dtype) else jnp.float32)
 
 
-def loss_of(graph: Graph) -> Symbol:
+def loss_of(graph: Graph, output: trees.Template) -> Symbol:
     """The output that `differentiate` takes the gradient of."""
     types = [type_of(graph.type(symbol)) for symbol in graph.outputs]
     is_real = [is_inexact(t.dtype) and t.dtype.kind != "c" for t in types]
     if len(types) != 1 or types[0].size != 1 or not is_real[0]:
+        is_tree = not jax.tree_util.treedef_is_leaf(output.structure.treedef)
+        total = "sum(x.sum() for x in jax.tree.leaves(output))" if is_tree else "output.sum()"
         raise TransformError(
             "the output must be one real number, but it is "
             f"{', '.join(map(show_type, types[:6])) or 'empty'}.",
-            "reduce it first: net.extend(lambda params, output: output.sum()).",
+            f"reduce it first: net.extend(lambda params, output: {total}).",
             op="differentiate",
         )
     return graph.outputs[0]

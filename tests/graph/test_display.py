@@ -31,6 +31,8 @@ def test_names_stay_text():
 def test_a_rule_is_drawn_beside_its_op(tmp_path):
     net = small().differentiate()
     net.draw().save(tmp_path / "net.svg")
+    with pytest.raises(fl.ArgumentError, match="only as SVG"):
+        net.draw().save(tmp_path / "net.png")
     boxes = {
         group.find(f"{SVG}title").text.split()[0]: group.find(f"{SVG}rect").attrib
         for group in ElementTree.parse(tmp_path / "net.svg").iter(f"{SVG}g")

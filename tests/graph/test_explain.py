@@ -48,6 +48,23 @@ def test_the_text_has_the_index_the_operands_and_advice():
         assert part in str(report)
 
 
+def test_the_text_has_plain_arguments_and_true_dtypes():
+    assert "  other  0" in str(fl.explain(lambda x: x / 0, fl.ones(2)))
+    assert "(float16[2], from 300" in str(fl.explain(fl.square, fl.full((2,), 300.0).half()))
+
+
+def test_the_first_result_of_a_dict_is_the_first_written():
+    report = fl.explain(lambda x: {"loss": x.sqrt(), "accuracy": x.detach()}, 0.0)
+    assert (report.op, report.phase) == ("sqrt", "backward")
+
+
+@pytest.mark.parametrize("inspector", [fl.explain, fl.gradient_flow])
+@pytest.mark.parametrize("finish", [float, lambda y: (y.item(), y.isnan().float()), lambda y: None])
+def test_a_result_that_hides_its_nan_is_refused(inspector, finish):
+    with pytest.raises(fl.TransformError, match="floating tensor"):
+        inspector(lambda x: finish(x.log()), fl.tensor(-1.0))
+
+
 def test_it_follows_the_element_and_not_the_tensor():
     def f(x):
         logs = (x - 1).log()

@@ -297,3 +297,18 @@ def test_a_long_chain_needs_no_recursion():
     assert len(backward.describe().splitlines()) == 6003
     assert len(backward._repr_html_()) < 200_000 > len(backward.draw().svg)
     assert backward.run(observe=backward.nodes()[3000].symbol).output["tensor"] == 1
+
+
+@pytest.mark.parametrize("fn", [lambda x: x, lambda params, y: y, fl.nn.Identity()])
+def test_a_function_that_does_not_fit_is_told_how_it_is_called(fn):
+    with pytest.raises(fl.ArgumentError, match=r"called as fn\(params, x=...\)"):
+        fl.record(fn, inputs={"x": fl.ones(2)})
+
+
+@pytest.mark.parametrize("fn", [lambda w: w * w, lambda w: {"a": w * w}, lambda w: (w * w, w[:0])])
+def test_the_hint_to_reduce_an_output_works(fn):
+    net = fl.record(fn, fl.ones(2))
+    with pytest.raises(fl.TransformError) as caught:
+        net.differentiate()
+    reduced = eval(caught.value.hint.partition(": ")[2].rstrip("."), {"net": net, "jax": jax})
+    assert [g.tolist() for g in reduced.differentiate().run().output.values()] == [[2, 2]]

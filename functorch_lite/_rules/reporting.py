@@ -1,5 +1,6 @@
 """Turning whatever went wrong inside an op into an error in the user's terms."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -53,6 +54,11 @@ def _explained(
     if isinstance(error, Error):
         error.op = op
         return without_inner_frames(error)
+    if isinstance(error, FloatingPointError):  # from jax_debug_nans or jax_debug_infs
+        kind = re.search(r"\b(nan|inf)\b", str(error))
+        return (
+            FloatingPointError(f"invalid value ({kind[1]}) encountered in {op}") if kind else error
+        )
     shown = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
     problem: Error
     if isinstance(error, NEEDS_VALUE):

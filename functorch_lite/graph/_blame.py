@@ -66,7 +66,7 @@ def _healings(shape: tuple[int, ...]) -> Iterator[np.ndarray]:
     inside = np.random.default_rng(0).uniform(0.25, 0.75, shape)
     yield inside
     yield inside + 1
-    yield inside + 1e4 * (np.eye(*shape[-2:]) if len(shape) > 1 else 1)
+    yield inside + 1e4 * (np.eye(shape[-2], shape[-1]) if len(shape) > 1 else 1)
     yield np.zeros(shape)
 
 

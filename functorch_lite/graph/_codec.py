@@ -51,8 +51,8 @@ def encode(value: Any) -> Any:
         return ["parameters", *map(encode, value._leaves)]
     if isinstance(value, device):
         return ["device", str(value)]
-    if isinstance(value, type) and _PYTHON_TYPES.get(value.__name__) is value:
-        return ["type", value.__name__]
+    if isinstance(value, type) and _PYTHON_TYPES.get(name := value.__name__) is value:
+        return ["type", name]
     if isinstance(value, np.dtype) or (isinstance(value, type) and jnp.dtype(value).kind != "O"):
         return ["dtype", jnp.dtype(value).name]
     raise NotEncodable(type(value).__name__)

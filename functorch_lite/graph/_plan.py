@@ -28,7 +28,8 @@ class Plan(Sealed):
     _compiled: Any
 
     def __init__(self, graph: Graph, interface: Interface, exported: Any = None) -> None:
-        def plan(parameters: Any, inputs: dict[str, Any]) -> Any:
+        def plan(parameters: Any, /, *leaves: Any, **inputs: Any) -> Any:
+            parameters = Parameters(interface.layout, leaves) if parameters is None else parameters
             with jax.enable_x64(interface.x64):
                 given = interface.given(graph, parameters, inputs)
                 outputs = run([given[symbol] for symbol in interface.symbols])
@@ -49,7 +50,10 @@ class Plan(Sealed):
                 if type(value) is not Tensor:
                     inputs[name] = interface.prepared(self._graph, name, value)
             parameters = interface.initial if parameters is None else parameters
-            return self._compiled(parameters, self._defaults | inputs)
+            if type(parameters) is Parameters and parameters._layout is interface.layout:
+                # Bare leaves are the quickest to pass.
+                return self._compiled(None, *parameters._leaves, **self._defaults | inputs)
+            return self._compiled(parameters, **self._defaults | inputs)
         except Error as error:
             error.op = error.op or "plan"
             raise
@@ -105,7 +109,7 @@ class Plan(Sealed):
 
     def _lowered(self) -> Any:
         with jax.enable_x64(self._interface.x64):
-            return self._compiled.lower(self._interface.initial, self._defaults)
+            return self._compiled.lower(None, *self._interface.initial._leaves, **self._defaults)
 
     def _summary(self) -> str:
         compiled = self._lowered().compile()

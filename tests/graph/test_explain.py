@@ -2,6 +2,7 @@
 
 import inspect
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -30,6 +31,14 @@ def test_it_blames_the_line_of_the_fault(fault):
 def test_each_fault_is_one_in_pytorch_too(fault):
     gradient, value = torch.func.grad_and_value(fault.loss(torch))(torch.tensor(X))
     assert not (value.isfinite() and gradient.isfinite().all())
+
+
+def test_jaxs_own_checks_name_the_op():
+    x = fl.tensor([-1.0, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0])
+    with jax.debug_nans(True), pytest.raises(FloatingPointError, match=r"\(nan\) .* in sqrt$"):
+        x.sqrt()
+    with jax.debug_infs(True), pytest.raises(FloatingPointError, match=r"\(inf\) .* in div$"):
+        fl.div(1, x)
 
 
 def test_it_is_quiet_about_what_reaches_nothing():

@@ -16,9 +16,11 @@ import functorch_lite as fl
 from functorch_lite import nn
 from functorch_lite._io.trees import PLAN_PREFIX, read_all
 from functorch_lite.graph import _recipe
+from functorch_lite.graph._evaluate import call
 from tests import records
 from tests.graph import models
 from tests.graph.models import assert_trees_close, draw, small
+from tests.ops.test_ops import Case
 
 FIXTURES = Path(__file__).parent / "fixtures"
 # Files name these ops, which the API snapshot does not cover; so the fixture must call each.
@@ -200,9 +202,6 @@ RECORDS = [record for record in records.load().values() if not record.dynamic]
 
 @pytest.mark.parametrize("record", RECORDS, ids=lambda record: record.path)
 def test_every_op_has_a_recipe(record, exhaustive):
-    from functorch_lite.graph._evaluate import call
-    from tests.ops.test_ops import Case
-
     for sample in record.samples[: None if exhaustive else 1]:
         case = Case(record, sample, record.dtype)
         with case.mode():

@@ -16,6 +16,7 @@ nav:
   - transforms.md
   - per-example-gradients.md
   - writing-a-rule.md
+  - graphs.md
   - training.md
   - performance.md
   - ops.md

@@ -156,7 +156,7 @@ def ops_table() -> tuple[Path, str]:
         "[promotion](architecture.md#promotion-kinds). A *composition* gets its derivative from",
         "the explicit rules of the ops, public or private, that it calls.",
         "[Conformance](conformance.md) measures the agreement with PyTorch, and",
-        "[derivatives at difficult points](derivatives.md) has the differences that all ops share.\n",
+        "[the page on derivatives](derivatives.md) has the differences that all ops share.\n",
         "| Names | Dtypes | Promotion | Derivative | Differences from PyTorch |",
         "|---|---|---|---|---|",
     ]

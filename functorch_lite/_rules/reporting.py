@@ -9,6 +9,7 @@ import jax
 from functorch_lite._rules.frame import local
 from functorch_lite._rules.recorder import record_call
 from functorch_lite._tensor.convert import is_array
+from functorch_lite._tensor.tensor import donated_error, is_donated
 from functorch_lite._tracing import recording
 from functorch_lite.errors import ArgumentError, Error, TransformError
 
@@ -64,6 +65,12 @@ def _explained(
     if isinstance(error, NEEDS_VALUE):
         reason = f"needs the value of an argument that is traced, in ({shown})."
         problem = TransformError(reason, STATIC_HINT, op=op)
+    elif isinstance(error, jax.errors.UnexpectedTracerError):
+        reason = "a tensor was made inside a transformed function, and is used after it ended."
+        hint = "return the tensor; do not keep it in a list, an attribute or a global."
+        problem = TransformError(reason, hint, op=op)
+    elif any(map(is_donated, jax.tree.leaves((args, list(kwargs.values()))))):
+        problem = donated_error(op)
     elif isinstance(error, _REFUSALS):  # no validator foresaw it
         first_line = str(error).strip().partition("\n")[0]
         problem = ArgumentError(f"cannot take ({shown}): {first_line}", op=op)

@@ -18,7 +18,7 @@ from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, unwrap
 from functorch_lite.dtypes import Category, category
 from functorch_lite.dtypes._kinds import KINDS, check_accepted
 from functorch_lite.errors import ArgumentError, DTypeError
-from functorch_lite.shapes import infer_broadcast
+from functorch_lite.shapes import Shape, infer_broadcast
 
 # NumPy's spellings, which PyTorch accepts too.
 _SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
@@ -135,6 +135,8 @@ class Step:
             checks: list[Check] = []
             with inside(checks):
                 result = apply_no_grad(self._run(Call(recipes, keywords), arrays))
+            for leaf in jax.tree.leaves(result):
+                Shape(getattr(leaf, "shape", ()))  # refuses a size that XLA would die of
             return _Checked(result, checks) if checks else result
 
         step.__name__ = step.__qualname__ = self.name

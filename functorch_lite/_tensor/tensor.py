@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ from functorch_lite.errors import (
 from functorch_lite.shapes._shape import Shape, unchecked
 
 _OPERANDS = (Methods, *NUMBERS, np.generic, list, tuple)
+_READ_NO_VALUES = (np.shape, np.ndim, np.size, np.result_type, np.iscomplexobj, np.isrealobj)
 
 
 def _is_operand(value: Any) -> bool:
@@ -197,8 +199,18 @@ class Tensor(Methods):
         return host_value(self, op).item()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        value = self.numpy() if isinstance(self._array, Tracer) else self._array
+        value = self.numpy() if isinstance(self._array, Tracer) else host_value(self, "numpy")
         return np.asarray(value, dtype, copy=copy)
+
+    def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        # NumPy would call the method of the same name, whose meaning is PyTorch's.
+        def read(value: Any) -> Any:
+            if not isinstance(value, Tensor):
+                return value
+            return value._array if func in _READ_NO_VALUES else np.asarray(value)
+
+        args, kwargs = jax.tree.map(read, (args, kwargs), is_leaf=is_tensor)
+        return inspect.unwrap(func)(*args, **kwargs)
 
     def __dlpack__(self, **options: Any) -> Any:
         # A consumer such as PyTorch may write to the memory, so it gets a copy unless it refuses.
@@ -255,8 +267,13 @@ class Tensor(Methods):
         return format_tensor(self._array, "tensor", [])
 
     def __format__(self, spec: str) -> str:
-        is_number = not self.ndim and concrete(self._array) is not None
-        return format(self.item(), spec) if is_number else format(str(self), spec)
+        if not spec and (self.ndim or concrete(self._array) is None):
+            return str(self)
+        if self.ndim:
+            reason = f"the format {spec!r} needs a 0-d tensor, but the shape is {self.shape}."
+            raise ArgumentError(reason, "format each number of x.tolist().", op="format")
+        hint = "return it and print it outside, or use jax.debug.print."
+        return format(host_value(self, "format", hint).item(), spec)
 
     def __setitem__(self, index: Any, value: Any) -> NoReturn:
         raise impure.immutable("x[i] = v", "x = x.at[i].set(v)")
@@ -444,9 +461,23 @@ def is_tensor(obj: Any) -> bool:
     return isinstance(obj, Tensor)
 
 
+def is_donated(array: Any) -> bool:
+    return isinstance(value := concrete(array), jax.Array) and value.is_deleted()
+
+
+def donated_error(op: str | None) -> TransformError:
+    return TransformError(
+        "a tensor's memory was donated to an earlier call, so its values are gone.",
+        "go on with that call's result, or donate a copy: copy.deepcopy(x).",
+        op=op,
+    )
+
+
 def host_value(tensor: Tensor, op: str | None = None, hint: str | None = None) -> np.ndarray:
     """The tensor's values, read-only, or an error if a transform hides them."""
     if (value := concrete(tensor._array)) is not None:
+        if is_donated(value):
+            raise donated_error(op)
         return np.asarray(value)
     transform = tracer_name(tensor._array)
     if op == "bool":

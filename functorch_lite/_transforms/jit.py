@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from functorch_lite._rules.reporting import describe
-from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
 from functorch_lite._transforms.objects import REGISTER_HINT, state_of
@@ -75,11 +75,17 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
         donates = tuple(template.taken(_flags(donated, args, kwargs)))
         given_up = [x for x, flag in zip(arrays, donates) if flag]
         kept = [x for x, flag in zip(arrays, donates) if not flag]
-        return template, states, donates, given_up, kept
+        return template, states, donates, _distinct(given_up, kept), kept
 
     @decorate
     def jitted(*args: Any, **kwargs: Any) -> Any:
-        arrays, template = compiled(*prepare(args, kwargs))
+        prepared = prepare(args, kwargs)
+        try:
+            arrays, template = compiled(*prepared)
+        except (RuntimeError, ValueError):
+            if any(map(is_donated, [*prepared[-2], *prepared[-1]])):
+                raise donated_error("jit") from None
+            raise
         return template.fill(arrays)
 
     jitted.lower = lambda *args, **kwargs: compiled.lower(*prepare(args, kwargs))
@@ -87,6 +93,15 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
 
 
 _TRACED = (Tensor, jax.Array, float, complex)
+
+
+def _distinct(given_up: list[Any], kept: list[Any]) -> list[Any]:
+    """XLA takes a donated array only once, so `state = params, params` needs a copy."""
+    seen, arrays = set(map(id, kept)), []
+    for array in given_up:
+        arrays.append(array.copy() if id(array) in seen and trees.holds_array(array) else array)
+        seen.add(id(array))
+    return arrays
 
 
 def _as_argument(leaf: Any, is_static: bool, name: str) -> Any:

@@ -74,10 +74,21 @@ def leaves_like(structure: Structure, tree: Any, op: str, what: str) -> list[Any
         return structure.treedef.flatten_up_to(tree)
     except (ValueError, TypeError):
         found = jax.tree.structure(tree, is_leaf=is_tensor)
+        is_unreadable = "CustomNode" in f"{structure.treedef} {found}" and found.children()
+        if is_unreadable and _kind(found) != _kind(structure.treedef):
+            raise TransformError(
+                f"{what} must be of type {_kind(structure.treedef)}, not {_kind(found)}.",
+                "build one tree from another with jax.tree.map, which keeps its type.",
+                op=op,
+            ) from None
         raise TransformError(
             f"{what} must have the structure {_show(structure.treedef)}, but has {_show(found)}.",
             op=op,
         ) from None
+
+
+def _kind(treedef: Any) -> str:
+    return str(treedef.node_data()[0].__name__)
 
 
 def _show(treedef: Any) -> str:

@@ -20,6 +20,8 @@ from functorch_lite.shapes._dims import (
 )
 from functorch_lite.shapes._hints import broadcast_hint, broadcastable
 
+_MOST_ELEMENTS = 2**59  # of 16 bytes each. XLA ends the process when such a size overflows.
+
 
 class Shape(tuple[int, ...]):
     """An immutable tuple of sizes, equal to the plain tuple. Sizes may be zero or symbolic."""
@@ -40,6 +42,9 @@ class Shape(tuple[int, ...]):
             ) from None
         if any(known_less(size, 0) for size in checked):
             raise ShapeError(f"{show(given)} is not a shape: a size is negative.", op="Shape")
+        if math.prod(size for size in checked if type(size) is int and size) >= _MOST_ELEMENTS:
+            reason = f"{show(given)} is too large: its size in bytes would overflow 64 bits."
+            raise ShapeError(reason, op="Shape")
         return super().__new__(cls, checked)
 
     @classmethod

@@ -1,5 +1,6 @@
 """Tensor and Var as Python objects, and beside other libraries' arrays."""
 
+import collections
 import copy
 import operator
 import pickle
@@ -114,12 +115,43 @@ def test_python_protocols():
         (lambda: fl.Var([1, 2]), fl.DTypeError, "requires_grad=False"),
         (lambda: fl.jit(lambda x: x.item())(fl.ones(())), fl.TransformError, "jit"),
         (lambda: fl.grad(np.asarray)(fl.ones(())), fl.TransformError, "drop the gradient"),
+        (lambda: f"{fl.ones(1):.2f}", fl.ArgumentError, "0-d"),
+        (lambda: fl.jit(lambda x: f"{x:.2f}")(fl.ones(())), fl.TransformError, "print it outside"),
+        (lambda: fl.grad(np.sum)(fl.ones(2)), fl.TransformError, "drop the gradient"),
+        (lambda: fl.zeros(2**40, 2**40), fl.ShapeError, "too large"),
+        (lambda: fl.ones(1).expand(2**40, 2**40), fl.ShapeError, "too large"),
+        (lambda: fl.ones(1).repeat(2**40, 2**40), fl.ShapeError, "too large"),
         (lambda: fl.ones(2).no_such_method, AttributeError, "no_such_method"),
     ],
 )
 def test_misuse(call, error, mention):
     with pytest.raises(error, match=mention):
         call()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: np.max(x, axis=0),
+        lambda x: np.median(a=x, axis=1),
+        lambda x: np.concatenate([x, x]),
+        lambda x: np.stack(collections.deque([x, x])),
+        lambda x: np.repeat(x, 2),
+        np.std,
+        np.nonzero,
+        np.cumsum,
+        np.size,
+    ],
+)
+def test_numpys_functions_keep_numpys_meaning(call):
+    values = np.array([[0, 5, 2], [3, 1, 0]], "float32")
+    got, want = call(fl.tensor(values)), call(values)
+    assert type(got) is type(want)
+    np.testing.assert_array_equal(got, want, strict=True)
+
+
+def test_numpy_reads_the_shape_of_a_traced_tensor():
+    assert fl.jit(lambda x: (np.shape(x), np.ndim(x)))(fl.ones(2, 3)) == ((2, 3), 2)
 
 
 def test_a_frozen_var_has_no_gradient():

@@ -53,6 +53,37 @@ def test_donation():
     assert repr(x) == "tensor(<donated>, size=(4,), dtype=float32)"
 
 
+@pytest.mark.parametrize(
+    "use", [fl.sin, fl.jit(fl.sin), fl.grad(fl.sum), np.asarray, fl.Tensor.tolist]
+)
+def test_a_donated_tensor_says_so(use):
+    x = fl.ones(4) * 2
+    fl.jit(lambda x: x + 1, donate_argnames="x")(x)
+    with pytest.raises(fl.TransformError, match="donated to an earlier call"):
+        use(x)
+
+
+def test_one_tensor_may_be_donated_twice_or_also_kept():
+    step = fl.jit(lambda pair, y: (pair[0] + y, pair[1] * y), donate_argnames="pair")
+    x = fl.ones(1) * 3
+    assert [y.item() for y in step((x, x), x)] == [6, 9]
+    assert [y.item() for y in step((x, x), 2.0)] == [5, 6]
+    assert x.array.is_deleted()
+
+
+def test_a_tensor_that_escaped_says_so():
+    history = []
+    fl.jit(lambda x: history.append(x.sum()))(fl.ones(2))
+    with pytest.raises(fl.TransformError, match="return the tensor"):
+        fl.stack(history)
+
+
+def test_the_hint_for_a_traced_order_works():
+    with pytest.raises(fl.TransformError, match="static_argnames"):
+        fl.jit(lambda x, p: x.norm(p))(fl.ones(2), 1.0)
+    assert fl.jit(lambda x, p: x.norm(p), static_argnames="p")(fl.ones(2), 1.0) == 2
+
+
 def test_array_kinds_and_dict_order_are_kept():
     tree = {"z": jnp.ones(1), "a": np.ones(1), "m": {"y": fl.Var([1.0], False), "b": None}}
     out, order = fl.jit(lambda tree: (tree, "".join(tree) + "".join(tree["m"])))(tree)

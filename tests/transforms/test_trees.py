@@ -104,3 +104,9 @@ def test_keys_that_cannot_be_sorted():
 def test_a_python_number_as_the_result_is_refused(transform):
     with pytest.raises(fl.TransformError, match=r"\.item\(\)"):
         transform(lambda x: x.sum().item())(X)
+
+
+def test_a_tree_of_another_type_is_named_by_its_type():
+    model = fl.nn.ParameterList([X])
+    with pytest.raises(fl.TransformError, match="of type ParameterList, not dict"):
+        fl.apply_updates(model, dict(model.named_parameters()))

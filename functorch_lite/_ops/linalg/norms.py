@@ -21,10 +21,18 @@ from functorch_lite._rules import (
     require,
     scale,
 )
+from functorch_lite._rules.reporting import STATIC_HINT
 from functorch_lite.dtypes import can_promote, category
 from functorch_lite.dtypes._kinds import check_accepted
 from functorch_lite.dtypes._types import as_dtype, real_type
-from functorch_lite.errors import ArgumentError, DimError, DomainError, DTypeError, ShapeError
+from functorch_lite.errors import (
+    ArgumentError,
+    DimError,
+    DomainError,
+    DTypeError,
+    ShapeError,
+    TransformError,
+)
 from functorch_lite.shapes import infer_reduction
 from functorch_lite.shapes._dims import normalize_dim, normalize_dims
 
@@ -60,6 +68,8 @@ def _(g: Tensor, out: Tensor, x: Tensor, *, p: float, dims: tuple[int, ...]) -> 
 
 
 def check_order(p: Any) -> None:
+    if isinstance(p, Array | Tensor):  # a known value would have become a number
+        raise TransformError("the order of a norm cannot be a traced value.", STATIC_HINT)
     if not isinstance(p, int | float) or math.isnan(p):
         raise ArgumentError(f"the order of a vector norm must be a real number, not {p!r}.")
 

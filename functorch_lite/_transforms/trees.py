@@ -73,7 +73,7 @@ def leaves_like(structure: Structure, tree: Any, op: str, what: str) -> list[Any
     try:
         return structure.treedef.flatten_up_to(tree)
     except (ValueError, TypeError):
-        found = jax.tree.structure(tree, is_leaf=is_tensor)
+        found: Any = jax.tree.structure(tree, is_leaf=is_tensor)
         is_unreadable = "CustomNode" in f"{structure.treedef} {found}" and found.children()
         if is_unreadable and _kind(found) != _kind(structure.treedef):
             raise TransformError(

@@ -85,7 +85,7 @@ def _class_axis(input: Tensor, weight: Tensor | None) -> int:
 def _check_labels(input: Tensor, target: Tensor, axis: int) -> None:
     expected = input.shape[:axis] + input.shape[axis + 1 :]
     if target.shape != expected and (input.ndim, target.shape) != (1, (1,)):
-        hint = suggest_fix(target.shape, expected)
+        hint = suggest_fix(target.shape, expected, name="target")
         if input.ndim > 2 and target.shape == input.shape[:-1]:
             hint = "the classes belong in dimension 1: use input.movedim(-1, 1)."
         raise ShapeError(

@@ -45,7 +45,7 @@ def _check_shape(x: Tensor, name: str, input: Tensor) -> None:
     if x.shape != input.shape:
         raise ShapeError(
             f"{name} must have the input's shape {input.shape}, but has {x.shape}.",
-            suggest_fix(x.shape, input.shape),
+            suggest_fix(x.shape, input.shape, name=name),
         )
 
 

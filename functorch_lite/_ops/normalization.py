@@ -30,7 +30,7 @@ def _parameters(input: Tensor, shape: Sequence[int], **given: Tensor | None) -> 
             reason = (
                 f"{name} must be {Shape(shape)} for the input {input.shape}, not {value.shape}."
             )
-            raise ShapeError(reason, suggest_fix(value.shape, shape))
+            raise ShapeError(reason, suggest_fix(value.shape, shape, name=name))
         if value is not None and value.dtype not in (input.dtype, wide):
             reason = f"{name} is {value.dtype}, but the input is {input.dtype}."
             raise DTypeError(reason, f"convert it with {name}.to(fl.{input.dtype}).")

@@ -17,6 +17,7 @@ SHARED = [
     Kink(T(2, 3), labels(-100, -100)),
     Bad(fl.OutOfRangeError, "label 3", T(2, 3), labels(0, 3)),
     Bad(fl.OutOfRangeError, "label -1", T(2, 3), labels(-1, 0)),
+    Bad(fl.ShapeError, "target.squeeze(1)", T(2, 3), index(2, 1, high=3)),
     Bad(fl.ShapeError, "movedim", T(2, 4, 3), index(2, 4, high=3)),
     Bad(fl.ShapeError, "each of 2 classes", T(2, 2), labels(0, 1), WEIGHT),
     Bad(fl.DTypeError, "integers", T(2, 3), T(2)),

@@ -9,7 +9,7 @@ WEIGHT = T(2, 3, low=0.5)
 FIXED_WEIGHT = T(3, low=0.5, constant=True)
 SIGNS = T(2, 3, make=lambda x: np.where(x > 0, 1, -1), constant=True)
 KINKS = T.of([0.0, 1.0, -1.0]), T.of([0.0, 0.0, 0.0])
-UNEQUAL = Bad(fl.ShapeError, "[2, 1]", T(2, low=0, high=1), T(2, 1, low=0, high=1))
+UNEQUAL = Bad(fl.ShapeError, "target.squeeze(1)", T(2, low=0, high=1), T(2, 1, low=0, high=1))
 
 record(
     "F.mse_loss",

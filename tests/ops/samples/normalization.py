@@ -35,6 +35,7 @@ record(
     S(T(3, 4), (3, 4), bias=T(3, 4), eps=0.1),
     S(T(0, 4), (4,), T(4)),
     Bad(fl.ShapeError, "normalized_shape", T(3, 4), (3,)),
+    Bad(fl.ShapeError, "weight.squeeze(0)", T(3, 4), (4,), T(1, 4)),
     Bad(fl.ShapeError, "bias must be [4]", T(3, 4), (4,), T(4), T(3)),
     Bad(fl.DTypeError, "weight is float16", T(3, 4), (4,), T(4, dtype="float16")),
 )

@@ -22,6 +22,7 @@ from functorch_lite._io.trees import load, save
 from functorch_lite._ops import publish as _publish
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, inference_mode, is_grad_enabled, no_grad
+from functorch_lite._tensor.absent import with_hints as _with_hints
 from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.impure import make_functional, make_functional_with_buffers
 from functorch_lite._tensor.random_scope import manual_seed, rng
@@ -83,3 +84,4 @@ Size = Shape
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 __all__ += _publish("fl", globals())
+__getattr__ = _with_hints(__name__)

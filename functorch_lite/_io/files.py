@@ -27,6 +27,8 @@ def write_file(
     target = Path(path).resolve()  # so that a link keeps pointing at the file
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}.")
+    if target.is_dir():
+        raise IsADirectoryError(f"cannot write {path}: it is a folder, and needs a file's name.")
     # safetensors copies raw memory, whatever the strides. transformers requires "format".
     dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header = {"format": "pt", **metadata, _VERSION_KEY: str(FORMAT_VERSION)}

@@ -15,6 +15,11 @@ from functorch_lite.errors import CheckpointError
 Names = tuple[str, ...]  # of one leaf: several if it is tied, and none if it is not stored
 
 _MOST_SHOWN = 20
+_COUNTER = "num_batches_tracked"
+_NO_VALUES = (
+    "Tensors that are neither parameters nor persistent buffers are never stored, "
+    "so they need values from a real model, not only shapes"
+)
 
 
 class NamesItsLeaves:
@@ -49,6 +54,16 @@ def listing(items: Sequence[str]) -> str:
     return ", ".join(items[:_MOST_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
+def with_counters(wanted: Sequence[tuple[Names, Any]], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Older published weights lack batch norm's counter. As in PyTorch, it then starts at 0."""
+    counters = {
+        names[0]: np.zeros(np.shape(leaf), np.int32)
+        for names, leaf in wanted
+        if names and names[0].rpartition(".")[2] == _COUNTER and not any(n in stored for n in names)
+    }
+    return {**stored, **counters}
+
+
 def match(
     wanted: Sequence[tuple[Names, Any]], stored: Mapping[str, Any], source: str, strict: bool = True
 ) -> dict[int, str]:
@@ -57,8 +72,10 @@ def match(
     Any one name of a tied leaf will do. Without `strict`, keys may be missing or unexpected.
     """
     missing: list[str] = []
-    chosen, misshapen, untied = {}, [], []
+    chosen, misshapen, untied, blank = {}, [], [], []
     for index, (names, leaf) in enumerate(wanted):
+        if not names and any(isinstance(x, jax.ShapeDtypeStruct) for x in jax.tree.leaves(leaf)):
+            blank.append(f"one of shape {list(leaf.shape)}")
         present = [name for name in names if name in stored]
         if not present:
             missing += map(repr, names[:1])
@@ -74,6 +91,7 @@ def match(
     problems = {
         "Missing keys": missing if strict else [],
         "Unexpected keys": [repr(name) for name in stored if strict and name not in known],
+        _NO_VALUES: blank if strict else [],
         "Wrong shapes": misshapen,
         "Tied here, but given different values": untied,
     }

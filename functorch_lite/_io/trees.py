@@ -9,8 +9,8 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 from functorch_lite._io.files import FilePath, read_file, write_file
-from functorch_lite._io.names import describe, leaf_names, match
-from functorch_lite._tensor.convert import NUMBERS, from_foreign, is_array, to_array
+from functorch_lite._io.names import describe, leaf_names, match, with_counters
+from functorch_lite._tensor.convert import NUMBERS, check_fits, from_foreign, is_array, to_array
 from functorch_lite._tensor.tensor import Var, is_tensor, wrap
 from functorch_lite._tracing import Tracer
 from functorch_lite._transforms import trees
@@ -21,7 +21,7 @@ from functorch_lite.errors import ArgumentError, CheckpointError, Error, Transfo
 PLAN_PREFIX = "functorch_lite.plan/"  # of the entries that a Plan stores beside its weights
 # JSON that says, by name, how to read the values that safetensors has no dtype for.
 _ENCODINGS = "functorch_lite.encodings"
-_TEXT, _COMPLEX128, _KEY = "utf-8", "complex128", "key:"
+_TEXT, _COMPLEX128, _KEY, _NUMBER = "utf-8", "complex128", "key:", "number"
 _EXACT = {dtype for dtype, kind in CATEGORIES.items() if kind <= Category.INTEGER}
 _REAL = {dtype for dtype, kind in CATEGORIES.items() if kind <= Category.FLOATING}
 
@@ -54,8 +54,9 @@ def save(tree: Any, path: FilePath) -> None:
 
 
 def load(path: FilePath, like: Any = None) -> Any:
-    """Read a safetensors file: as a flat dict of Tensors, or as a tree with `like`'s structure.
+    """Read a safetensors file: as a flat dict, or as a tree with `like`'s structure.
 
+    In a flat dict, arrays are Tensors; Python numbers, strings and random keys are as they were.
     Each leaf of `like` gives its type, dtype and devices to the value that replaces it.
     Nothing is ever unpickled.
     """
@@ -65,7 +66,7 @@ def load(path: FilePath, like: Any = None) -> Any:
             return {name: restore(name, value, None) for name, value in stored.items()}
         leaves, structure = jax.tree.flatten(like)
         wanted = list(zip(leaf_names(like), leaves, strict=True))
-        in_var = list(_is_in_var(like))
+        in_var, stored = list(_is_in_var(like)), with_counters(wanted, stored)
         for index, name in match(wanted, stored, str(path)).items():
             leaves[index] = restore(name, stored.pop(name), leaves[index], in_var[index])
         tensors, _ = trees.flatten(jax.tree.unflatten(structure, leaves))
@@ -76,7 +77,7 @@ def load(path: FilePath, like: Any = None) -> Any:
 
 
 def read_all(path: FilePath) -> dict[str, Any]:
-    """Every entry of a file, as a NumPy array, a random key or a string."""
+    """Every entry of a file, as a NumPy array, a random key, a number or a string."""
     return _decode_all(*read_file(path))
 
 
@@ -115,9 +116,13 @@ def _encode(name: str, leaf: Any) -> tuple[np.ndarray, str | None]:
             "a leaf must be a numeric array, a random key, a 64-bit number or a string.",
             op="save",
         )
+    if array.dtype.newbyteorder("=") not in CATEGORIES:
+        reason = f"cannot store {name!r}, since its dtype {array.dtype} could not be read back."
+        raise ArgumentError(reason, "convert it to one of this library's dtypes.", op="save")
+    is_number = type(leaf) in NUMBERS
     if array.dtype == np.complex128:
-        return np.stack([array.real, array.imag], -1), _COMPLEX128
-    return array, None
+        return np.stack([array.real, array.imag], -1), _NUMBER if is_number else _COMPLEX128
+    return array, _NUMBER if is_number else None
 
 
 def _decode_all(arrays: dict[str, np.ndarray], metadata: dict[str, str]) -> dict[str, Any]:
@@ -133,6 +138,8 @@ def _decode(array: np.ndarray, encoding: str | None) -> Any:
         return array
     if encoding == _TEXT:
         return array.tobytes().decode()
+    if encoding == _NUMBER:
+        return complex(*array) if array.ndim else array.item()
     if encoding == _COMPLEX128:
         return array.view(np.complex128).squeeze(-1)
     return jax.random.wrap_key_data(to_array(array), impl=encoding.removeprefix(_KEY))
@@ -147,7 +154,9 @@ def restore(name: str, value: Any, like: Any, in_var: bool = False) -> Any:
     try:
         if like is None:
             return wrap(to_array(value)) if isinstance(value, np.ndarray) else value
-        if in_var and _element_type(like) in _EXACT and _element_type(value) in _REAL:
+        value = np.asarray(value) if isinstance(value, NUMBERS) else value
+        found, expected = _element_type(value), _element_type(like)
+        if in_var and expected in _EXACT and found in _REAL and not can_cast(found, expected):
             value = to_array(to_array(value), like.dtype)
         return convert_like(value, like)
     except Error as error:
@@ -166,6 +175,8 @@ def convert_like(value: Any, like: Any) -> Any:
         raise CheckpointError(f"the value is {found}, which does not fit in {expected}.")
     if isinstance(like, str):
         return value
+    if isinstance(value, np.ndarray) and value.size and expected.kind in "iu":
+        check_fits(value, expected, None)
     if isinstance(like, np.ndarray):
         return np.asarray(value).astype(like.dtype)
     if isinstance(like, (*NUMBERS, np.generic)):

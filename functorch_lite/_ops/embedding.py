@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 
 from functorch_lite._rules import (
@@ -23,8 +24,10 @@ from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
 
 @define_op(name="embedding")
 def _read_rows(table: Array, index: Index) -> Array:
-    rows = jnp.asarray(table).at[index]
-    return rows.get(mode="fill", wrap_negative_indices=False)
+    rows, by_index = jnp.asarray(table).at[index], jax.typeof(index).sharding
+    spec = jax.P(*by_index.spec, None)
+    sharding = by_index.update(spec=spec) if by_index.mesh.explicit_axes else None
+    return rows.get(mode="fill", wrap_negative_indices=False, out_sharding=sharding)
 
 
 @_read_rows.defvjp

@@ -134,6 +134,18 @@ class Specialized:
                 f"write one under @{self.name}.defvjp, or detach its inputs.",
                 op=self.name,
             )
+        run = functools.partial(self._gradients, active=active)
+        meshes = (jax.typeof(x).sharding.mesh for x in inputs)
+        if (mesh := next((mesh for mesh in meshes if mesh.explicit_axes), None)) is not None:
+            # JAX would ask how to shard each sum over the batch. The answer is: like the input.
+            like = [jax.NamedSharding(mesh, jax.typeof(inputs[i]).sharding.spec) for i in active]
+            run = jax.sharding.auto_axes(run, axes=mesh.explicit_axes, out_sharding=like)
+        return run(cotangents, outs, inputs)
+
+    def _gradients(
+        self, cotangents: Arrays, outs: Arrays, inputs: Arrays, active: Sequence[int]
+    ) -> Arrays:
+        assert self.definition.vjp
         feed = iter(cotangents)
         g = self.like_result([wrap(next(feed)) if is_inexact(y.dtype) else None for y in outs])
         grads = _as_list(self._call_rule(self.definition.vjp, g, outs, inputs))

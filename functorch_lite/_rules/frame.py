@@ -96,10 +96,15 @@ def require(
         return
     if isinstance(ok.size, int) and not ok.size:
         return
-    first = jnp.argmin(ok.ravel()) if values else None
-    shown = [jnp.broadcast_to(jax.lax.stop_gradient(unwrap(v)), ok.shape) for v in values]
-    check = Check(~ok.all(), tuple(v.ravel()[first] for v in shown), error, template, hint)
+    check = Check(~ok.all(), tuple(_at_first_failure(v, ok) for v in values), error, template, hint)
     if frame and frame.checks is not None:
         frame.checks.append(check)
     else:
         check.settle(None)
+
+
+def _at_first_failure(value: Any, ok: jax.Array) -> jax.Array:
+    """A masked sum, since JAX cannot index along an axis that is sharded explicitly."""
+    flat = jnp.broadcast_to(jax.lax.stop_gradient(unwrap(value)), ok.shape).ravel()
+    is_first = jnp.arange(ok.size) == jnp.argmin(ok.ravel())
+    return jnp.where(is_first, flat, 0).sum().astype(flat.dtype)

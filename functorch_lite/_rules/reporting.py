@@ -20,6 +20,10 @@ NEEDS_VALUE = (
 )
 _REFUSALS = (TypeError, ValueError, IndexError, NotImplementedError, ArithmeticError)
 STATIC_HINT = "pass it as a Python value, and name it in jit's static_argnames."
+_AUTO_HINT = (
+    "let the compiler shard results: make the mesh with jax.sharding.Mesh(devices, names), "
+    "or give jax.make_mesh the axis type jax.sharding.AxisType.Auto."
+)
 
 
 def describe(value: Any) -> str:
@@ -61,6 +65,7 @@ def _explained(
             FloatingPointError(f"invalid value ({kind[1]}) encountered in {op}") if kind else error
         )
     shown = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
+    first_line = str(error).strip().partition("\n")[0]
     problem: Error
     if isinstance(error, NEEDS_VALUE):
         reason = f"needs the value of an argument that is traced, in ({shown})."
@@ -71,8 +76,9 @@ def _explained(
         problem = TransformError(reason, hint, op=op)
     elif any(map(is_donated, jax.tree.leaves((args, list(kwargs.values()))))):
         problem = donated_error(op)
+    elif type(error).__name__ == "ShardingTypeError":  # JAX does not export the class
+        problem = TransformError(first_line, _AUTO_HINT, op=op)
     elif isinstance(error, _REFUSALS):  # no validator foresaw it
-        first_line = str(error).strip().partition("\n")[0]
         problem = ArgumentError(f"cannot take ({shown}): {first_line}", op=op)
     else:
         return error

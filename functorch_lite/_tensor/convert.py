@@ -131,7 +131,7 @@ def _from_python(data: Any, dtype: DType | None, python_float: DType = t.float32
     if dtype.kind in "iu" and host.size:
         if host.dtype.kind == "f" and not any(map(t.is_inexact, dtypes)):
             host = np.array(data, object)  # NumPy turns mixed signs past int64 into floats
-        _check_fits(host.real if host.dtype.kind == "c" else host, dtype, None)
+        check_fits(host.real if host.dtype.kind == "c" else host, dtype, None)
     return _to_device(host, dtype)
 
 
@@ -150,7 +150,7 @@ def _refuse_ragged(data: Any, where: str) -> tuple[int, ...]:
     return (len(data), *(shapes[0] if shapes else ()))
 
 
-def _check_fits(host: np.ndarray, dtype: DType, hint: str | None) -> None:
+def check_fits(host: np.ndarray, dtype: DType, hint: str | None) -> None:
     limits = np.iinfo(dtype)
     for value in np.array([host.min(), host.max()], host.dtype).tolist():
         if not limits.min - 1 < value < limits.max + 1:
@@ -163,9 +163,9 @@ def _to_device(host: np.ndarray, dtype: DType) -> jax.Array:
     if host.dtype.kind == "c" and target.kind not in "cb":
         raise DTypeError(f"complex data does not fit in {dtype}.", "pass its real part.")
     if host.dtype.kind == "f" and target.kind in "iu" and host.size:
-        _check_fits(host, dtype, None)  # NaN, above all, has no integer
+        check_fits(host, dtype, None)  # NaN, above all, has no integer
     if target != dtype and target.kind in "iu" and host.size:
-        _check_fits(host, target, t.X64_HINT)
+        check_fits(host, target, t.X64_HINT)
     with np.errstate(over="ignore", invalid="ignore"):
         copy = host.astype(target, order="C", copy=True)
     with jax.ensure_compile_time_eval():  # constants stay concrete under jit

@@ -1,7 +1,10 @@
 """Neural networks: PyTorch's layers, as immutable pytrees."""
 
+from typing import TYPE_CHECKING
+
+from functorch_lite._tensor.absent import with_hints
 from functorch_lite._tensor.tensor import Var as Parameter
-from functorch_lite.nn import functional, init, utils
+from functorch_lite.nn import functional, init, parameter, utils
 from functorch_lite.nn._activations import (
     CELU,
     ELU,
@@ -22,6 +25,7 @@ from functorch_lite.nn._activations import (
     Sigmoid,
     SiLU,
     Softmax,
+    Softmax2d,
     Softmin,
     Softplus,
     Softshrink,
@@ -275,6 +279,7 @@ __all__ = [
     "SmoothL1Loss",
     "SoftMarginLoss",
     "Softmax",
+    "Softmax2d",
     "Softmin",
     "Softplus",
     "Softshrink",
@@ -299,6 +304,10 @@ __all__ = [
     "ZeroPad3d",
     "functional",
     "init",
+    "parameter",
     "stateful_call",
     "utils",
 ]
+
+if not TYPE_CHECKING:
+    __getattr__ = with_hints(__name__)

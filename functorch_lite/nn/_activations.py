@@ -3,6 +3,7 @@
 from typing import Any
 
 from functorch_lite._tensor.tensor import Tensor
+from functorch_lite.errors import ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn._layer import Wrapper, parameter, wraps
 from functorch_lite.nn._module import Module
@@ -135,6 +136,16 @@ class Softmax(Wrapper):
 @wraps("F.log_softmax", "dim")
 class LogSoftmax(Wrapper):
     dim: int | None = None
+
+
+class Softmax2d(Module):
+    """Softmax over the channels at each pixel."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if input.ndim not in (3, 4):
+            reason = f"the input needs 3 or 4 dimensions, but its shape is {list(input.shape)}."
+            raise ShapeError(reason, op="Softmax2d")
+        return F.softmax(input, -3)
 
 
 @wraps("F.softmin", "dim")

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.tensor import Var
-from functorch_lite.errors import OutOfRangeError
+from functorch_lite.errors import MutationError, OutOfRangeError
 from functorch_lite.nn._construction import is_leaf
 from functorch_lite.nn._module import Module
 
@@ -40,10 +40,22 @@ class _Container(Module):
         if self._frozen_layout is not None and name in self._item_names:
             setattr(self, name, item)  # raises, unless it is an update in `stateful_call`
             return
+        if self._frozen_layout is not None:
+            kind = type(self).__name__
+            raise MutationError(
+                f"cannot add to this {kind}: it froze when the outermost __init__ returned.",
+                f"collect the items first, and make a {kind} of them all. "
+                "model.replace({path: value}) puts it in a model.",
+            )
         if self._kind is Var and is_leaf(item) and not isinstance(item, Var):
             item = Var(item)
         self._register(name, item, self._kind)
         self._note(name)
+
+    def add_module(self, name: str, module: Module | None) -> None:
+        if self._frozen_layout is not None:
+            self._put(name, module)
+        super().add_module(name, module)
 
     def __len__(self) -> int:
         return len(self._item_names)

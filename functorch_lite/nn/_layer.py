@@ -18,8 +18,15 @@ def parameter(*shape: int, device: Any, dtype: Any) -> Var:
     return Var(zeros(shape, device=device, dtype=dtype))
 
 
+def as_sizes(value: Any) -> tuple[int, ...]:
+    """One size or several, as Python numbers even if they come from NumPy or a tensor."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    values = value if isinstance(value, Sequence) else [value]
+    return tuple(size.item() if hasattr(size, "item") else size for size in values)
+
+
 def per_dimension(value: Sizes, count: int, name: str) -> tuple[int, ...]:
-    values = tuple(value) if isinstance(value, Sequence) else (value,)
+    values = as_sizes(value)
     if len(values) not in (1, count):
         raise ArgumentError(f"{name} must be one number or {count}, not {value}.")
     return values * (count // len(values))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 import textwrap
+import warnings
 from abc import ABCMeta
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import jax
 import numpy as np
 
-from functorch_lite._io.names import Names, join, match
+from functorch_lite._io.names import Names, join, listing, match, with_counters
 from functorch_lite._io.trees import restore
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.convert import is_array
@@ -119,6 +120,9 @@ class Module(Node, metaclass=_Freezing):
         if not is_name or callable(getattr(type(self), name, None)):
             reason = f"{name!r} cannot name a member of {type(self).__name__}."
             raise ArgumentError(reason, "use a string with no dot, and not a method's name.")
+        if isinstance(value, type) and issubclass(value, kind):
+            reason = f"{name!r} is the class {value.__name__}, not an instance of it."
+            raise ArgumentError(reason, f"write {value.__name__}(...).")
         if not (value is None or isinstance(value, kind)):
             raise ArgumentError(f"{name!r} must be a {kind.__name__}, not {type(value).__name__}.")
         if self._frozen_layout is not None:
@@ -301,7 +305,13 @@ class Module(Node, metaclass=_Freezing):
                 raise ArgumentError(reason, "pass model.state_dict() or fl.load(path).")
             wanted = list(self._stored_children())
             leaves = [renewed(leaf) for _, leaf in wanted]
-            for position, name in match(wanted, state, "the state dict", strict).items():
+            state = with_counters(wanted, state) if strict else state
+            chosen = match(wanted, state, "the state dict", strict)
+            if state and not chosen:  # PyTorch would show this in the keys that it returns
+                unused = listing(list(map(repr, state)))
+                message = f"with_state_dict loaded nothing: no key is the model's among {unused}."
+                warnings.warn(message, stacklevel=3)
+            for position, name in chosen.items():
                 leaves[position] = _loaded(name, state[name], leaves[position])
             return leaves
         except Error as error:

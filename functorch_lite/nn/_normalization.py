@@ -10,7 +10,7 @@ from functorch_lite.dtypes._types import int64
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn import init
-from functorch_lite.nn._layer import Sizes, Wrapper, parameter, wraps
+from functorch_lite.nn._layer import Sizes, Wrapper, as_sizes, parameter, wraps
 from functorch_lite.nn._module import Module
 
 
@@ -213,7 +213,7 @@ class LayerNorm(_Affine):
         dtype: Any = None,
     ) -> None:
         super().__init__()
-        self.normalized_shape = _as_shape(normalized_shape)
+        self.normalized_shape = as_sizes(normalized_shape)
         self.eps, self.elementwise_affine = eps, elementwise_affine
         self._add_parameters(
             self.normalized_shape, elementwise_affine, bias, device=device, dtype=dtype
@@ -240,7 +240,7 @@ class RMSNorm(_Affine):
         dtype: Any = None,
     ) -> None:
         super().__init__()
-        self.normalized_shape = _as_shape(normalized_shape)
+        self.normalized_shape = as_sizes(normalized_shape)
         self.eps, self.elementwise_affine = eps, elementwise_affine
         self._add_parameters(
             self.normalized_shape, elementwise_affine, False, device=device, dtype=dtype
@@ -261,7 +261,3 @@ class LocalResponseNorm(Wrapper):
     alpha: float = 1e-4
     beta: float = 0.75
     k: float = 1.0
-
-
-def _as_shape(sizes: Sizes) -> tuple[int, ...]:
-    return tuple(sizes) if isinstance(sizes, Sequence) else (sizes,)

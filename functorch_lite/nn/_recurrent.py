@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax
 
-from functorch_lite._ops.factories import zeros
+from functorch_lite._ops.factories import zeros, zeros_like
 from functorch_lite._ops.joining import cat, stack
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._transforms.control_flow import scan
@@ -86,6 +86,8 @@ def _recur(
         return new, new[0]
 
     from_inputs = F.linear(input, weights.weight_ih, weights.bias_ih)
+    # A carry keeps its type, so it has to start out sharded as the batch is.
+    state = tuple(part + zeros_like(from_inputs[0, ..., :1], dtype=part.dtype) for part in state)
     return scan(advance, state, (from_inputs, present), reverse=reverse)
 
 

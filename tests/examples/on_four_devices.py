@@ -6,11 +6,13 @@ import sys
 
 import jax
 import numpy as np
+import pytest
 from jax.sharding import NamedSharding, PartitionSpec
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from examples import parallel
+from functorch_lite import nn
 
 SHARDED = "sharded parameters"
 
@@ -50,7 +52,36 @@ KERNELS = {
 }
 
 
+def gaps_on_explicit_axes():
+    """`jax.make_mesh` makes shardings a part of types. Each gradient against one device's."""
+    mesh = jax.make_mesh((4,), ("devices",))
+    models = {
+        "cnn": (
+            lambda model, x, y: F.cross_entropy(model(x), y),
+            parallel.initial_state().model.with_mode(False),
+            (fl.randn(8, 1, 8, 8), fl.randint(10, (8,))),
+        ),
+        "tagger": (
+            lambda layers, x, y: F.mse_loss(layers[1](layers[0](x))[0], y),
+            (nn.Embedding(5, 4), nn.LSTM(4, 3, batch_first=True)),
+            (fl.randint(5, (8, 2)), fl.randn(8, 2, 3)),
+        ),
+    }
+    gaps = {}
+    for name, (loss, model, batch) in models.items():
+        gradient = fl.jit(fl.grad(loss))
+        with jax.set_mesh(mesh):
+            got = gradient(jax.device_put(model, jax.P()), *jax.device_put(batch, jax.P("devices")))
+        pairs = zip(*map(jax.tree.leaves, [got, gradient(model, *batch)]))
+        gaps[name] = max(np.abs(np.subtract(*pair)).max().item() for pair in pairs)
+    with jax.set_mesh(mesh), pytest.raises(fl.TransformError, match=r"AxisType\.Auto"):
+        x = jax.device_put(np.ones((4, 4), "float32"), jax.P("devices"))
+        fl.matmul(x.T, x)
+    return gaps
+
+
 def main(checkpoint):
+    fl.manual_seed(0)
     start = parallel.initial_state()
     runs = {layout: parallel.train(start, layout, 10) for layout in parallel.LAYOUTS}
     fl.save(parallel.train(start, SHARDED, 5)[0], checkpoint)
@@ -63,6 +94,7 @@ def main(checkpoint):
         "loaded_shard": loaded.model[3].weight.array.addressable_shards[0].data.shape,
         "resumed_exactly": as_bytes(resumed) == as_bytes(runs[SHARDED][0]),
         "collectives": {name: kernel_collectives(*kernel) for name, kernel in KERNELS.items()},
+        "explicit_gaps": gaps_on_explicit_axes(),
         "step_collectives": collectives(step),
     }
     print(json.dumps(findings))

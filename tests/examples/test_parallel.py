@@ -62,6 +62,10 @@ def test_a_sharded_batch_is_never_gathered(findings):
     assert findings["collectives"] == summed | {"max_pool": [], "attention": []}
 
 
+def test_explicit_mesh_axes(findings):
+    assert max(findings["explicit_gaps"].values()) < 1e-6
+
+
 def test_a_resumed_run_is_exact_and_sharded(findings):
     assert findings["resumed_exactly"]
     assert findings["loaded_shard"] == [32 // 4, 16, 3, 3]

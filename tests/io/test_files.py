@@ -1,5 +1,6 @@
 import os
 import pickle
+import resource
 import signal
 import subprocess
 import sys
@@ -72,7 +73,7 @@ def test_without_like_the_result_is_flat(path):
     flat = fl.load(str(path))
     assert sorted(flat) == ["key", "layers.0.w", "step"]
     assert type(flat["layers.0.w"]) is fl.Tensor
-    assert flat["step"].item() == 7
+    assert flat["step"] == 7
     assert flat["key"] == jax.random.key(3)
     fl.save(fl.ones(2), path)
     assert fl.load(path, like=fl.zeros(2)).tolist() == fl.load(path)["tensor"].tolist() == [1, 1]
@@ -156,7 +157,7 @@ def test_other_unreadable_files(path):
         ({"f": print}, "cannot store 'f'"),
         ({"n": 2**70}, "cannot store 'n'"),
         ({"a.b": 1, "a": {"b": 2}}, "'a.b' is taken"),
-        ({"x": np.ones(1, np.longdouble)}, "left as it was"),
+        ({"x": np.ones(1, np.longdouble)}, "could not be read back"),
     ],
 )
 def test_a_failed_save_leaves_the_old_file(path, tree, message):
@@ -188,9 +189,64 @@ def test_saving_keeps_links_and_permissions(path):
     (link := path.parent / "latest").symlink_to(path)
     fl.save({"w": 2}, link)
     assert link.is_symlink()
-    assert (path.stat().st_mode & 0o777, fl.load(path)["w"].item()) == (0o640, 2)
+    assert (path.stat().st_mode & 0o777, fl.load(path)["w"]) == (0o640, 2)
 
 
 def test_saving_under_a_transform_is_refused(path):
     with pytest.raises(fl.TransformError, match="'w' is traced"):
         jax.jit(lambda w: fl.save({"w": w}, path))(fl.ones(2))
+
+
+def test_python_numbers_stay_as_they_were_in_a_flat_dict(path):
+    numbers = {"done": True, "phase": 1 / 3 + 2j, "rate": 0.1, "tokens": 2**40}
+    fl.save(numbers, path)
+    assert repr(sorted(fl.load(path).items())) == repr(list(numbers.items()))
+
+
+@pytest.mark.parametrize("make", [np.asarray, fl.tensor, lambda x: fl.Var(x, False)])
+def test_integers_never_wrap(path, make):
+    fl.save({"x": np.int32([1, 300])}, path)
+    assert fl.load(path, like={"x": make(np.int16([0, 0]))})["x"].tolist() == [1, 300]
+    with pytest.raises(fl.DomainError, match="'x': the value 300 does not fit in uint8"):
+        fl.load(path, like={"x": make(np.uint8([0, 0]))})
+
+
+def test_what_could_not_be_read_back_is_not_written(path):
+    with pytest.raises(fl.ArgumentError, match=r"'x'.*float8"):
+        fl.save({"x": jnp.ones(2, jnp.float8_e4m3fn)}, path)
+    with pytest.raises(IsADirectoryError, match="it is a folder"):
+        fl.save({"x": 1}, path.parent)
+    assert not list(path.parent.iterdir())
+
+
+def test_weights_from_before_batch_norm_had_a_counter(path):
+    old = {k: v + 1 for k, v in torch.nn.BatchNorm1d(2).state_dict().items() if "num" not in k}
+    torch.nn.BatchNorm1d(2).load_state_dict(old)
+    safetensors.torch.save_file(old, path)
+    shapes = fl.nn.BatchNorm1d(2).to("meta")
+    for layer in fl.load(path, like=shapes), shapes.with_state_dict(old):
+        assert (layer.num_batches_tracked.item(), layer.running_var.tolist()) == (0, [2, 2])
+
+
+def test_shapes_cannot_stand_for_a_tensor_that_is_not_stored(path):
+    class Scaled(fl.nn.Module):
+        def __init__(self):
+            self.weight = fl.Var(fl.ones(2))
+            self.register_buffer("scale", fl.ones(3), persistent=False)
+
+    fl.save(Scaled(), path)
+    with pytest.raises(fl.CheckpointError, match=r"real model.*shape \[3\]"):
+        fl.load(path, like=jax.eval_shape(Scaled))
+    assert fl.load(path, like=Scaled()).scale.tolist() == [1, 1, 1]
+
+
+def test_a_save_that_runs_out_of_room_leaves_the_old_file(path):
+    fl.save({"w": 1}, path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, limits[1]))
+    try:
+        with pytest.raises(fl.CheckpointError, match="left as it was"):
+            fl.save({"w": np.zeros(2**20)}, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (fl.load(path), list(path.parent.iterdir())) == ({"w": 1}, [path])

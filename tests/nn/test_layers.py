@@ -145,6 +145,7 @@ CASES = [
     case("UpsamplingBilinear2d((4, 7))", IMAGE),
     case("Upsample(scale_factor=2)", LINE),
     case("Upsample((4, 7), mode='bilinear', align_corners=True)", IMAGE),
+    case("Softmax2d()", IMAGE),
     case("Flatten()", IMAGE),
     case("Unflatten(1, (2, 2))", LINE),
     case("PixelShuffle(2)", IMAGE),

@@ -410,3 +410,24 @@ def test_files_keep_ties_and_suit_pytorch(tmp_path):
     loaded = fl.load(path, like={"model": Net(), "state": optimizer.init(model)})
     assert list(loaded) == ["model", "state"]
     assert jax.tree.all(jax.tree.map(np.array_equal, loaded, {"model": model, "state": state}))
+
+
+def test_loading_nothing_warns():
+    layer = nn.LayerNorm(2)
+    with pytest.warns(UserWarning, match=r"loaded nothing.*'module.weight'") as caught:
+        layer.with_state_dict(layer.state_dict(prefix="module."), strict=False)
+    assert caught[0].filename == __file__
+
+
+def test_mistakes_in_building_a_container():
+    with pytest.raises(fl.ArgumentError, match=r"write ReLU\(\.\.\.\)"):
+        nn.Sequential(nn.ReLU)
+    for add in nn.Sequential().append, lambda layer: nn.Sequential().add_module("act", layer):
+        with pytest.raises(fl.MutationError, match="collect the items first"):
+            add(nn.ReLU())
+
+
+def test_sizes_may_come_from_numpy():
+    with fl.rng(0):
+        ours = nn.Conv2d(1, 1, np.array([3, 2]), (np.int64(2), 1)), nn.LayerNorm(np.int64(2))
+        assert repr(ours) == repr((nn.Conv2d(1, 1, (3, 2), (2, 1)), nn.LayerNorm(2)))

@@ -97,8 +97,21 @@ def test_integer_and_boolean_buffers_pass_through_optax_and_files(tmp_path):
     assert (resumed.mask.tolist(), resumed.num_batches_tracked.item()) == ([True, False], 2)
     assert (resumed.mask.dtype, resumed.num_batches_tracked.dtype) == (fl.bool, fl.int32)
     assert start.with_state_dict({"mask": np.float32([0, 1])}, False).mask.tolist() == [False, True]
-    with pytest.raises(fl.MutationError, match="clip_by_global_norm"):
-        nn.utils.clip_grad_norm_(start.parameters(), 1.0)
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("optim", "optax"),
+        ("autograd.Function", "define_op"),
+        ("nn.DataParallel", "shard"),
+        ("nn.utils.clip_grad_norm_", "clip_by_global_norm"),
+        ("nn.optim", "has no attribute 'optim'$"),
+    ],
+)
+def test_an_absent_name_points_to_what_replaces_it(name, hint):
+    with pytest.raises(AttributeError, match=hint):
+        eval(f"fl.{name}")
 
 
 class Runs(nn.Module):

@@ -14,6 +14,7 @@ nav:
   - with-jax.md
   - shapes-and-dtypes.md
   - transforms.md
+  - derivatives.md
   - per-example-gradients.md
   - writing-a-rule.md
   - graphs.md

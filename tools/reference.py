@@ -44,8 +44,11 @@ def page(module: ModuleType) -> Iterator[str]:
             continue
         if bases := surface.public_bases(value):
             yield f"Derives from {', '.join(f'`{base}`' for base in bases)}."
-        for own, member in surface.members(value).items():
-            if not own.startswith("_"):
+        members = {k: v for k, v in surface.members(value).items() if not k.startswith("_")}
+        if fields := [field for field in surface.fields(value) if field in members]:
+            yield f"Fields: {', '.join(f'`{field}`' for field in fields)}."
+        for own, member in members.items():
+            if own not in fields:
                 yield from entry("###", f"{name}.{own}", member)
 
 

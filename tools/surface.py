@@ -1,5 +1,6 @@
 """The public names and their signatures, for the snapshot and the API reference."""
 
+import dataclasses
 import enum
 import inspect
 import re
@@ -11,8 +12,12 @@ import functorch_lite
 from functorch_lite._tensor.tensor import At
 
 PACKAGE = functorch_lite.__name__
-# No user calls these. Python puts some on a class by itself, and which depends on its version.
-BOOKKEEPING = re.compile(r"__(dataclass_\w+|replace|new|(post_)?init|init_subclass|annotate\w*)__")
+RESULTS = (f"{PACKAGE}.graph.", f"{PACKAGE}.nn.utils.rnn")
+# Every object has most of these. Python adds others by itself, and which depends on its version.
+BOOKKEEPING = re.compile(
+    r"__(dataclass_\w+|replace|new|(post_)?init|init_subclass|annotate\w*"
+    r"|(get|set|del)attr|repr|str|reduce|(get|set)state)__"
+)
 
 
 def modules(module: ModuleType = functorch_lite) -> Iterator[ModuleType]:
@@ -40,9 +45,21 @@ def members(cls: type) -> dict[str, Any]:
         base for base in cls.__mro__ if base.__module__.startswith(PACKAGE) and base not in shown
     ]
     found = {name: value for base in reversed(own) for name, value in vars(base).items()}
+    found |= dict.fromkeys(fields(cls))
     offered = (name for name in sorted(found) if _is_offered(cls, name, found[name]))
     inherited = {name for base in shown for name in vars(base)} - {"forward"}
-    return {name: getattr(cls, name) for name in offered if name not in inherited}
+    return {name: getattr(cls, name, None) for name in offered if name not in inherited}
+
+
+def fields(cls: type) -> list[str]:
+    return (
+        [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+    )
+
+
+def is_made_by_us(value: Any) -> bool:
+    """Whether it is a class that users only receive, so that its constructor is no promise."""
+    return inspect.isclass(value) and (value is At or value.__module__.startswith(RESULTS))
 
 
 def _is_offered(cls: type, name: str, value: Any) -> bool:
@@ -59,7 +76,7 @@ class _Text(str):
 
 def signature(value: Any) -> str:
     """The parameters with their defaults; nothing for what cannot be called."""
-    if not callable(value) or isinstance(value, enum.EnumType):
+    if not callable(value) or isinstance(value, enum.EnumType) or is_made_by_us(value):
         return ""
     parameters = [
         p.replace(annotation=p.empty, default=_default(p.default))

@@ -88,7 +88,6 @@ def is_value(leaf: Any) -> bool:
     return isinstance(leaf, float | complex) or trees.holds_array(trees.hand_on(leaf))
 
 
-@jax.tree_util.register_pytree_with_keys_class
 class Parameters(Sealed, Mapping[str, Any], NamesItsLeaves):
     """Values for a Network's parameters, by dotted path. It is a pytree, so optax can update it."""
 
@@ -132,15 +131,16 @@ class Parameters(Sealed, Mapping[str, Any], NamesItsLeaves):
     def _stored_children(self) -> Iterator[tuple[Names, Any]]:
         return zip(self._layout.names, self._leaves)
 
-    def tree_flatten(self) -> tuple[tuple[Any, ...], Layout]:
+    def _flatten(self) -> tuple[tuple[Any, ...], Layout]:
         return self._leaves, self._layout
 
-    def tree_flatten_with_keys(self) -> tuple[list[tuple[Any, Any]], Layout]:
+    def _flatten_with_keys(self) -> tuple[list[tuple[Any, Any]], Layout]:
         return [(jax.tree_util.DictKey(k), v) for k, v in zip(self, self._leaves)], self._layout
 
-    @classmethod
-    def tree_unflatten(cls, layout: Layout, leaves: Sequence[Any]) -> "Parameters":
-        return cls(layout, leaves)
+
+jax.tree_util.register_pytree_with_keys(
+    Parameters, Parameters._flatten_with_keys, Parameters, Parameters._flatten
+)
 
 
 def relabelled(tree: Any, parameters: Any) -> Any:

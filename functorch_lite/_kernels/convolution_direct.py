@@ -18,7 +18,7 @@ from jax import lax
 from functorch_lite._kernels.fusion import computed_once
 from functorch_lite._kernels.windows import Sizes, Windows, pad_spatial, slice_spatial
 
-_TILE_POSITIONS = 32  # the terms in one step of the weight gradient's loop
+_TILE_POSITIONS = 16  # the terms in one step of the weight gradient's loop, each to compile
 
 
 def _total(terms: Iterable[jax.Array]) -> jax.Array:

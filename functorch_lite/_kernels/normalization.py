@@ -5,7 +5,8 @@ import numpy as np
 from jax import lax
 
 _MIN_ELEMENTS = 2**15  # below this, storing the terms costs nothing
-_RUN_LENGTHS = (8, 7, 6, 5, 4, 9, 10, 11, 12, 13, 14, 3, 2)  # that LLVM unrolls; the best first
+# Those that LLVM unrolls, the best first: a longer run is hardly faster, and slower to compile.
+_RUN_LENGTHS = (4, 5, 6, 7, 8, 3, 9, 10, 11, 12, 13, 14, 2)
 _MIN_ROW = 16  # that is worth vectorising
 
 Sizes = tuple[int, ...]

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 # In a process of its own, since importing the database changes settings of PyTorch and Hypothesis.
 PLANTED = """
 import functorch_lite as fl
@@ -19,6 +21,7 @@ main("--ops sin cos exp tan dot --samples 2 --workers 1".split())
 
 
 def test_it_reports_the_planted_faults_and_no_others():
+    pytest.importorskip("torch")
     root = Path(__file__).parent.parent
     report = subprocess.check_output([sys.executable, "-c", PLANTED], cwd=root, text=True)
     shares, failures = report.strip().split("\n\n")

@@ -67,10 +67,11 @@ class Dataflow:
     def evaluate(self, values: Sequence[Any]) -> list[Any]:
         """The arrays for `values`. Only what they need is computed."""
         jaxpr = self._traced.jaxpr.replace(
-            constvars=list(self._constants),
+            constvars=[],
+            invars=list(self._constants),
             eqns=self._equations,
             outvars=list(values),
             debug_info=self._traced.jaxpr.debug_info.with_unknown_names(),
         )
-        needed, _ = partial_eval.dce_jaxpr(jaxpr, [True] * len(values))
-        return jaxpr_as_fun(ClosedJaxpr(needed, list(self._constants.values())))()
+        needed, _ = partial_eval.dce_jaxpr(jaxpr, [True] * len(values), instantiate=True)
+        return jaxpr_as_fun(ClosedJaxpr(needed, []))(*self._constants.values())

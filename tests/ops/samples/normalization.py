@@ -1,5 +1,7 @@
 import functorch_lite as fl
-from tests.records import Bad, S, T, record
+from tests.records import Bad, S, T, elsewhere, record
+
+elsewhere("tests/ops/test_normalization.py", "internal.batch_norm", "internal.instance_norm")
 
 MEAN, VARIANCE = T(3, constant=True), T(3, low=0.5, constant=True)
 

@@ -15,11 +15,10 @@ PAGE = ROOT / "docs/performance.md"
 CHART = ROOT / "docs/speed.svg"
 END = "<!-- end -->"
 
-RACE = ["benchmarks", "--workloads", *workloads.SYNTHETIC, *workloads.REAL_MODELS]
 # Each part of the page is what one module prints, in a process of its own.
 PARTS = {
-    "race": RACE,
-    "newer": [*RACE, "--contestants", "fl", "jax"],
+    "race": ["benchmarks", "--workloads", *workloads.SYNTHETIC, *workloads.REAL_MODELS],
+    "newer": ["benchmarks", "--contestants", "fl", "jax"],
     "steps": ["benchmarks.steps"],
     "ops": ["benchmarks.ops"],
     "memory": ["benchmarks.memory"],

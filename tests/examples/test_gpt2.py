@@ -1,5 +1,6 @@
 """Against transformers: a tiny random model in a folder, and distilgpt2 from the hub."""
 
+import copy
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import tokenizers
 import torch
 import transformers
+from numpy.linalg import norm
 
 import functorch_lite as fl
 from examples import gpt2
@@ -61,13 +63,30 @@ def test_greedy_tokens(models):
 
 def test_gradients(models):
     ours, theirs, tokens = models
-    theirs(torch.tensor(tokens), labels=torch.tensor(tokens)).loss.backward()
-    grads = dict(fl.jit(fl.grad(gpt2.loss))(ours, tokens).named_parameters())
-    want = {name: p.grad.numpy() for name, p in theirs.named_parameters()}
-    assert list(grads) == list(want)
-    gap = max(np.linalg.norm(grads[k].numpy() - g) / np.linalg.norm(g) for k, g in want.items())
-    print(f"largest relative error in a tensor's gradient: {gap:.1e}")
-    assert gap < 1e-3
+    grads = {k: g.numpy() for k, g in fl.jit(fl.grad(gpt2.loss))(ours, tokens).named_parameters()}
+
+    def gradients(dtype):
+        model, labels = copy.deepcopy(theirs).to(dtype), torch.tensor(tokens)
+        torch.nn.functional.cross_entropy(model(labels).logits[0, :-1], labels[0, 1:]).backward()
+        return {name: p.grad.numpy() for name, p in model.named_parameters()}
+
+    def gaps(got, want):
+        """The relative error of the whole gradient, and of its worst tensor."""
+        assert list(got) == list(want)
+        errors, sizes = np.array([[norm(got[k] - g), norm(g)] for k, g in want.items()]).T
+        return norm(errors) / norm(sizes), max(errors / sizes)
+
+    # In float32, PyTorch's own rounding can reach 1e-3 in one tensor, depending on the processor.
+    single, double = gradients(torch.float32), gradients(torch.float64)
+    found = {
+        "ours against float32": gaps(grads, single),
+        "ours against float64": gaps(grads, double),
+        "PyTorch's float32 against float64": gaps(single, double),
+    }
+    for name, (whole, worst) in found.items():
+        print(f"{name}: {whole:.1e} for the whole gradient, {worst:.1e} for the worst tensor")
+    assert found["ours against float32"][0] < 1e-3
+    assert found["ours against float64"][1] < 1e-3
 
 
 def test_lora(models):

@@ -10,7 +10,7 @@ cp "$(dirname "$0")/../examples/digits.py" "$folder"
 cd "$folder"
 unset PYTHONPATH
 
-env/bin/pip install --quiet --no-compile "functorch-lite @ $url"
+env/bin/pip install --quiet --no-compile "$url"
 env/bin/python - <<'END'
 from importlib.resources import files
 from importlib.util import find_spec
@@ -22,7 +22,8 @@ assert all((files(fl) / name).is_file() for name in ["py.typed", "__init__.pyi"]
 assert not find_spec("torch") and not find_spec("matplotlib")
 END
 
-env/bin/pip install --quiet --no-compile "functorch-lite[examples] @ $url"
+# The name now stands for the installed copy. Older pips cannot join extras to a git+file URL.
+env/bin/pip install --quiet --no-compile "functorch-lite[examples]"
 TQDM_DISABLE=1 env/bin/python digits.py >output
 env/bin/python - "$url" <<'END'
 import sys

@@ -127,7 +127,9 @@ class GPT2(nn.Module):
 
 def fetch(source: str | Path, name: str) -> Path:
     """A file from a folder, or from the Hugging Face repository with that name."""
-    return Path(source, name) if Path(source).is_dir() else Path(hf_hub_download(str(source), name))
+    if Path(source).is_dir() or Path(source).is_absolute() or str(source).startswith("."):
+        return Path(source, name)
+    return Path(hf_hub_download(str(source), name))
 
 
 def skeleton(source: str | Path) -> GPT2:

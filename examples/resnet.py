@@ -76,7 +76,9 @@ class ResNet(nn.Module):
 
 def fetch(source: str | Path, name: str) -> Path:
     """A file from a folder, or from the Hugging Face repository with that name."""
-    return Path(source, name) if Path(source).is_dir() else Path(hf_hub_download(str(source), name))
+    if Path(source).is_dir() or Path(source).is_absolute() or str(source).startswith("."):
+        return Path(source, name)
+    return Path(hf_hub_download(str(source), name))
 
 
 def read_config(source: str | Path) -> dict[str, Any]:

@@ -27,6 +27,17 @@ def test_code_runs(page, tmp_path, monkeypatch):
             exec(compile(padding + block[1], page, "exec"), vars(module))
 
 
+def test_excerpts_and_commands_exist():
+    """A ```py block quotes code that runs elsewhere, and `make` commands name real targets."""
+    text = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    folders = [ROOT / "functorch_lite", ROOT / "tests"]
+    source = "".join(path.read_text() for folder in folders for path in folder.rglob("*.py"))
+    excerpts = re.findall(r"^```py\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert not [excerpt for excerpt in excerpts if excerpt not in source]
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert set(re.findall(r"(?:^|`)make ([\w-]+)", text, re.MULTILINE)) <= set(targets)
+
+
 def test_links_resolve():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!https?:)([\w./-]+\.\w+)[)#]", page.read_text()):

@@ -18,11 +18,11 @@ PAGES = {f"reference/{module.__name__}.md": module for module in surface.modules
 
 
 def description(value: Any) -> str:
-    """The docstring, with the entries under `Args:` as a list. A constant has none of its own."""
+    """The docstring, with the entries of its last section as a list. A constant has none."""
     if not (callable(value) or inspect.isdatadescriptor(value)):
         return f"`{value!r}`"
-    text, _, arguments = (inspect.getdoc(value) or "").partition("Args:\n")
-    return text + re.sub(r"^    (\*{0,2}\w+):", r"- `\1`:", arguments, flags=re.MULTILINE)
+    text, *section = re.split(r"(?:Args|Attributes):\n", inspect.getdoc(value) or "")
+    return text + re.sub(r"^    (\*{0,2}\w+):", r"- `\1`:", "".join(section), flags=re.MULTILINE)
 
 
 def entry(heading: str, name: str, value: Any) -> Iterator[str]:

@@ -52,9 +52,7 @@ def members(cls: type) -> dict[str, Any]:
 
 
 def fields(cls: type) -> list[str]:
-    return (
-        [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
-    )
+    return [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
 
 
 def is_made_by_us(value: Any) -> bool:

@@ -102,14 +102,17 @@ class Tensor(Methods):
 
     @property
     def shape(self) -> Shape:
+        """The size of each dimension."""
         return unchecked(self._array.shape)
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements."""
         return self._array.dtype
 
     @property
     def ndim(self) -> int:
+        """The number of dimensions."""
         return self._array.ndim
 
     @property
@@ -119,18 +122,22 @@ class Tensor(Methods):
 
     @property
     def is_cuda(self) -> bool:
+        """Whether it is on an NVIDIA GPU."""
         return self.device.type == "cuda"
 
     @property
     def is_cpu(self) -> bool:
+        """Whether it is on a CPU."""
         return self.device.type == "cpu"
 
     @property
     def itemsize(self) -> int:
+        """The bytes in one element."""
         return self.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
+        """The bytes in all the elements."""
         return self.numel() * self.itemsize
 
     @property
@@ -153,21 +160,27 @@ class Tensor(Methods):
         return self.shape if dim is None else self.shape.size(dim)
 
     def dim(self) -> int:
+        """The number of dimensions."""
         return self._array.ndim
 
     def numel(self) -> int:
+        """The number of elements."""
         return self._array.size
 
     def element_size(self) -> int:
+        """The bytes in one element."""
         return self.dtype.itemsize
 
     def is_floating_point(self) -> bool:
+        """Whether the dtype is a real floating one."""
         return CATEGORIES.get(self.dtype) == Category.FLOATING
 
     def is_complex(self) -> bool:
+        """Whether the dtype is complex."""
         return CATEGORIES.get(self.dtype) == Category.COMPLEX
 
     def is_contiguous(self) -> bool:
+        """Always true: there are no strides to see."""
         return True
 
     ndimension, nelement = dim, numel

@@ -86,6 +86,7 @@ class Module(Node, metaclass=_Freezing):
         super().__init__()
 
     def _no_forward(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """The computation, which a subclass defines. Calling the module runs it."""
         raise NotImplementedError(f"{type(self).__name__} does not define forward.")
 
     forward: Callable[..., Any] = _no_forward
@@ -130,6 +131,7 @@ class Module(Node, metaclass=_Freezing):
         setattr(self, name, value)
 
     def register_parameter(self, name: str, param: Var | None) -> None:
+        """The same as assigning the parameter to that name, during `__init__`."""
         self._register(name, param, Var)
 
     def register_buffer(self, name: str, tensor: Any, persistent: bool = True) -> None:
@@ -141,6 +143,7 @@ class Module(Node, metaclass=_Freezing):
             construction.empty_buffers[id(self), name] = role
 
     def add_module(self, name: str, module: Module | None) -> None:
+        """The same as assigning the module to that name, during `__init__`."""
         self._register(name, module, Module)
 
     register_module = add_module
@@ -162,14 +165,18 @@ class Module(Node, metaclass=_Freezing):
                 yield path, construction.adopt(module) if construction else module
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
+        """Each direct submodule once, with its name."""
         return _unique(self._members())
 
     def children(self) -> Iterator[Module]:
+        """Each direct submodule once."""
         return (child for _, child in self.named_children())
 
     def named_modules(
         self, *, prefix: str = "", remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Module]]:
+        """This module and all below it, each with its dotted path."""
+
         def walk(path: str, module: Module) -> Iterator[tuple[str, Module]]:
             yield path, module
             for name, child in module._members():
@@ -178,6 +185,7 @@ class Module(Node, metaclass=_Freezing):
         return _unique(walk(prefix, self)) if remove_duplicate else walk(prefix, self)
 
     def modules(self) -> Iterator[Module]:
+        """This module and all below it, each once."""
         return (module for _, module in self.named_modules())
 
     def _named(
@@ -193,17 +201,21 @@ class Module(Node, metaclass=_Freezing):
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Var]]:
+        """Each parameter with its dotted path, in PyTorch's order. Frozen ones are included."""
         return self._named([Role.PARAMETER], prefix, recurse, remove_duplicate)
 
     def parameters(self, recurse: bool = True) -> Iterator[Var]:
+        """Each parameter once. Give `grad` and optimisers the module itself, not these."""
         return (parameter for _, parameter in self.named_parameters(recurse=recurse))
 
     def named_buffers(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Tensor]]:
+        """Each buffer with its dotted path, persistent or not."""
         return self._named(BUFFERS, prefix, recurse, remove_duplicate)
 
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
+        """Each buffer once."""
         return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
     def _get(self, target: str, kind: type) -> Any:
@@ -212,12 +224,15 @@ class Module(Node, metaclass=_Freezing):
         return found
 
     def get_submodule(self, target: str) -> Module:
+        """The module at a dotted path."""
         return self._get(target, Module)
 
     def get_parameter(self, target: str) -> Var:
+        """The parameter at a dotted path."""
         return self._get(target, Tensor)
 
     def get_buffer(self, target: str) -> Tensor:
+        """The buffer at a dotted path."""
         return self._get(target, Tensor)
 
     def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
@@ -274,21 +289,27 @@ class Module(Node, metaclass=_Freezing):
         return self._with_leaves([_moved(x, device, d) for x, d in zip(leaves, dtypes)])
 
     def cpu(self) -> Self:
+        """A copy on the CPU."""
         return self.to("cpu")
 
     def cuda(self, device: Any = None) -> Self:
+        """A copy on an NVIDIA GPU."""
         return self.to(device="cuda" if device is None else device)
 
     def half(self) -> Self:
+        """A copy with its floating tensors in float16."""
         return self.to(t.float16)
 
     def bfloat16(self) -> Self:
+        """A copy with its floating tensors in bfloat16."""
         return self.to(t.bfloat16)
 
     def float(self) -> Self:
+        """A copy with its floating tensors in float32."""
         return self.to(t.float32)
 
     def double(self) -> Self:
+        """A copy with its floating tensors in float64, which needs JAX's x64 flag."""
         return self.to(t.float64)
 
     def _leaves_requiring_grad(self, flag: bool) -> list[Any]:
@@ -335,6 +356,7 @@ class Module(Node, metaclass=_Freezing):
             raise MutationError(reason, f"write model = model.{spelling}.", op=op)
 
     def train(self, mode: bool = True) -> Self:
+        """Only during `__init__`. Afterwards it raises: use `with_mode`."""
         self._require_open("train", f"with_mode({mode})")
         if not isinstance(mode, bool):
             raise ArgumentError(f"the mode must be True (training) or False, not {mode!r}.")
@@ -344,18 +366,22 @@ class Module(Node, metaclass=_Freezing):
         return self
 
     def eval(self) -> Self:
+        """Only during `__init__`. Afterwards it raises: use `with_mode(False)`."""
         self._require_open("eval", "with_mode(False)")
         return self.train(False)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Only during `__init__`. Afterwards it raises: use `with_requires_grad`."""
         self._require_open("requires_grad_", f"with_requires_grad({requires_grad})")
         return self._with_leaves(self._leaves_requiring_grad(requires_grad))
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
+        """Only during `__init__`. Afterwards it raises: use `with_state_dict`."""
         self._require_open("load_state_dict", "with_state_dict(state)")
         self._with_leaves(self._leaves_from(state_dict, strict))
 
     def zero_grad(self, set_to_none: bool = True) -> NoReturn:
+        """Raises: parameters hold no gradients. `fl.grad` returns new ones each time."""
         raise impure.no_tape("zero_grad")
 
     # Copying and printing

@@ -89,7 +89,7 @@ class Record:
     bad: list
     call: object = None  # (lib, *args, **kwargs) -> result, e.g. to drop what is not unique
     dtype: str = "float32"  # for values; derivatives are tested in its double-precision kin
-    complex: bool = False  # test values and derivatives on complex inputs too
+    complex: bool | str = False  # test complex inputs too; "values" if PyTorch has no derivative
     dynamic: bool = False  # the result's shape, or its being a Python value, rules out jit and vmap
     dtypes_differ: dict = field(default_factory=dict)  # dtype name: why it is not as in PyTorch
 

@@ -333,3 +333,8 @@ def test_a_failure_that_is_masked_out_spoils_no_derivative(attempt):
 @pytest.mark.parametrize("attempt", [linalg.cholesky_ex, linalg.inv_ex])
 def test_a_failure_that_is_used_has_a_nan_gradient(attempt):
     assert fl.grad(lambda a: attempt(a)[0].sum())(fl.tensor(SINGULAR)).isnan().all()
+
+
+def test_the_derivative_of_a_condition_number_by_the_inverse():
+    """PyTorch's raises, so finite differences are the reference."""
+    assert fl.gradcheck(lambda a: fl.linalg.cond(a, 1), (fl.tensor([[2.0, 1.0], [0.5, -3.0]]),))

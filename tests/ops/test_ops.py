@@ -71,7 +71,7 @@ def flat(result):
 def cases(record, exhaustive, double=False):
     """Every sample in the record's dtype; in complex, the first unless the run is exhaustive."""
     chosen = [(sample, record.dtype) for sample in record.samples]
-    if record.complex:
+    if record.complex and not (double and record.complex == "values"):
         smooth = [sample for sample in record.samples if sample.smooth]
         chosen += [(sample, "complex64") for sample in smooth[: None if exhaustive else 1]]
     return [Case(record, s, DOUBLE.get(dtype, dtype) if double else dtype) for s, dtype in chosen]

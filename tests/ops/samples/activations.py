@@ -34,7 +34,7 @@ record("F.elu", S(X), Kink(kinks(0, 200), 2.0))
 record("F.celu", S(X), Kink(kinks(0, 500), 2.0), Bad(fl.ArgumentError, "alpha", X, 0))
 for name in ["selu", "logsigmoid", "mish", "softsign"]:
     record(f"F.{name}", S(X), TAILS)
-record("F.silu", S(X), TAILS, complex=True)
+record("F.silu", S(X), TAILS, complex="values")
 record("F.glu", S(T(4, 3), 0), Bad(fl.ShapeError, "even", X))
 record("F.softplus", S(X), S(X, 3, 0.2), TAILS)
 record("F.tanhshrink", S(X))

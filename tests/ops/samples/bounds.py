@@ -21,5 +21,5 @@ record(
     "fl.nan_to_num",
     S(T(3)),
     Kink(T.of([1, nan, inf, -inf]), 2.0, neginf=-3.0),
-    complex=True,
+    complex="values",
 )

@@ -57,7 +57,8 @@ record(
 
 record(
     "fl.scatter",
-    S(T(3, 3), 1, at([[2, 0], [0, 1]]), T(3, 3)),
+    S(T(3, 3), 1, at([[2, 0], [0, 1]]), T(2, 2)),
+    S(T(3, 3), 1, at([[2, 0], [0, 1]]), T(3, 3, constant=True)),  # PyTorch's gradient would raise
     S(T(2, 3), 1, REPEATS, 1.5),
     S(T(2, 3), 1, REPEATS, value=0.5),
     Bad(fl.OutOfRangeError, "index 3", T(3), 0, at([3]), 1.0),
@@ -86,7 +87,7 @@ record(
     Bad(fl.ShapeError, "source must be [2, 2]", T(3, 2), 0, at([0, 1]), T(2)),
 )
 record("fl.index_copy", S(T(3, 2), 0, at([2, 0]), T(2, 2)))
-record("fl.index_fill", S(T(2, 3), 1, at([-1, 2, 0]), T()), S(T(3), 0, at(1), 2.5))
+record("fl.index_fill", S(T(2, 3), 1, at([2, 2, 0]), T()), S(T(3), 0, at(-1), 2.5))
 record(
     "fl.index_reduce",
     S(T(3, 2), 0, at([2, 0, 2]), T(3, 2), "mean"),

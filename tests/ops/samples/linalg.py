@@ -91,7 +91,10 @@ record(
     Bad(fl.ShapeError, "square system", T(2, 3), T(2)),
 )
 record(
-    "linalg.cond", S(regular(3, 2)), S(regular(2, 2), 1), Bad(fl.ShapeError, "square", T(2, 3), 1)
+    "linalg.cond",
+    S(regular(3, 2)),
+    S(T.of([[2.0, 1.0], [0.5, -3.0]], constant=True), 1),
+    Bad(fl.ShapeError, "square", T(2, 3), 1),
 )
 record(
     "linalg.pinv",

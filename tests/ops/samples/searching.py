@@ -38,4 +38,9 @@ record(
     Bad(fl.ShapeError, "empty", T(2, 0), dim=0),
     dynamic=True,
 )
-record("fl.unique_consecutive", S(REPEATS, **EVERYTHING), S(REPEATS, False, True, 0), dynamic=True)
+record(
+    "fl.unique_consecutive",
+    S(REPEATS, **EVERYTHING),
+    S(REPEATS, return_counts=True, dim=0),
+    dynamic=True,
+)

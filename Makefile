@@ -25,7 +25,7 @@ test-examples: $(DEV)/installed
 	TQDM_DISABLE=1 $(DEV)/bin/python -m pytest tests/examples --exhaustive -m exhaustive -rP
 
 test-newer: $(NEWER)/installed
-	$(NEWER)/bin/python $(PYTEST) --without-torch
+	$(NEWER)/bin/python $(PYTEST)
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .
@@ -66,8 +66,7 @@ install-check: wheel
 install-check test-newer: export PYENV_VERSION ?= 3.11:3.12
 
 $(DEMO)/installed: EXTRAS := examples
-$(DEV)/installed: EXTRAS := test
-$(NEWER)/installed: EXTRAS := test-without-torch
+$(DEV)/installed $(NEWER)/installed: EXTRAS := test
 $(NEWER)/installed: override PYTHON := $(NEWER_PYTHON)
 %/installed: pyproject.toml
 	$(PYTHON) -m venv $*

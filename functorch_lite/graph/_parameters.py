@@ -1,6 +1,6 @@
 """A Network's parameters, as a value that its caller owns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -94,7 +94,7 @@ class Parameters(Sealed, Mapping[str, Any], NamesItsLeaves):
     _layout: Layout
     _leaves: tuple[Any, ...]
 
-    def __init__(self, layout: Layout, leaves: Sequence[Any]) -> None:
+    def __init__(self, layout: Layout, leaves: Iterable[Any]) -> None:
         self._seal(_layout=layout, _leaves=tuple(leaves))
 
     def of(self, symbol: Symbol | str) -> Any:

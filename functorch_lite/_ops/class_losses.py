@@ -129,7 +129,9 @@ def _label_loss(
     return losses.sum() / weights.sum() if reduction == "mean" else reduced(losses, reduction)
 
 
-@composite(promote="same", accepts=FLOATS, places="F")
+@composite(
+    promote="same", accepts=FLOATS, places="F", differs="Half precision is summed in float32."
+)
 def nll_loss(
     input: Tensor,
     target: Raw,

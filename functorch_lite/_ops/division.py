@@ -46,7 +46,11 @@ def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Ten
     return scale(g, inverse), scale(g, -scale(out, inverse))
 
 
-@composite(promote="float", aliases="divide")
+@composite(
+    promote="float",
+    aliases="divide",
+    differs="In half precision, `trunc` cuts the float32 quotient; PyTorch rounds it first.",
+)
 def div(input: Scalar, other: Scalar, *, rounding_mode: str | None = None) -> Tensor:
     """`input / other`. With `rounding_mode` "floor" or "trunc", integers stay integers."""
     # The operands arrive unpromoted, because the mode decides their dtype.

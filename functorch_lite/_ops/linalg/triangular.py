@@ -144,7 +144,11 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
     return solve_triangular(lower.mH, solve_triangular(lower, input, upper=False), upper=True)
 
 
-@composite(promote="same", accepts=INEXACT, differs=_TRIANGLE_ONLY)
+@composite(
+    promote="same",
+    accepts=INEXACT,
+    differs=f"{_TRIANGLE_ONLY}; forward mode agrees with reverse mode, which PyTorch's does not",
+)
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
     """The inverse of the matrix whose Cholesky factor is `input`."""
     check_square(input)

@@ -94,13 +94,16 @@ def _type(input: Tensor, dtype: DType, non_blocking: bool = False) -> Tensor:
     return _to(input, dtype)
 
 
+_UNDEFINED = "NaN gives 0, and a float that does not fit may differ: C leaves both undefined."
+
+
 def _declare_cast(name: str, dtype: DType) -> None:
     def method(input: Tensor) -> Tensor:
         return cast(input, dtype)
 
     method.__name__ = method.__qualname__ = name
     method.__doc__ = f"The tensor as {dtype}."
-    composite(places="Tensor")(method)
+    composite(places="Tensor", differs=_UNDEFINED if dtype.kind in "iu" else "")(method)
 
 
 for _name in ["bool", "short", "int", "long", "bfloat16", "half", "float", "double"]:

@@ -166,6 +166,13 @@ def _conv_transpose(
 
 
 _convolution = composite(promote="same", accepts=NUMBERS, widen=False, places="F fl")
+_transposed_convolution = composite(
+    promote="same",
+    accepts=NUMBERS,
+    widen=False,
+    places="F fl",
+    differs="Half precision is summed in float32.",
+)
 
 
 @_convolution
@@ -210,7 +217,7 @@ def conv3d(
     return _conv(3, input, weight, bias, stride, padding, dilation, groups)
 
 
-@_convolution
+@_transposed_convolution
 def conv_transpose1d(
     input: Tensor,
     weight: Tensor,
@@ -227,7 +234,7 @@ def conv_transpose1d(
     )
 
 
-@_convolution
+@_transposed_convolution
 def conv_transpose2d(
     input: Tensor,
     weight: Tensor,
@@ -244,7 +251,7 @@ def conv_transpose2d(
     )
 
 
-@_convolution
+@_transposed_convolution
 def conv_transpose3d(
     input: Tensor,
     weight: Tensor,

@@ -20,7 +20,9 @@ from functorch_lite._rules import (
     define_op,
     require,
     scale,
+    wrap,
 )
+from functorch_lite._tensor.tensor import unwrap
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DomainError
 
@@ -58,7 +60,7 @@ def div(input: Scalar, other: Scalar, *, rounding_mode: str | None = None) -> Te
     if rounding_mode not in modes:
         reason = f"rounding_mode must be None, 'floor' or 'trunc', not {rounding_mode!r}."
         raise ArgumentError(reason)
-    return modes[rounding_mode](input, other)
+    return wrap(unwrap(modes[rounding_mode](input, other)))  # two numbers would give a bare array
 
 
 def _check_divisor(divisor: Tensor) -> None:

@@ -136,7 +136,11 @@ def _sizes_and_steps(
     return sizes, [old / new for old, new in zip(input.shape[2:], sizes)]
 
 
-@composite(places="F", promote="common")
+@composite(
+    places="F",
+    promote="common",
+    differs="Its filters locate pixels in double precision, and so more exactly.",
+)
 def interpolate(
     input: Tensor,
     size: int | Sequence[int] | None = None,

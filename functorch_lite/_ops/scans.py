@@ -182,7 +182,11 @@ def cummin(input: Tensor, dim: int) -> ValuesIndices:
     return _running_extreme(input, dim, largest=False)
 
 
-@composite(promote="common", accepts=INEXACT)
+@composite(
+    promote="common",
+    accepts=INEXACT,
+    differs="Its derivatives keep their digits at large logits, and are 0 at -inf.",
+)
 def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     """`log(cumsum(exp(input)))`, without overflow. An element of -inf has a zero gradient."""
     # The sum is kept relative to the running peak, and shrinks whenever the peak rises. The result

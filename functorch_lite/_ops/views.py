@@ -215,7 +215,7 @@ def sum_to_size(input: Tensor, size: int | Sequence[int], *more: int) -> Tensor:
     if target.ndim > input.ndim or any(n not in (1, m) for n, m in zip(aligned, input.shape)):
         raise ShapeError(f"{target} does not broadcast to the input's shape, {input.shape}.")
     dims = [d for d, n in enumerate(aligned) if n != input.shape[d] or d < input.ndim - target.ndim]
-    return _as_shape(input.sum(dims), target) if dims else input
+    return _as_shape(input.sum(dims), target) if dims or not target else input
 
 
 @define_op()

@@ -223,3 +223,9 @@ def test_inplace_returns_the_result_and_changes_nothing():
     x = fl.tensor([-1.0, 2.0])
     assert F.relu(x, inplace=True).tolist() == [0, 2]
     assert x.tolist() == [-1, 2]
+
+
+@pytest.mark.parametrize(("mode", "want"), [(None, -2.5), ("trunc", -2), ("floor", -3)])
+def test_the_quotient_of_two_numbers_is_a_tensor(mode, want):
+    result = fl.div(-5, 2, rounding_mode=mode)
+    assert isinstance(result, fl.Tensor) and result.item() == want

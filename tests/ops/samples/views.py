@@ -38,7 +38,12 @@ record("Tensor.expand_as", S(T(3, 1), T(3, 2, constant=True)))
 record("fl.broadcast_to", S(T(3), (2, 3)))
 record("fl.broadcast_tensors", S(T(2, 1), T(3)), Bad(fl.ShapeError, "2 and 3", T(2), T(3)))
 elsewhere("tests/ops/test_indexing.py", "fl.broadcast_shapes")
-record("Tensor.sum_to_size", S(T(2, 3, 2), 3, 1), Bad(fl.ShapeError, "broadcast", T(2, 3), 2))
+record(
+    "Tensor.sum_to_size",
+    S(T(2, 3, 2), 3, 1),
+    S(T(dtype="bool"), ()),
+    Bad(fl.ShapeError, "broadcast", T(2, 3), 2),
+)
 
 record(
     "fl.permute",

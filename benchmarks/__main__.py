@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from benchmarks import workloads
-from benchmarks.contestants import CONTESTANTS
+from benchmarks.contestants import CONTESTANTS, Setting
 from benchmarks.race import DisagreementError, check_agreement, time_interleaved
 from benchmarks.report import Measurement, format_results
 
@@ -38,6 +38,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--rounds", type=int, default=7, help="turns for each contestant")
     parser.add_argument("--turn-seconds", type=float, default=0.2, help="the length of a turn")
+    parser.add_argument("--compilations", type=int, default=3, help="how many to time")
     parser.add_argument("--json", type=Path, help="also write the measurements to this file")
     return parser.parse_args()
 
@@ -45,8 +46,9 @@ def parse_options() -> argparse.Namespace:
 def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
     workload = importlib.import_module(f"{workloads.__name__}.{name}")
     inputs = workload.make_inputs(np.random.default_rng(0))
+    setting = Setting(options.device, options.compilations)
     entries = {
-        contestant: CONTESTANTS[contestant](workload, inputs, options.device)
+        contestant: CONTESTANTS[contestant](workload, inputs, setting)
         for contestant in options.contestants
     }
     check_agreement({contestant: entry.result for contestant, entry in entries.items()})
@@ -69,9 +71,10 @@ def main() -> None:
     options = parse_options()
     jax.config.update("jax_default_matmul_precision", "highest")  # as functorch_lite's default
     jax.config.update("jax_enable_compilation_cache", False)
-    environment = {"device": jax.devices(options.device)[0].device_kind, "JAX": jax.__version__}
+    environment = {"JAX": jax.__version__}
     if any(name.startswith("torch") for name in options.contestants):
         environment["PyTorch"] = importlib.import_module("torch").__version__.partition("+")[0]
+    environment["device"] = jax.devices(options.device)[0].device_kind
     jax.jit(jax.numpy.sin)(1.0)  # so that the first contestant is not charged for starting XLA
     results = {}
     for name in options.workloads:
@@ -80,10 +83,11 @@ def main() -> None:
             results[name] = measure(name, options)
         except DisagreementError as error:
             sys.exit(f"{name}: {error}")
-    setting = ", ".join(f"{key} {value}" for key, value in environment.items())
-    print(f"In {options.rounds} rounds, with {setting}:\n\n{format_results(results)}")
+    counts = {"rounds": options.rounds, "compilations": options.compilations}
+    print(", ".join(f"{key}: {value}" for key, value in (environment | counts).items()), end="\n\n")
+    print(format_results(results))
     if options.json:
-        run = {**environment, "rounds": options.rounds, "results": results}
+        run = {**environment, **counts, "results": results}
         options.json.write_text(json.dumps(run, indent=2) + "\n")
 
 

@@ -14,7 +14,11 @@ import numpy as np
 
 import functorch_lite as fl
 
-_COMPILATIONS = 3  # each from cold caches, tracing included; the median counts
+
+@dataclass(frozen=True)
+class Setting:
+    device: str
+    compilations: int  # each from cold caches, tracing included; the median counts
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,13 @@ def _unchanged(value: Any) -> Any:
 
 
 def _compile_with_jax(
-    step: Callable[..., Any], arguments: Any, restore_layout: Callable[[Any], Any] = _unchanged
+    step: Callable[..., Any],
+    arguments: Any,
+    setting: Setting,
+    restore_layout: Callable[[Any], Any] = _unchanged,
 ) -> Entry:
     times = []
-    for _ in range(_COMPILATIONS):
+    for _ in range(setting.compilations):
         jax.clear_caches()
         gc.collect()
         gc.freeze()  # so that nobody is charged for sweeping what other libraries have loaded
@@ -53,29 +60,29 @@ def _compile_with_jax(
     )
 
 
-def _enter_functorch_lite(workload: ModuleType, inputs: Any, device: str) -> Entry:
-    arrays = jax.device_put(inputs, jax.devices(device)[0])
-    return _compile_with_jax(workload.fl_step, jax.tree.map(fl.Tensor, arrays))
+def _enter_functorch_lite(workload: ModuleType, inputs: Any, setting: Setting) -> Entry:
+    arrays = jax.device_put(inputs, jax.devices(setting.device)[0])
+    return _compile_with_jax(workload.fl_step, jax.tree.map(fl.Tensor, arrays), setting)
 
 
-def _enter_jax(workload: ModuleType, inputs: Any, device: str) -> Entry:
+def _enter_jax(workload: ModuleType, inputs: Any, setting: Setting) -> Entry:
     if hasattr(workload, "to_jax_layout"):
         inputs = jax.tree.map(np.ascontiguousarray, workload.to_jax_layout(*inputs))
-    arrays = jax.device_put(inputs, jax.devices(device)[0])
+    arrays = jax.device_put(inputs, jax.devices(setting.device)[0])
     restore_layout = getattr(workload, "from_jax_layout", _unchanged)
-    return _compile_with_jax(workload.jax_step, arrays, restore_layout)
+    return _compile_with_jax(workload.jax_step, arrays, setting, restore_layout)
 
 
-def _enter_torch(workload: ModuleType, inputs: Any, device: str, *, compiled: bool) -> Entry:
+def _enter_torch(workload: ModuleType, inputs: Any, setting: Setting, *, compiled: bool) -> Entry:
     import torch
 
     torch.backends.cudnn.allow_tf32 = False  # full float32 on a GPU, as in functorch_lite
-    tensors = jax.tree.map(partial(torch.tensor, device=device), inputs)
+    tensors = jax.tree.map(partial(torch.tensor, device=setting.device), inputs)
     step = workload.make_torch_step(torch.compile if compiled else _unchanged)
 
     def run() -> object:
         result = step(*tensors)
-        if device == "cuda":
+        if setting.device == "cuda":
             torch.cuda.synchronize()
         return result
 
@@ -83,7 +90,7 @@ def _enter_torch(workload: ModuleType, inputs: Any, device: str, *, compiled: bo
     return Entry(run, [leaf.detach().cpu().numpy() for leaf in jax.tree.leaves(run())], None, None)
 
 
-CONTESTANTS: dict[str, Callable[[ModuleType, Any, str], Entry]] = {
+CONTESTANTS: dict[str, Callable[[ModuleType, Any, Setting], Entry]] = {
     "fl": _enter_functorch_lite,
     "jax": _enter_jax,
     "torch": partial(_enter_torch, compiled=False),

@@ -16,6 +16,7 @@ from functorch_lite._rules import wrap
 
 # A norm from Gram matrices is trusted if it is this many times its possible rounding error.
 _SAFETY = 1024
+_MIN_PRODUCT_SIZE = 4096  # a smaller gradient is not worth compiling a second way to sum it
 
 
 class Piece(Protocol):
@@ -55,7 +56,18 @@ class Dense:
         return _squares(self.gradients)
 
     def weighted_sum(self, weights: Array) -> Array:
-        return _weighted(self.gradients, weights).sum(0)
+        def masked(x: Array) -> Array:
+            return _weighted(x, weights).sum(0)
+
+        def as_product(x: Array) -> Array:
+            rows = _widened(x).reshape(x.shape[0], size)
+            return _multiply("b,bn->n", weights.astype(rows.dtype), rows).reshape(x.shape[1:])
+
+        size = math.prod(self.gradients.shape[1:])
+        if not isinstance(size, int) or size < _MIN_PRODUCT_SIZE:
+            return masked(self.gradients)
+        # Masking makes a copy of all the gradients, and is needed only if an example is dropped.
+        return lax.cond((weights == 0).any(), masked, as_product, self.gradients)
 
 
 @jax.tree_util.register_dataclass

@@ -186,6 +186,22 @@ def test_an_example_that_is_not_finite_adds_zero(name):
     jax.tree.map(assert_close, got, want)
 
 
+def test_large_whole_gradients_are_summed_with_and_without_a_dropped_example(x64):
+    params, x = draw({"w": (70, 60)}), examples(70, 60)
+    loss = lambda params, x: (params["w"] * x).sin().sum()
+    assert kinds(loss, params, x) == "D"
+    assert_matches_vmap(loss, params, x)
+    clipped, spoilt = fl.jit(fl.clipped_grad(loss, 0.1)), x.at[1].set(np.nan)
+    jax.tree.map(assert_close, clipped(params, spoilt), clipped(params, x[::2]))
+
+    def by_vmap(params, x):
+        each = fl.vmap(fl.grad(loss), (None, 0))(params, x)["w"]
+        return {"w": (0.1 * each / each.square().sum((1, 2), keepdim=True).sqrt()).sum(0)}
+
+    slope = lambda total: fl.jit(fl.grad(lambda p: total(p, x)["w"].square().sum()))(params)
+    jax.tree.map(assert_close, slope(clipped), slope(by_vmap))
+
+
 def test_the_bound_holds_when_gram_matrices_lose_the_norm():
     rng = np.random.default_rng(0)
     row, nudge, weights = rng.normal(size=(3, 16)).astype("float32")

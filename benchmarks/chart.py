@@ -42,6 +42,6 @@ def draw(results: Results, caption: str, path: Path) -> None:
     axes.set_title("Speed of functorch_lite's gradients (right of 1x is faster)")
     axes.tick_params(axis="y", length=0)
     axes.spines[["left", "right", "top"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    figure.legend(loc="outside lower center", ncols=len(rivals), frameon=False, fontsize=9)
     with matplotlib.rc_context(_SVG):
         figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -4,7 +4,10 @@ import argparse
 import importlib
 import json
 import sys
+from itertools import compress
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import jax
 import numpy as np
@@ -43,6 +46,15 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def check_in_float64(workload: ModuleType, inputs: Any, options: argparse.Namespace) -> None:
+    """For a gradient that jumps when float32's rounding moves a value across a ReLU's kink."""
+    wide = jax.tree.map(lambda x: x.astype(np.float64) if x.dtype == np.float32 else x, inputs)
+    names = dict.fromkeys(name.removesuffix(".compile") for name in options.contestants)
+    with jax.enable_x64(True):
+        setting = Setting(options.device, compilations=1)
+        check_agreement({name: CONTESTANTS[name](workload, wide, setting).result for name in names})
+
+
 def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
     workload = importlib.import_module(f"{workloads.__name__}.{name}")
     inputs = workload.make_inputs(np.random.default_rng(0))
@@ -51,7 +63,12 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
         contestant: CONTESTANTS[contestant](workload, inputs, setting)
         for contestant in options.contestants
     }
-    check_agreement({contestant: entry.result for contestant, entry in entries.items()})
+    results = {contestant: entry.result for contestant, entry in entries.items()}
+    if hasattr(workload, "continuous_leaves"):
+        check_in_float64(workload, inputs, options)
+        kept = workload.continuous_leaves(*inputs)
+        results = {key: list(compress(leaves, kept)) for key, leaves in results.items()}
+    check_agreement(results)
     seconds = time_interleaved(
         {contestant: entry.run for contestant, entry in entries.items()},
         rounds=options.rounds,

@@ -17,7 +17,8 @@ END = "<!-- end -->"
 
 # Each part of the page is what one module prints, in a process of its own.
 PARTS = {
-    "race": ["benchmarks", "--workloads", *workloads.SYNTHETIC, *workloads.REAL_MODELS],
+    "race": ["benchmarks"],
+    "models": ["benchmarks", "--workloads", *workloads.REAL_MODELS],
     "newer": ["benchmarks", "--contestants", "fl", "jax"],
     "steps": ["benchmarks.steps"],
     "ops": ["benchmarks.ops"],

@@ -31,6 +31,11 @@ def make_inputs(rng: np.random.Generator) -> tuple[Any, ...]:
     return *state, *_images.random_batch(rng, BATCH, 3, SIZE, SIZE)
 
 
+def continuous_leaves(params: Params, statistics: Params, *batch: Any) -> list[bool]:
+    """Which leaves of the result never pass backward through a ReLU."""
+    return [name.startswith("fc.") for name in sorted(params)] + [True] * len(statistics)
+
+
 def fl_step(params: Params, statistics: Params, images: Any, labels: Any) -> tuple[Params, Params]:
     counts = {name.replace("running_mean", "num_batches_tracked"): 0 for name in statistics}
     model = resnet.skeleton(NAME).with_state_dict(counts | params | statistics)

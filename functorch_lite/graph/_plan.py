@@ -26,19 +26,21 @@ class Plan(Sealed):
     _exported: Any  # what runs instead of the nodes, if a file's program holds foreign code
     _defaults: dict[str, Any]
     _compiled: Any
+    _direct: Any  # a quicker call, for the network's own Parameters and inputs that are Tensors
 
     def __init__(self, graph: Graph, interface: Interface, exported: Any = None) -> None:
-        def plan(parameters: Any, /, *leaves: Any, **inputs: Any) -> Any:
-            parameters = Parameters(interface.layout, leaves) if parameters is None else parameters
+        def outputs(parameters: Any, inputs: dict[str, Any]) -> Any:
             with jax.enable_x64(interface.x64):
                 given = interface.given(graph, parameters, inputs)
-                outputs = run([given[symbol] for symbol in interface.symbols])
-            return relabelled(interface.output.fill(outputs), parameters)
+                return run([given[symbol] for symbol in interface.symbols])
+
+        def plan(parameters: Any, inputs: dict[str, Any]) -> Any:
+            return relabelled(interface.output.fill(outputs(parameters, inputs)), parameters)
 
         run = _program(graph, interface, exported)
         defaults = {name: given.default for name, given in interface.inputs.items()}
         self._seal(_graph=graph, _interface=interface, _exported=exported)
-        self._seal(_defaults=defaults, _compiled=jit(plan))
+        self._seal(_defaults=defaults, _compiled=jit(plan), _direct=jax.jit(outputs))
 
     def __call__(self, /, parameters: Any = None, **inputs: Any) -> Any:
         interface = self._interface
@@ -50,10 +52,13 @@ class Plan(Sealed):
                 if type(value) is not Tensor:
                     inputs[name] = interface.prepared(self._graph, name, value)
             parameters = interface.initial if parameters is None else parameters
-            if type(parameters) is Parameters and parameters._layout is interface.layout:
-                # Bare leaves are the quickest to pass.
-                return self._compiled(None, *parameters._leaves, **self._defaults | inputs)
-            return self._compiled(parameters, **self._defaults | inputs)
+            inputs = self._defaults | inputs
+            is_own = type(parameters) is Parameters and parameters._layout is interface.layout
+            if is_own and all(
+                isinstance(x, Tensor) for x in (*parameters._leaves, *inputs.values())
+            ):
+                return interface.output.fill(self._direct(parameters, inputs))
+            return self._compiled(parameters, inputs)
         except Error as error:
             error.op = error.op or "plan"
             raise
@@ -109,7 +114,7 @@ class Plan(Sealed):
 
     def _lowered(self) -> Any:
         with jax.enable_x64(self._interface.x64):
-            return self._compiled.lower(None, *self._interface.initial._leaves, **self._defaults)
+            return self._compiled.lower(self._interface.initial, self._defaults)
 
     def _summary(self) -> str:
         compiled = self._lowered().compile()

@@ -65,7 +65,7 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
     }
     results = {contestant: entry.result for contestant, entry in entries.items()}
     if hasattr(workload, "continuous_leaves"):
-        check_in_float64(workload, inputs, options)
+        check_in_float64(workload, workload.cropped(*inputs), options)
         kept = workload.continuous_leaves(*inputs)
         results = {key: list(compress(leaves, kept)) for key, leaves in results.items()}
     check_agreement(results)

@@ -63,6 +63,11 @@ _INT32 = range(-(2**31), 2**31)
 
 def pack(value: Any, role: Role, arrays: list[Any]) -> Any:
     """The recipe that rebuilds `value`. What is to be traced goes to `arrays`."""
+    if type(value) is Tensor and role.is_tensor:
+        arrays.append(value._array)
+        return TENSOR
+    if type(value) is int and role.kind == "static":
+        return int, value
     if role.many and isinstance(value, list | tuple):
         if role.literal and all(isinstance(item, (*role.literal, np.generic)) for item in value):
             return _pack_static(value, role, arrays)

@@ -2,7 +2,8 @@
 
 A step runs under `jax.jit`, where values are unknown. So `require` only computes whether a check
 failed; the step returns that beside its result, and raises outside if the answer is concrete.
-Under an enclosing `jit` nothing reads the answer, and it is never compiled.
+Under an enclosing `jit` nothing reads the answer, and it is never compiled. The values for the
+message are computed only while `checking`, which a step turns on to repeat a call that failed.
 """
 
 import json
@@ -23,6 +24,10 @@ from functorch_lite._tracing import checking, concrete, trace_state
 _MARK = "functorch_lite check: "
 
 
+def is_known_true(flag: Any) -> bool:
+    return bool(np.asarray(concrete(flag)))  # JAX's own `bool` takes longer than a small op
+
+
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Check:
@@ -36,12 +41,11 @@ class Check:
 
     def settle(self, op: str | None) -> None:
         """Raise if the check is known to have failed; under `checked`, leave that to run time."""
-        if (failed := concrete(self.failed)) is None:
-            if checking.value:
-                self._defer(op)
-        elif failed:
+        if is_known_true(self.failed):
             values = [np.asarray(concrete(value)).tolist() for value in self.values]
             raise self.error(self.template.format(*values), self.hint, op=op)
+        if checking.value and concrete(self.failed) is None:
+            self._defer(op)
 
     def _defer(self, op: str | None) -> None:
         from jax.experimental import checkify  # slow to import, and rarely needed
@@ -96,7 +100,8 @@ def require(
         return
     if isinstance(ok.size, int) and not ok.size:
         return
-    check = Check(~ok.all(), tuple(_at_first_failure(v, ok) for v in values), error, template, hint)
+    shown = values if frame is None or checking.value else ()
+    check = Check(~ok.all(), tuple(_at_first_failure(v, ok) for v in shown), error, template, hint)
     if frame and frame.checks is not None:
         frame.checks.append(check)
     else:

@@ -35,6 +35,10 @@ def describe(value: Any) -> str:
     return repr(value)[:80]
 
 
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def reporting(op: str, body: Callable[..., Any], step: Any = None) -> Callable[..., Any]:
     """`body`, with its errors reported, and its calls recorded, under the name `op`."""
 
@@ -65,7 +69,6 @@ def _explained(
             FloatingPointError(f"invalid value ({kind[1]}) encountered in {op}") if kind else error
         )
     shown = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
-    first_line = str(error).strip().partition("\n")[0]
     problem: Error
     if isinstance(error, NEEDS_VALUE):
         reason = f"needs the value of an argument that is traced, in ({shown})."
@@ -77,9 +80,9 @@ def _explained(
     elif any(map(is_donated, jax.tree.leaves((args, list(kwargs.values()))))):
         problem = donated_error(op)
     elif type(error).__name__ == "ShardingTypeError":  # JAX does not export the class
-        problem = TransformError(first_line, _AUTO_HINT, op=op)
+        problem = TransformError(first_line(error), _AUTO_HINT, op=op)
     elif isinstance(error, _REFUSALS):  # no validator foresaw it
-        problem = ArgumentError(f"cannot take ({shown}): {first_line}", op=op)
+        problem = ArgumentError(f"cannot take ({shown}): {first_line(error)}", op=op)
     else:
         return error
     problem.__cause__ = error

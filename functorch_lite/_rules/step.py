@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,12 +10,13 @@ import jax
 
 from functorch_lite._rules import arguments, promotion
 from functorch_lite._rules.arguments import ARRAY, TENSOR, Role, pack, unpack
-from functorch_lite._rules.frame import Check, inside, local
+from functorch_lite._rules.frame import Check, inside, is_known_true, local
 from functorch_lite._rules.no_grad import apply_no_grad
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.devices import place
 from functorch_lite._tensor.random_scope import next_key
-from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, unwrap
+from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, unwrap, wrap
+from functorch_lite._tracing import checking
 from functorch_lite.dtypes import Category, category
 from functorch_lite.dtypes._kinds import KINDS, check_accepted
 from functorch_lite.errors import ArgumentError, DTypeError
@@ -32,11 +34,6 @@ class Call(NamedTuple):
 
     recipes: tuple[Any, ...]
     keywords: tuple[str, ...]
-
-
-class _Checked(NamedTuple):
-    result: Any
-    checks: list[Check]
 
 
 class Step:
@@ -70,7 +67,7 @@ class Step:
         variadic = inspect.Parameter.VAR_POSITIONAL
         self.positional = [roles[name] for name in kinds if kinds[name] < variadic]
         self.variadic = next((roles[name] for name in kinds if kinds[name] == variadic), None)
-        self.takes_tensor = [role.is_tensor for role in self.positional]
+        self.leading_tensors = [*(role.is_tensor for role in self.positional), False].index(False)
         self.compiled = functools.lru_cache(_CACHED_RECIPES)(self._compile)
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
@@ -99,26 +96,26 @@ class Step:
             kwargs[name] = next_key(kwargs.get(name))
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        arrays: list[Any] = []
-        recipes, count = [], len(self.positional)
-        for i, value in enumerate(args):
-            if type(value) is Tensor and i < count and self.takes_tensor[i]:
-                arrays.append(value._array)
-                recipes.append(TENSOR)
-            else:
-                recipes.append(pack(value, self.role(i), arrays))
-        for name, value in kwargs.items():
-            recipes.append(pack(value, self.role(name), arrays))
+        arrays = [value._array for value in args if type(value) is Tensor]
+        if len(arrays) == len(args) <= self.leading_tensors and not kwargs:
+            recipes = (TENSOR,) * len(args)
+        else:
+            arrays.clear()
+            given = (*enumerate(args), *kwargs.items())
+            recipes = tuple([pack(value, self.role(where), arrays) for where, value in given])
+        keywords = tuple(kwargs)
         if local.frame is not None:
-            return self._run(Call(tuple(recipes), tuple(kwargs)), arrays)
+            return self._run(Call(recipes, keywords), arrays)
         if self.eager and (self.eager is True or self.eager(*args, **kwargs)):
-            return apply_no_grad(self._run(Call(tuple(recipes), tuple(kwargs)), arrays))
-        result = self.compiled(tuple(recipes), tuple(kwargs))(*arrays)
-        if type(result) is not _Checked:
-            return result
-        for check in result.checks:
+            return apply_no_grad(self._run(Call(recipes, keywords), arrays))
+        program = self.compiled(recipes, keywords)
+        array, result, failed, checks = program(*arrays)
+        if failed is not None and is_known_true(failed):
+            with checking(True):  # once more, to learn which check failed and where
+                checks = program(*arrays)[-1]
+        for check in checks:
             check.settle(self.name)
-        return result.result
+        return result if array is None else wrap(array)
 
     def role(self, where: int | str) -> Role:
         if isinstance(where, str):
@@ -137,7 +134,11 @@ class Step:
                 result = apply_no_grad(self._run(Call(recipes, keywords), arrays))
             for leaf in jax.tree.leaves(result):
                 Shape(getattr(leaf, "shape", ()))  # refuses a size that XLA would die of
-            return _Checked(result, checks) if checks else result
+            # Each output, and each container that is not built in, slows every eager call.
+            parts = (result._array, None) if type(result) is Tensor else (None, result)
+            if checking.value or not checks:
+                return *parts, None, tuple(checks)
+            return *parts, functools.reduce(operator.or_, [check.failed for check in checks]), ()
 
         step.__name__ = step.__qualname__ = self.name
         # `zeros_like` never reads its input, but must run on its device.

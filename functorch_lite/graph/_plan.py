@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._io.files import FilePath
-from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
 from functorch_lite._transforms.jit import jit
 from functorch_lite.errors import Error
 from functorch_lite.graph import _listing, _plan_file
@@ -16,6 +16,7 @@ from functorch_lite.graph._evaluate import evaluate
 from functorch_lite.graph._interface import Interface
 from functorch_lite.graph._nodes import Graph
 from functorch_lite.graph._parameters import Parameters, Sealed, relabelled
+from functorch_lite.shapes._dims import reported_as
 
 
 class Plan(Sealed):
@@ -37,6 +38,7 @@ class Plan(Sealed):
         def plan(parameters: Any, inputs: dict[str, Any]) -> Any:
             return relabelled(interface.output.fill(outputs(parameters, inputs)), parameters)
 
+        outputs.__name__ = "plan"
         run = _program(graph, interface, exported)
         defaults = {name: given.default for name, given in interface.inputs.items()}
         self._seal(_graph=graph, _interface=interface, _exported=exported)
@@ -53,14 +55,15 @@ class Plan(Sealed):
                     inputs[name] = interface.prepared(self._graph, name, value)
             parameters = interface.initial if parameters is None else parameters
             inputs = self._defaults | inputs
-            is_own = type(parameters) is Parameters and parameters._layout is interface.layout
-            if is_own and all(
-                isinstance(x, Tensor) for x in (*parameters._leaves, *inputs.values())
-            ):
+            if self._is_direct(parameters, inputs):
                 return interface.output.fill(self._direct(parameters, inputs))
             return self._compiled(parameters, inputs)
         except Error as error:
             error.op = error.op or "plan"
+            raise
+        except (RuntimeError, ValueError):
+            if any(map(is_donated, jax.tree.leaves((parameters, inputs)))):
+                raise donated_error("plan") from None
             raise
 
     def parameters(self) -> Parameters:
@@ -89,19 +92,15 @@ class Plan(Sealed):
         Name fewer `platforms` if the recording holds JAX code that only some of them can run.
         """
         graph, interface = _plan_file.with_plain_output(self._graph, self._interface)
-        try:
-            with jax.enable_x64(interface.x64):
-                if parameters is not None:
-                    given = interface.given(graph, parameters, {})
-                    arrays = [given[symbol] for symbol in interface.layout.symbols]
-                    initial = jax.tree.unflatten(jax.tree.structure(interface.initial), arrays)
-                    interface = replace(interface, initial=initial)
-                run = _program(graph, interface, None)
-                exported = self._exported or _plan_file.export(run, graph, interface, platforms)
-                _plan_file.write(path, graph, interface, exported)
-        except Error as error:
-            error.op = "Plan.save"
-            raise
+        with reported_as("Plan.save"), jax.enable_x64(interface.x64):
+            if parameters is not None:
+                given = interface.given(graph, parameters, {})
+                arrays = [given[symbol] for symbol in interface.layout.symbols]
+                initial = jax.tree.unflatten(jax.tree.structure(interface.initial), arrays)
+                interface = replace(interface, initial=initial)
+            run = _program(graph, interface, None)
+            exported = self._exported or _plan_file.export(run, graph, interface, platforms)
+            _plan_file.write(path, graph, interface, exported)
 
     def __repr__(self) -> str:
         return f"<plan: {_listing.totals(self._kept())}>"
@@ -109,12 +108,23 @@ class Plan(Sealed):
     def _repr_html_(self) -> str:
         return _listing.html(self._graph, self._kept(), self._summary())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plan, (self._graph, self._interface, self._exported)
+
+    def _is_direct(self, parameters: Any, inputs: dict[str, Any]) -> bool:
+        is_own = type(parameters) is Parameters and parameters._layout is self._interface.layout
+        return is_own and all(
+            isinstance(x, Tensor) for x in (*parameters._leaves, *inputs.values())
+        )
+
     def _kept(self) -> list[Any]:
         return self._graph.needed(self._graph.outputs)
 
     def _lowered(self) -> Any:
+        arguments = self._interface.initial, self._defaults
+        program = self._direct if self._is_direct(*arguments) else self._compiled
         with jax.enable_x64(self._interface.x64):
-            return self._compiled.lower(self._interface.initial, self._defaults)
+            return program.lower(*arguments)
 
     def _summary(self) -> str:
         compiled = self._lowered().compile()
@@ -135,8 +145,5 @@ def _program(graph: Graph, interface: Interface, exported: Any) -> Callable[[lis
 
 def load_plan(path: FilePath) -> Plan:
     """Read a file that `Plan.save` wrote. It needs none of the model's code, and no pickle."""
-    try:
+    with reported_as("load_plan"):
         return Plan(*_plan_file.read(path))
-    except Error as error:
-        error.op = "load_plan"
-        raise

@@ -17,6 +17,7 @@ from functorch_lite._io.files import FilePath
 from functorch_lite._io.names import listing
 from functorch_lite._io.trees import PLAN_PREFIX, read_all, save
 from functorch_lite._rules.operations import Slot
+from functorch_lite._rules.reporting import first_line
 from functorch_lite._transforms import trees
 from functorch_lite.errors import ArgumentError, CheckpointError, Error
 from functorch_lite.graph import _codec, _recipe
@@ -51,15 +52,11 @@ def export(
         raise
     except (NotImplementedError, ValueError) as error:
         raise CheckpointError(
-            f"JAX cannot export this program for {', '.join(platforms)}: {_first_line(error)}",
+            f"JAX cannot export this program for {', '.join(platforms)}: {first_line(error)}",
             'name the platforms that can run it, as in platforms=["cpu"].',
         ) from error
     finally:
         jax.config.update("jax_traceback_in_locations_limit", frames)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
 
 
 def write(
@@ -165,7 +162,7 @@ def _exported(path: FilePath, program: Any, version: str, foreign: list[str]) ->
         raise CheckpointError(
             f"{path} holds code from outside the library ({listing(foreign)}), so it needs the "
             f"program that JAX {version} exported. JAX {jax.__version__} cannot run that here: "
-            f"{_first_line(error)}",
+            f"{first_line(error)}",
             "export it again: record the model, and call plan.save(new, fl.load(old)).",
         ) from error
     return exported

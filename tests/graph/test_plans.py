@@ -2,6 +2,7 @@
 
 import collections
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -73,11 +74,28 @@ def test_foreign_code_runs_from_the_export(f, path):
     params, x = models.arguments()
     fl.record(f, params, {"x": x}).plan().save(path)
     fl.load_plan(path).save(path, {"w": params["w"] * 2})
-    assert_trees_close(fl.load_plan(path)(x=-x), f({"w": params["w"] * 2}, -x))
+    for plan in (fl.load_plan(path), pickle.loads(pickle.dumps(fl.load_plan(path)))):
+        assert_trees_close(plan(x=-x), f({"w": params["w"] * 2}, -x))
     expire(path)
     with pytest.raises(fl.CheckpointError, match="export it again"):
         fl.load_plan(path)
     assert_trees_close(fl.load(path), {"w": params["w"] * 2})
+
+
+def product_plan():
+    return fl.record(lambda p, x: p["w"] @ x, {"w": fl.ones(3)}, {"x": fl.ones(3)}).plan()
+
+
+def test_a_plan_can_be_pickled():
+    plan = product_plan()
+    assert pickle.loads(pickle.dumps(plan))(plan.parameters(), x=fl.arange(3.0)).item() == 3
+
+
+def test_a_plan_explains_a_donated_input():
+    x = fl.ones(3)
+    fl.jit(lambda x: x + 1, donate_argnames="x")(x)
+    with pytest.raises(fl.Error, match=r"plan: .*donated"):
+        product_plan()(x=x)
 
 
 def test_a_fresh_process_needs_no_model_code(path):

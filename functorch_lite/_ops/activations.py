@@ -33,7 +33,8 @@ _SELU_SCALE = 1.0507009873554804934193349852946
 )
 def relu(input: Array, inplace: bool = False) -> Array:
     """`max(input, 0)`. Its slope at 0 is 0."""
-    return jnp.maximum(input, 0)
+    # On a CPU, XLA does not vectorise a `maximum` that it has fused with the addition of a bias.
+    return jnp.where(input <= 0, 0, input)
 
 
 @relu.defvjp

@@ -97,5 +97,7 @@ def product(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
 
 def _product_outputs_first(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
     """`[outputs, inputs, *kernel]`."""
-    matrix = jnp.einsum("wo,pw->op", lax.collapse(g, 0, -1), _patch_columns(x, windows))
+    # Without the barriers, XLA would fold the transpose into a slower product.
+    rows = lax.optimization_barrier(lax.collapse(g, 0, -1).T)
+    matrix = lax.optimization_barrier(jnp.einsum("ow,pw->op", rows, _patch_columns(x, windows)))
     return matrix.reshape(-1, x.shape[-1], *windows.kernel_size)

@@ -7,6 +7,7 @@ import math
 import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._ops import _complex_limits as limits
 from functorch_lite._rules import (
     FLOATS,
     INEXACT,
@@ -24,7 +25,7 @@ LN2 = math.log(2)
 @define_op(promote="float", elementwise=True)
 def exp(input: Array) -> Array:
     """The exponential."""
-    return jnp.exp(input)
+    return limits.exp(input)
 
 
 @exp.defvjp
@@ -46,7 +47,7 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True)
 def log(input: Array) -> Array:
     """The natural logarithm."""
-    return jnp.log(input)
+    return limits.log(input)
 
 
 @log.defvjp
@@ -68,8 +69,9 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="special.exp2")
 def exp2(input: Array) -> Array:
     """`2 ** input`."""
-    # jnp.exp2 is exp(input * log(2)), which misses the powers of two.
-    return jnp.exp2(input) if jnp.iscomplexobj(input) else jnp.power(2, input)
+    if jnp.iscomplexobj(input):
+        return limits.exp(lax.complex(input.real * LN2, input.imag * LN2))
+    return jnp.power(2, input)  # jnp.exp2 is exp(input * log(2)), which misses the powers of two
 
 
 @exp2.defvjp
@@ -79,7 +81,7 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 
 def _logarithm(x: Array, base: int) -> Array:
     """Exact at the powers of `base`, so that rounding it down counts digits."""
-    natural, factor = jnp.log(x), 1 / math.log(base)
+    natural, factor = limits.log(x), 1 / math.log(base)
     if jnp.iscomplexobj(x):  # a complex product would turn an infinite part into NaN
         return lax.complex(natural.real * factor, natural.imag * factor)
     estimate = natural * factor

@@ -7,6 +7,7 @@ import math
 import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._ops import _complex_limits as limits
 from functorch_lite._ops._scalars import cast
 from functorch_lite._rules import (
     FLOATS,
@@ -40,7 +41,7 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True)
 def sqrt(input: Array) -> Array:
     """The square root."""
-    return jnp.sqrt(input)
+    return limits.sqrt(input)
 
 
 @sqrt.defvjp
@@ -76,7 +77,7 @@ def _integer_power(base: Array, exponent: Array) -> Array:
 def _pow(base: Array, exponent: Array) -> Array:
     if base.dtype == bool:
         return base | ~exponent
-    return jnp.power(base, exponent) if is_inexact(base.dtype) else _integer_power(base, exponent)
+    return (limits.power if is_inexact(base.dtype) else _integer_power)(base, exponent)
 
 
 @_pow.defvjp

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 
+from functorch_lite._ops import _complex_limits as limits
 from functorch_lite._ops.comparisons import BOOLEAN
 from functorch_lite._rules import (
     FLOATS,
@@ -40,7 +41,7 @@ def positive(input: Tensor) -> Tensor:
 @define_op(promote="real", accepts=NUMBERS, elementwise=True, aliases="absolute Tensor.__abs__")
 def abs(input: Array) -> Array:
     """The absolute value. Its slope at 0 is 0."""
-    return jnp.abs(input)
+    return limits.abs(input)
 
 
 @abs.defvjp

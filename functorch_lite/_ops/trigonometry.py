@@ -6,6 +6,7 @@ import math
 
 import jax.numpy as jnp
 
+from functorch_lite._ops import _complex_limits as limits
 from functorch_lite._ops._series import polynomial
 from functorch_lite._rules import FLOATS, Array, Tensor, composite, define_op, scale
 
@@ -68,7 +69,7 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="arctan")
 def atan(input: Array) -> Array:
     """The inverse tangent."""
-    return jnp.arctan(input)
+    return limits.atan(input)
 
 
 @atan.defvjp
@@ -148,7 +149,7 @@ def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="arctanh")
 def atanh(input: Array) -> Array:
     """The inverse hyperbolic tangent."""
-    return jnp.arctanh(input)
+    return limits.atanh(input)
 
 
 @atanh.defvjp

@@ -229,3 +229,34 @@ def test_inplace_returns_the_result_and_changes_nothing():
 def test_the_quotient_of_two_numbers_is_a_tensor(mode, want):
     result = fl.div(-5, 2, rounding_mode=mode)
     assert isinstance(result, fl.Tensor) and result.item() == want
+
+
+EDGES = [-inf, -1.5, 0.0, 2.0, inf, nan]
+COMPLEX_EDGES = np.array([complex(a, b) for a in EDGES for b in EDGES], np.complex64)
+
+
+def assert_parts_match(got, want):
+    for part in (np.real, np.imag):
+        assert_close(part(got), part(want))
+
+
+@pytest.mark.parametrize("name", ["abs", "exp", "exp2", "log", "log2", "log10", "sqrt"])
+def test_complex_infinities_keep_their_limits(name):
+    want = getattr(torch, name)(torch.tensor(COMPLEX_EDGES))
+    assert_parts_match(getattr(fl, name)(fl.tensor(COMPLEX_EDGES)).numpy(), want.numpy())
+
+
+def test_complex_powers_keep_their_limits():
+    # PyTorch has a NaN part in `inf ** 2` and in `0 ** 0`, where XLA has none.
+    base, exponent = np.meshgrid(
+        *(COMPLEX_EDGES[left_out != COMPLEX_EDGES] for left_out in (inf, 0))
+    )
+    want = torch.tensor(base) ** torch.tensor(exponent)
+    assert_parts_match((fl.tensor(base) ** fl.tensor(exponent)).numpy(), want.numpy())
+
+
+@pytest.mark.parametrize(("name", "angle"), [("atan", np.real), ("atanh", np.imag)])
+def test_no_angle_is_made_up_for_a_complex_nan(name, angle):
+    want = getattr(torch, name)(torch.tensor(COMPLEX_EDGES))
+    got = getattr(fl, name)(fl.tensor(COMPLEX_EDGES))
+    assert_parts_match(angle(got.numpy()), angle(want.numpy()))

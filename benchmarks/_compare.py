@@ -38,7 +38,7 @@ def _run(program: Callable[..., Any], arguments: tuple[Any, ...]) -> object:
 
 def time_programs(programs: Mapping[str, Any], *arguments: Any) -> dict[str, float]:
     runs = {name: partial(_run, program, arguments) for name, program in programs.items()}
-    return time_interleaved(runs, rounds=3, turn_seconds=0.03)
+    return time_interleaved(runs, rounds=11, turn_seconds=0.03)
 
 
 def check_programs(programs: Mapping[str, Any], *arguments: Any) -> None:

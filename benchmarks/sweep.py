@@ -88,9 +88,9 @@ LAYERS = {
 Match = tuple[str, Callable[..., object], Callable[..., object], tuple[jax.Array, ...]]
 
 
-def matches(layer: Layer, rng: np.random.Generator) -> Iterator[Match]:
+def matches(layer: Layer, dtype: str, rng: np.random.Generator) -> Iterator[Match]:
     def random(*shape: int) -> jax.Array:
-        return jax.device_put(rng.standard_normal(shape, np.float32))
+        return jax.device_put(rng.standard_normal(shape).astype(dtype))
 
     windows = layer.windows
     x = random(layer.batch, *windows.input_size, layer.inputs)
@@ -119,13 +119,20 @@ def run_to_completion(function: Callable[..., object], arguments: tuple[jax.Arra
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sweep", description=__doc__)
     parser.add_argument("words", nargs="*", help="only the rows whose name has one of these")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--dtype", choices=["float32", "float64"], default="float32")
     options = parser.parse_args()
+    jax.config.update("jax_enable_x64", options.dtype == "float64")
     speedups = []
     for label, layer in LAYERS.items():
-        for name, plain, tuned, arguments in matches(layer, np.random.default_rng(0)):
+        for name, plain, tuned, arguments in matches(
+            layer, options.dtype, np.random.default_rng(0)
+        ):
             row = f"{label}: {name}"
             if options.words and not any(word in row for word in options.words):
+                continue
+            if str(jax.make_jaxpr(plain)(*arguments)) == str(jax.make_jaxpr(tuned)(*arguments)):
+                print(f"{row:42} stays plain", flush=True)
                 continue
             runs = {
                 side: partial(run_to_completion, jax.jit(function), arguments)
@@ -136,7 +143,9 @@ def main() -> None:
             speedups.append(seconds["plain"] / seconds["tuned"])
             times = "  ".join(f"{side} {time * 1e3:7.2f} ms" for side, time in seconds.items())
             print(f"{row:42} {times}  {speedups[-1]:6.2f}x", flush=True)
-    print(f"geometric mean {statistics.geometric_mean(speedups):.2f}x, worst {min(speedups):.2f}x")
+    if speedups:
+        mean = statistics.geometric_mean(speedups)
+        print(f"geometric mean {mean:.2f}x, worst {min(speedups):.2f}x")
 
 
 if __name__ == "__main__":

@@ -25,9 +25,9 @@ _MAX_STAGES = 4
 def is_faster(heads: int, queries: int, keys: int, causal: bool) -> bool:
     """Whether blocks beat the plain formulation, which is quick while its scores fit in cache."""
     scores, shortest = heads * queries * keys, min(queries, keys)
-    if shortest >= 256:
-        return scores >= (2**20 if causal else 2**21)
-    return shortest >= 64 and scores >= 2**23
+    if causal and shortest >= 640:  # long enough for many blocks to be skipped
+        return scores >= 2**20
+    return shortest >= 64 and scores >= (2**22 if shortest >= 512 else 2**23)
 
 
 class _Stage(NamedTuple):

@@ -24,9 +24,11 @@ _MAX_THIN_OUTPUTS = 16
 _MIN_THREADED_CHANNELS = 32  # below this, gathering the patches costs Eigen what its threads gain
 _MIN_THREADED_OUTPUTS = 16
 _MIN_THREADED_BATCH = 8  # a weight gradient has the batch in the place of the channels
+_THREADED_DTYPES = ("float32",)  # in float64, XLA is up to 100 times slower on a dilated input
 _MAX_PHASES = 8  # each is a convolution to compile
 _MAX_DEPTH_TAPS = 4  # each is a copy of the input
 _MAX_PATCH_CHANNELS = 16  # from here on, Eigen gathers patches as fast as slices do
+_MIN_PATCH_WINDOWS = 256  # with fewer, and few channels, the copies that make patches are too short
 
 
 def solve(conv: Convolution, wanted: Operand, given: tuple[jax.Array, jax.Array]) -> jax.Array:
@@ -68,6 +70,10 @@ def _as_linear_layer(
     if wanted == "weight":
         return product.reshape(conv.weight)
     return jnp.moveaxis(product.reshape(conv.input[0], *conv.input[2:], -1), -1, 1)
+
+
+def _can_thread(x: jax.Array, outputs: int, windows: Windows) -> bool:
+    return x.dtype in _THREADED_DTYPES and windows.rank == 2 and outputs >= _MIN_THREADED_OUTPUTS
 
 
 def _threaded(
@@ -148,7 +154,7 @@ def forward(x: jax.Array, weight: jax.Array, windows: Windows, groups: int) -> j
         planes, flat = _as_planes(x, windows)
         merged = jnp.moveaxis(weight, 0, 2).reshape(*flat.kernel_size, -1, outputs)
         return forward(planes, merged, flat, 1).reshape(len(x), *windows.output_size, outputs)
-    if windows.rank == 2 and inputs >= _MIN_THREADED_CHANNELS and outputs >= _MIN_THREADED_OUTPUTS:
+    if inputs >= _MIN_THREADED_CHANNELS and _can_thread(x, outputs, windows):
         return _threaded(x, weight, windows.stride, windows.padding, windows.dilation)
     return plain.forward(x, weight, windows, groups)
 
@@ -243,10 +249,12 @@ def weight_gradient(x: jax.Array, g: jax.Array, windows: Windows, groups: int) -
         planes, flat = _as_planes(x, windows)
         merged = weight_gradient(planes, lax.collapse(g, 0, 2), flat, 1)
         return jnp.moveaxis(merged.reshape(*flat.kernel_size, -1, inputs, outputs), 2, 0)
+    if 1 < inputs < _MAX_PATCH_CHANNELS and math.prod(windows.output_size) < _MIN_PATCH_WINDOWS:
+        return plain.weight_gradient(x, g, windows, groups)
     suits_eigen = batch >= _MIN_THREADED_BATCH
     if patches.suits(inputs, windows) and not (suits_eigen and inputs >= _MAX_PATCH_CHANNELS):
         return patches.weight_gradient(x, g, windows)
-    if windows.rank == 2 and suits_eigen and outputs >= _MIN_THREADED_OUTPUTS:
+    if suits_eigen and _can_thread(x, outputs, windows):
         images, kernel = x.swapaxes(0, -1), jnp.moveaxis(g, 0, -2)
         gradient = _threaded(images, kernel, windows.dilation, windows.padding, windows.stride)
         return jnp.moveaxis(gradient, 0, -2)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import functorch_lite.nn.functional as F
-from functorch_lite._kernels import convolution_patches
+from functorch_lite._kernels import convolution_cpu, convolution_patches
 from functorch_lite._tracing import plain
 from tests.oracle import assert_close
 
@@ -58,6 +58,12 @@ CASES = {
     "layer norm": (lambda x, w: F.layer_norm(x, (132,), w), (10, 25, 132), (132,)),
 }
 THOROUGH = list(CASES)[:5]
+
+
+@pytest.fixture(autouse=True)
+def small_float64_cases_are_tuned(monkeypatch):
+    monkeypatch.setattr(convolution_cpu, "_THREADED_DTYPES", ("float32", "float64"))
+    monkeypatch.setattr(convolution_cpu, "_MIN_PATCH_WINDOWS", 0)
 
 
 def draw(*shapes, seed=0):
@@ -126,6 +132,14 @@ def test_weight_gradients_in_several_chunks(x64, monkeypatch):
         gradient = gradient_of(layer)
         each = jax.vmap(lambda x, w, gradient=gradient: gradient(x[None], w), (0, None))
         assert_matches_plain(lambda *xs, f=gradient, g=each: (f(*xs), g(*xs)), *draw(*shapes))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_only_float32_dilates_its_input_to_get_threads(dtype, x64, monkeypatch):
+    monkeypatch.undo()
+    args = [jax.ShapeDtypeStruct(shape, dtype) for shape in [(8, 32, 6, 6), (32, 32, 3, 3)]]
+    text = jax.jit(gradient_of(F.conv2d)).lower(*args).as_text()
+    assert ("lhs_dilate = [2, 1]" in text) == (dtype == "float32")
 
 
 def test_pooling_winners_among_ties_and_nans():

@@ -39,8 +39,8 @@ def parse_options() -> argparse.Namespace:
         help="the first is compared with the others",
     )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--rounds", type=int, default=7, help="turns for each contestant")
-    parser.add_argument("--turn-seconds", type=float, default=0.2, help="the length of a turn")
+    parser.add_argument("--rounds", type=int, default=15, help="turns for each contestant")
+    parser.add_argument("--turn-seconds", type=float, default=0.1, help="the length of a turn")
     parser.add_argument("--compilations", type=int, default=3, help="how many to time")
     parser.add_argument("--json", type=Path, help="also write the measurements to this file")
     return parser.parse_args()
@@ -65,7 +65,7 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
     }
     results = {contestant: entry.result for contestant, entry in entries.items()}
     if hasattr(workload, "continuous_leaves"):
-        check_in_float64(workload, workload.cropped(*inputs), options)
+        check_in_float64(workload, inputs, options)
         kept = workload.continuous_leaves(*inputs)
         results = {key: list(compress(leaves, kept)) for key, leaves in results.items()}
     check_agreement(results)

@@ -36,11 +36,6 @@ def continuous_leaves(params: Params, statistics: Params, *batch: Any) -> list[b
     return [name.startswith("fc.") for name in sorted(params)] + [True] * len(statistics)
 
 
-def cropped(params: Params, statistics: Params, images: Any, labels: Any) -> tuple[Any, ...]:
-    """Inputs for the comparison in float64, whose convolutions are slow on a CPU."""
-    return params, statistics, images[..., :32, :32], labels
-
-
 def fl_step(params: Params, statistics: Params, images: Any, labels: Any) -> tuple[Params, Params]:
     counts = {name.replace("running_mean", "num_batches_tracked"): 0 for name in statistics}
     model = resnet.skeleton(NAME).to(images.dtype).with_state_dict(counts | params | statistics)

@@ -101,7 +101,7 @@ class Step:
             recipes = (TENSOR,) * len(args)
         else:
             arrays.clear()
-            given = (*enumerate(args), *kwargs.items())
+            given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
             recipes = tuple([pack(value, self.role(where), arrays) for where, value in given])
         keywords = tuple(kwargs)
         if local.frame is not None:

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import json
+import statistics
 import sys
 from itertools import compress
 from pathlib import Path
@@ -13,7 +14,7 @@ import jax
 import numpy as np
 
 from benchmarks import workloads
-from benchmarks.contestants import CONTESTANTS, Setting
+from benchmarks.contestants import CONTESTANTS, Entry
 from benchmarks.race import DisagreementError, check_agreement, time_interleaved
 from benchmarks.report import Measurement, format_results
 
@@ -41,7 +42,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--rounds", type=int, default=15, help="turns for each contestant")
     parser.add_argument("--turn-seconds", type=float, default=0.1, help="the length of a turn")
-    parser.add_argument("--compilations", type=int, default=3, help="how many to time")
+    parser.add_argument("--compilations", type=int, default=5, help="how many to time")
     parser.add_argument("--json", type=Path, help="also write the measurements to this file")
     return parser.parse_args()
 
@@ -51,16 +52,22 @@ def check_in_float64(workload: ModuleType, inputs: Any, options: argparse.Namesp
     wide = jax.tree.map(lambda x: x.astype(np.float64) if x.dtype == np.float32 else x, inputs)
     names = dict.fromkeys(name.removesuffix(".compile") for name in options.contestants)
     with jax.enable_x64(True):
-        setting = Setting(options.device, compilations=1)
-        check_agreement({name: CONTESTANTS[name](workload, wide, setting).result for name in names})
+        entries = {name: CONTESTANTS[name](workload, wide, options.device) for name in names}
+    check_agreement({name: entry.result for name, entry in entries.items()})
+
+
+def compile_seconds(entries: dict[str, Entry], rounds: int) -> dict[str, float]:
+    """The median for each contestant that compiles. They take turns, to share any noise."""
+    timers = {name: entry.time_compiling for name, entry in entries.items() if entry.time_compiling}
+    turns = [{name: timer() for name, timer in timers.items()} for _ in range(rounds)]
+    return {name: statistics.median(turn[name] for turn in turns) for name in timers}
 
 
 def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
     workload = importlib.import_module(f"{workloads.__name__}.{name}")
     inputs = workload.make_inputs(np.random.default_rng(0))
-    setting = Setting(options.device, options.compilations)
     entries = {
-        contestant: CONTESTANTS[contestant](workload, inputs, setting)
+        contestant: CONTESTANTS[contestant](workload, inputs, options.device)
         for contestant in options.contestants
     }
     results = {contestant: entry.result for contestant, entry in entries.items()}
@@ -74,10 +81,11 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
         rounds=options.rounds,
         turn_seconds=options.turn_seconds,
     )
+    compiling = compile_seconds(entries, options.compilations)
     return {
         contestant: Measurement(
             seconds=seconds[contestant],
-            compile_seconds=entry.compile_seconds,
+            compile_seconds=compiling.get(contestant),
             temporary_bytes=entry.temporary_bytes,
         )
         for contestant, entry in entries.items()

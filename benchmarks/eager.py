@@ -55,7 +55,7 @@ def main() -> None:
         compiles.clear()
         runs["fl"]()
         recompiles = len(compiles)
-        seconds = time_interleaved(runs, rounds=5, turn_seconds=0.02)
+        seconds = time_interleaved(runs, rounds=25, turn_seconds=0.02)
         own, ratio = seconds["fl"] / CALLS * 1e6, seconds["fl"] / seconds["jax"]
         rows.append([label, f"{own:.1f}", f"{ratio:.2f}x", str(recompiles)])
     print(markdown_table(["op", "fl (µs)", "time against jax.numpy", "recompilations"], rows))

@@ -4,28 +4,39 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-from jax.extend.core import ClosedJaxpr, Literal, Var, jaxpr_as_fun
-from jax.interpreters import partial_eval
+from jax.extend.core import ClosedJaxpr, Literal, Var, jaxpr_as_fun, mapped_aval
+from jax.interpreters import ad, partial_eval
 
 from functorch_lite._rules.primitives import op_p
 
 
-class Dataflow:
-    """What `function()` computes. Values are jaxpr variables or literals, and have an `aval`."""
+def example_type(batch: Any) -> Any:
+    """The type of one example along dimension 0, as `vmap` would see it."""
+    return mapped_aval(batch.shape[0], 0, jax.typeof(batch))
 
-    def __init__(self, function: Callable[[], Sequence[Any]]) -> None:
-        self._traced = jax.make_jaxpr(function)()
-        self._constants: dict[Var, Any] = {}
+
+def zeros_of(aval: Any) -> Any:
+    """Zeros of exactly this type, with its sharding and the mesh axes that it varies over."""
+    return ad.instantiate_zeros(ad.Zero(aval))
+
+
+class Dataflow:
+    """What `function` computes from inputs of `types`. Values are jaxpr variables or literals."""
+
+    def __init__(self, function: Callable[..., Sequence[Any]], types: Sequence[Any]) -> None:
+        self._traced = jax.make_jaxpr(function)(*types)
+        self._inputs = [Var(aval) for aval in self._traced.in_avals]
+        self.constants: dict[Var, Any] = {}
         self._equations: list[Any] = []
         self._producers: dict[Var, Any] = {}
-        self.outputs = self._inline(self._traced, [])
+        self.outputs = self._inline(self._traced, self._inputs)
 
     def _inline(self, closed: ClosedJaxpr, arguments: Sequence[Any]) -> list[Any]:
         """Append a fresh copy of the equations, with every `jit` opened up."""
         renamed = dict(zip(closed.jaxpr.invars, arguments, strict=True))
         for var, constant in zip(closed.jaxpr.constvars, closed.consts, strict=True):
             renamed[var] = Var(var.aval)
-            self._constants[renamed[var]] = constant
+            self.constants[renamed[var]] = constant
 
         def read(values: Sequence[Any]) -> list[Any]:
             return [value if isinstance(value, Literal) else renamed[value] for value in values]
@@ -64,14 +75,14 @@ class Dataflow:
         )
         return bool(spreads) and self.is_zero(equation.invars[0])
 
-    def evaluate(self, values: Sequence[Any]) -> list[Any]:
+    def evaluate(self, values: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
         """The arrays for `values`. Only what they need is computed."""
         jaxpr = self._traced.jaxpr.replace(
             constvars=[],
-            invars=list(self._constants),
+            invars=[*self.constants, *self._inputs],
             eqns=self._equations,
             outvars=list(values),
             debug_info=self._traced.jaxpr.debug_info.with_unknown_names(),
         )
         needed, _ = partial_eval.dce_jaxpr(jaxpr, [True] * len(values), instantiate=True)
-        return jaxpr_as_fun(ClosedJaxpr(needed, []))(*self._constants.values())
+        return jaxpr_as_fun(ClosedJaxpr(needed, []))(*self.constants.values(), *inputs)

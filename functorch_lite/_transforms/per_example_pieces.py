@@ -27,6 +27,13 @@ class Piece(Protocol):
         """The sum over the examples. One whose weight is zero adds zero, even if it holds NaN."""
 
 
+def norms_of(pieces: list[Piece], examples: Any) -> Array:
+    """Each example's L2 norm over all the pieces."""
+    squares = sum((piece.squared_norms() for piece in pieces), jnp.zeros(examples, jnp.float32))
+    is_zero = squares == 0  # where the root's slope would spoil a derivative of the norms
+    return jnp.where(is_zero, 0, jnp.sqrt(jnp.where(is_zero, 1, squares)))
+
+
 def _widened(x: Array) -> Array:
     return x.astype(jnp.promote_types(x.dtype, jnp.float32))
 

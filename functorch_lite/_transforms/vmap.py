@@ -96,18 +96,18 @@ def _map(
 
     if chunk_size is None or chunk_size >= size:
         return run(arrays, lanes, axes)
-    count = -(-size // chunk_size)
-
-    def in_chunks(x: Any, axis: int = 0) -> Any:
-        # The last example fills up the last chunk, so that the function is traced only once.
-        x = jnp.moveaxis(x, axis, 0)
-        x = jnp.concatenate([x, jnp.repeat(x[-1:], count * chunk_size - size, 0)])
-        return x.reshape(count, chunk_size, *x.shape[1:])
-
-    chunks = list(map(in_chunks, arrays, axes)), jax.tree.map(in_chunks, lanes)
+    fronted = [jnp.moveaxis(x, axis, 0) for x, axis in zip(arrays, axes)]
+    chunks = jax.tree.map(lambda x: in_chunks(x, chunk_size), (fronted, lanes))
     batched, shared = jax.lax.map(lambda chunk: run(*chunk), chunks)
-    joined = [y.reshape(count * chunk_size, *y.shape[2:])[:size] for y in batched]
+    joined = [jax.lax.collapse(y, 0, 2)[:size] for y in batched]
     return joined, jax.tree.map(lambda y: y[0], shared)
+
+
+def in_chunks(x: Any, size: int) -> Any:
+    """`x` as [chunks, size, ...]. Its last example fills the last chunk, so one trace fits all."""
+    count = -(-len(x) // size)
+    x = jnp.concatenate([x, jnp.repeat(x[-1:], count * size - len(x), 0)])
+    return x.reshape(count, size, *x.shape[1:])
 
 
 def _per_leaf(dims: Any, tree: Any, name: str) -> list[Any]:

@@ -7,7 +7,7 @@ import pytest
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
-from functorch_lite._transforms.per_example import _per_example
+from functorch_lite._transforms.per_example_gradients import Gradients
 from tests.oracle import assert_close
 
 BATCH = 3
@@ -48,7 +48,8 @@ def kinds(loss, params, *batch):
     found = []
 
     def trace(*args):
-        found.extend(type(p).__name__[0] for p in _per_example("", loss, "error", args, {}).pieces)
+        gradients = Gradients("", loss, "error", args, {})
+        found.extend(type(piece).__name__[0] for piece in gradients.pieces(gradients.batch))
 
     jax.eval_shape(trace, params, *batch)
     return "".join(found)

@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 from jax.extend.core import ClosedJaxpr, Literal, Var, jaxpr_as_fun, mapped_aval
-from jax.interpreters import ad, partial_eval
+from jax.interpreters import partial_eval
 
 from functorch_lite._rules.primitives import op_p
 
@@ -13,11 +13,6 @@ from functorch_lite._rules.primitives import op_p
 def example_type(batch: Any) -> Any:
     """The type of one example along dimension 0, as `vmap` would see it."""
     return mapped_aval(batch.shape[0], 0, jax.typeof(batch))
-
-
-def zeros_of(aval: Any) -> Any:
-    """Zeros of exactly this type, with its sharding and the mesh axes that it varies over."""
-    return ad.instantiate_zeros(ad.Zero(aval))
 
 
 class Dataflow:

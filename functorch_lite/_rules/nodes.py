@@ -14,6 +14,7 @@ from jax.interpreters import ad, batching, mlir
 
 from functorch_lite._rules.no_grad import cut_off
 from functorch_lite._rules.operations import Jvp, Mapped, NoGrad, Operation, Values, Vjp
+from functorch_lite._rules.primitives import zeros_of
 from functorch_lite._tracing import recording
 from functorch_lite.dtypes._types import is_inexact
 
@@ -64,10 +65,7 @@ def _transpose(cotangents: Values, *values: Any, operation: Operation, **_: Any)
         primals = list(values[len(inputs) :])
     else:  # it is linear in those operands, so its VJP at zero is its transpose
         rule = Vjp(operation, tuple(linear), tuple(live))
-        primals = [
-            ad.instantiate_zeros(ad.Zero(value.aval)) if i in linear else value
-            for i, value in enumerate(values)
-        ]
+        primals = [zeros_of(value.aval) if i in linear else value for i, value in enumerate(values)]
     types = [values[i].aval for i in linear]
     gradients = dict(
         zip(linear, bind_node(rule, [*(cotangents[j] for j in live), *primals], types))

@@ -76,6 +76,11 @@ linear_map_p = Primitive("linear_map")
 op_p.multiple_results = linear_map_p.multiple_results = True
 
 
+def zeros_of(aval: Any) -> Any:
+    """Zeros of exactly this type, with its sharding and the mesh axes that it varies over."""
+    return ad.instantiate_zeros(ad.Zero(aval))
+
+
 def bind(rule: Rule, inputs: Arrays) -> Arrays:
     """Apply an op."""
     inputs = vary_alike(inputs)
@@ -185,7 +190,7 @@ def _jvp_op(inputs: Arrays, tangents: Arrays, *, rule: Rule, program: Program) -
 
     def transposed(saved: Arrays, tangents: Arrays) -> Arrays:
         # The rule is linear in its cotangents, so its own VJP, at any point, is the op's JVP.
-        zeros = [ad.instantiate_zeros(ad.Zero(aval)) for aval in out_avals]
+        zeros = list(map(zeros_of, out_avals))
         return jax.vjp(lambda cotangents: adjoint(saved, cotangents), zeros)[1](list(tangents))[0]
 
     apply = given[0] if given else transposed

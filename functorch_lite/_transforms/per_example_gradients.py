@@ -7,7 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from functorch_lite._rules.dataflow import Dataflow, example_type, zeros_of
+from functorch_lite._rules.dataflow import Dataflow, example_type
+from functorch_lite._rules.primitives import zeros_of
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
@@ -22,7 +23,7 @@ from functorch_lite._transforms.vmap import in_chunks
 from functorch_lite.errors import ArgumentError, ShapeError
 
 # On a CPU: how many elements of whole gradients a chunk should build, and from how many in the
-# batch a loop pays. `python -m benchmarks.clipping` times both sides of the switch.
+# batch a loop pays. To retune them, time a model with and without a given `chunk_size`.
 _CHUNK_ELEMENTS = 2**22
 _MIN_ELEMENTS = 2**23
 

@@ -25,7 +25,11 @@ _MARK = "functorch_lite check: "
 
 
 def is_known_true(flag: Any) -> bool:
-    return bool(np.asarray(concrete(flag)))  # JAX's own `bool` takes longer than a small op
+    """Read a boolean scalar. JAX's own `bool` takes longer than a small op."""
+    try:
+        return bool(memoryview(flag).tolist())
+    except (TypeError, BufferError):  # it is traced, or not on a single CPU device
+        return bool(np.asarray(concrete(flag)))
 
 
 @jax.tree_util.register_dataclass

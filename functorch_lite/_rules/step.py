@@ -68,10 +68,11 @@ class Step:
         self.positional = [roles[name] for name in kinds if kinds[name] < variadic]
         self.variadic = next((roles[name] for name in kinds if kinds[name] == variadic), None)
         self.leading_tensors = [*(role.is_tensor for role in self.positional), False].index(False)
+        self.keywords = frozenset(name for name in kinds if kinds[name] != variadic)
         self.compiled = functools.lru_cache(_CACHED_RECIPES)(self._compile)
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
-        if not (kwargs or self.draws or self.factory):
+        if not (self.draws or self.factory) and (not kwargs or self.keywords.issuperset(kwargs)):
             return self._call(args, kwargs)
         if self.variadic and self.variadic.name in kwargs and len(args) == len(self.positional):
             args = (*args, kwargs.pop(self.variadic.name))  # zeros(size=(2, 3))

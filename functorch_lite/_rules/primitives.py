@@ -90,12 +90,17 @@ def bind(rule: Rule, inputs: Arrays) -> Arrays:
 
 def vary_alike(arrays: Arrays) -> list[Any]:
     """Under `shard_map`, make every array vary over the same mesh axes."""
-    axes = [jax.typeof(x).manual_axis_type.varying for x in arrays]
-    union = frozenset().union(*axes)
-    return [
-        x if own == union else lax.pcast(x, tuple(union - own), to="varying")
-        for x, own in zip(arrays, axes)
-    ]
+    union = frozenset().union(*map(varying_axes, arrays))
+    return [vary_over(union, x) for x in arrays]
+
+
+def varying_axes(x: Any) -> frozenset[Any]:
+    return jax.typeof(x).manual_axis_type.varying
+
+
+def vary_over(axes: frozenset[Any], x: Any) -> Any:
+    missing = axes - varying_axes(x)
+    return lax.pcast(x, tuple(missing), to="varying") if missing else x
 
 
 def _trace(name: str, function: Callable[..., Any], *args: Any) -> ClosedJaxpr:

@@ -20,7 +20,7 @@ NEEDS_VALUE = (
 )
 _REFUSALS = (TypeError, ValueError, IndexError, NotImplementedError, ArithmeticError)
 STATIC_HINT = "pass it as a Python value, and name it in jit's static_argnames."
-_AUTO_HINT = (
+AUTO_HINT = (
     "let the compiler shard results: make the mesh with jax.sharding.Mesh(devices, names), "
     "or give jax.make_mesh the axis type jax.sharding.AxisType.Auto."
 )
@@ -80,7 +80,7 @@ def _explained(
     elif any(map(is_donated, jax.tree.leaves((args, list(kwargs.values()))))):
         problem = donated_error(op)
     elif type(error).__name__ == "ShardingTypeError":  # JAX does not export the class
-        problem = TransformError(first_line(error), _AUTO_HINT, op=op)
+        problem = TransformError(first_line(error), AUTO_HINT, op=op)
     elif isinstance(error, _REFUSALS):  # no validator foresaw it
         problem = ArgumentError(f"cannot take ({shown}): {first_line(error)}", op=op)
     else:

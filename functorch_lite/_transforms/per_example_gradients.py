@@ -1,6 +1,7 @@
 """One example's backward pass, traced once, and then run on a batch or on chunks of it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -8,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from functorch_lite._rules.dataflow import Dataflow, example_type
-from functorch_lite._rules.primitives import zeros_of
+from functorch_lite._rules.primitives import vary_over, varying_axes, zeros_of
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
@@ -18,8 +19,8 @@ from functorch_lite._transforms.boundary import tracing
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at
 from functorch_lite._transforms.per_example_factors import plan_for
 from functorch_lite._transforms.per_example_pieces import Dense, Piece, norms_of
-from functorch_lite._transforms.point import Point, at_argnums
-from functorch_lite._transforms.vmap import in_chunks
+from functorch_lite._transforms.point import Point, Side, at_argnums
+from functorch_lite._transforms.vmap import in_chunks, refuse_explicit_batch
 from functorch_lite.errors import ArgumentError, ShapeError
 
 # On a CPU: how many elements of whole gradients a chunk should build, and from how many in the
@@ -44,22 +45,30 @@ class Gradients:
     ) -> None:
         self.examples = _count_examples(op, args)
         (arrays, template), reopen = trees.split(args[1:]), reopener()
+        refuse_explicit_batch(op, "take examples from", arrays, [0] * len(arrays))
         self.batch = [jnp.arange(self.examples), *arrays]
         keywords = trees.hand_on_all(kwargs)
 
-        def gradient(position: Array, *example: Array) -> list[Any]:
+        def gradient(params: Any, position: Array, *example: Array) -> list[Any]:
             lane = position if randomness == "different" else None
             with reopen(lane, forbid=randomness == "error"), tracing(op):
-                given = args[0], *template.fill(example)
+                given = params, *template.fill(example)
                 point = Point(op, *at_argnums(op, loss, 0, given, keywords), has_aux=False)
                 value, outputs, _, pullback = pullback_at(point)
             check_scalar(op, value)
             self.loss_is_tensor = is_tensor(value)
+            self.mesh_axes = varying_axes(outputs.arrays[0])
             return pullback([jnp.ones_like(outputs.arrays[0])])
 
         with recording(False):  # the plans are read off the ops' own equations
             types = list(map(example_type, self.batch))
-            self.flow = Dataflow(gradient, types)
+            self.flow = Dataflow(partial(gradient, args[0]), types)
+            if self.mesh_axes:
+                # Under `shard_map`, JAX sums a replicated parameter's gradient over the devices.
+                # That would mix their examples, so each device takes a copy of its own.
+                side = Side(args[0], trees.is_trainable, op)
+                copies = side.template.fill(vary_over(self.mesh_axes, x) for x in side.arrays)
+                self.flow = Dataflow(partial(gradient, copies), types)
             self.plans = [plan_for(self.flow, value) for value in self.flow.outputs]
         self.sources = [source for plan in self.plans for source in plan.sources]
 

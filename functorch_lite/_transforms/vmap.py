@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._rules.reporting import AUTO_HINT
 from functorch_lite._tensor.convert import NUMBERS
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
@@ -56,7 +57,7 @@ def vmap(
             batched = [y for y, axis in zip(outs, out_axes) if axis is not None]
             return batched, ([y for y, axis in zip(outs, out_axes) if axis is None], out_template)
 
-        lanes = jnp.arange(size) if randomness == "different" else None
+        lanes = _positions(arrays[0], axes[0]) if randomness == "different" else None
         batched, (shared, out_template) = _map(example, arrays, axes, lanes, size, chunk_size)
         feeds = iter(batched), iter(shared)
         return out_template.fill(
@@ -75,6 +76,13 @@ def check_options(op: str, randomness: str, chunk_size: Any) -> None:
         raise ArgumentError(
             f"chunk_size must be None or a positive int, not {chunk_size!r}.", op=op
         )
+
+
+def refuse_explicit_batch(op: str, action: str, arrays: list[Any], axes: list[int]) -> None:
+    for x, axis in zip(arrays, axes):
+        if (name := jax.typeof(x).sharding.spec[axis]) is not None:
+            reason = f"cannot {action} a dimension that is split over the explicit axis {name!r}."
+            raise TransformError(reason, AUTO_HINT, op=op)
 
 
 def _map(
@@ -96,11 +104,20 @@ def _map(
 
     if chunk_size is None or chunk_size >= size:
         return run(arrays, lanes, axes)
+    refuse_explicit_batch("vmap", "cut chunks from", arrays, axes)
     fronted = [jnp.moveaxis(x, axis, 0) for x, axis in zip(arrays, axes)]
     chunks = jax.tree.map(lambda x: in_chunks(x, chunk_size), (fronted, lanes))
     batched, shared = jax.lax.map(lambda chunk: run(*chunk), chunks)
     joined = [jax.lax.collapse(y, 0, 2)[:size] for y in batched]
     return joined, jax.tree.map(lambda y: y[0], shared)
+
+
+def _positions(x: Any, axis: int) -> Any:
+    """The index of each example along `axis`, sharded as the examples are."""
+    sharding = jax.typeof(x).sharding
+    name = sharding.spec[axis]
+    split = None if name is None else sharding.update(spec=jax.P(name))
+    return jnp.arange(x.shape[axis], out_sharding=split)
 
 
 def in_chunks(x: Any, size: int) -> Any:

@@ -1,6 +1,6 @@
 """Time attention's gradient against the plain formulation, shape by shape.
 
-The switch in `functorch_lite/_kernels/attention.py` is set so that no row is much below 1x. Where
+The switch in `functorch_lite/_kernels/attention/blocked.py` is set so that no row is much below 1x. Where
 it picks the plain formulation, both sides run the same program.
 """
 

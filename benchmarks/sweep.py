@@ -14,7 +14,10 @@ import jax
 import numpy as np
 
 from benchmarks.race import check_agreement, time_interleaved
-from functorch_lite._kernels import convolution, convolution_cpu, pooling, pooling_cpu
+from functorch_lite._kernels.convolution import cpu as convolution_cpu
+from functorch_lite._kernels.convolution import plain as convolution
+from functorch_lite._kernels.pooling import cpu as pooling_cpu
+from functorch_lite._kernels.pooling import plain as pooling
 from functorch_lite._kernels.windows import Windows
 
 

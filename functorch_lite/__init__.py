@@ -42,7 +42,7 @@ from functorch_lite._transforms.derivatives import (
 from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
-from functorch_lite._transforms.per_example import clipped_grad, grad_norms
+from functorch_lite._transforms.per_example.clipping import clipped_grad, grad_norms
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
@@ -73,11 +73,11 @@ from functorch_lite.dtypes._types import (
     uint64,
 )
 from functorch_lite.errors import *  # noqa: F403
-from functorch_lite.graph._explain import explain
-from functorch_lite.graph._flow import gradient_flow
+from functorch_lite.graph._debug.explain import explain
+from functorch_lite.graph._debug.flow import gradient_flow
 from functorch_lite.graph._network import record, tag
 from functorch_lite.graph._plan import load_plan
-from functorch_lite.nn._functional_call import functional_call, stack_module_state
+from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
 from functorch_lite.shapes import Shape
 
 Size = Shape

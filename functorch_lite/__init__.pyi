@@ -21,14 +21,14 @@ from functorch_lite import (
     testing,
 )
 from functorch_lite._io.trees import load, save
-from functorch_lite._ops._axes import ValuesIndices
-from functorch_lite._ops.convolution import PerAxis
-from functorch_lite._ops.extrema import MinMax
-from functorch_lite._ops.histograms import Histogram
+from functorch_lite._ops.elementwise.rounding import MantissaExponent
 from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.linalg.lu import PLU
-from functorch_lite._ops.pooling import PerAxis, Pooled
-from functorch_lite._ops.rounding import MantissaExponent
+from functorch_lite._ops.reducing._axes import ValuesIndices
+from functorch_lite._ops.reducing.extrema import MinMax
+from functorch_lite._ops.reducing.histograms import Histogram
+from functorch_lite._ops.spatial.convolution import PerAxis
+from functorch_lite._ops.spatial.pooling import PerAxis, Pooled
 from functorch_lite._rules import Dims, DType, Key, Nested, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._rules.custom import define_op
@@ -53,7 +53,7 @@ from functorch_lite._transforms.derivatives import (
 from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
-from functorch_lite._transforms.per_example import clipped_grad, grad_norms
+from functorch_lite._transforms.per_example.clipping import clipped_grad, grad_norms
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
@@ -84,11 +84,11 @@ from functorch_lite.dtypes._types import (
     uint64,
 )
 from functorch_lite.errors import *
-from functorch_lite.graph._explain import explain
-from functorch_lite.graph._flow import gradient_flow
+from functorch_lite.graph._debug.explain import explain
+from functorch_lite.graph._debug.flow import gradient_flow
 from functorch_lite.graph._network import record, tag
 from functorch_lite.graph._plan import load_plan
-from functorch_lite.nn._functional_call import functional_call, stack_module_state
+from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
 from functorch_lite.shapes import Shape
 from functorch_lite.shapes._shape import Shape
 

@@ -2,7 +2,7 @@
 import builtins
 from typing import Any
 
-from functorch_lite._ops.fourier import Sizes
+from functorch_lite._ops.signal.fourier import Sizes
 from functorch_lite._rules import Dims, DType, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor

@@ -7,7 +7,7 @@ from functorch_lite._tensor.tensor import Tensor as Tensor
 from functorch_lite._transforms.derivatives import grad, grad_and_value, jvp, linearize, vjp
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.vmap import vmap
-from functorch_lite.nn._functional_call import functional_call, stack_module_state
+from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
 
 __all__ = [
     "functional_call",

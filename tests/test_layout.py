@@ -17,12 +17,14 @@ LAYERS = [
     "_transforms",
     "_ops",
     "_kernels",
+    "_recording",
     "_rules",
     "_tensor",
     "shapes",
     "dtypes",
     "_registry",
     "_tracing",
+    "_warnings",
     "errors",
 ]
 

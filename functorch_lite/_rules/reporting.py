@@ -6,8 +6,8 @@ from typing import Any
 
 import jax
 
+from functorch_lite._recording.recorder import record_call
 from functorch_lite._rules.frame import local
-from functorch_lite._rules.recorder import record_call
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.tensor import donated_error, is_donated
 from functorch_lite._tracing import recording

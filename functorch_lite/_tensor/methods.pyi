@@ -3,11 +3,11 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
-from functorch_lite._ops._axes import ValuesIndices
-from functorch_lite._ops.extrema import MinMax
-from functorch_lite._ops.histograms import Histogram
+from functorch_lite._ops.elementwise.rounding import MantissaExponent
 from functorch_lite._ops.linalg.determinants import Slogdet
-from functorch_lite._ops.rounding import MantissaExponent
+from functorch_lite._ops.reducing._axes import ValuesIndices
+from functorch_lite._ops.reducing.extrema import MinMax
+from functorch_lite._ops.reducing.histograms import Histogram
 from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor

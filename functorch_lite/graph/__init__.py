@@ -1,8 +1,8 @@
 """The values that `record`, `explain` and `gradient_flow` give, for type annotations and docs."""
 
-from functorch_lite.graph._drawing import Drawing
-from functorch_lite.graph._explain import Explanation
-from functorch_lite.graph._flow import FlowRow, GradientFlow
+from functorch_lite.graph._debug.explain import Explanation
+from functorch_lite.graph._debug.flow import FlowRow, GradientFlow
+from functorch_lite.graph._display.drawing import Drawing
 from functorch_lite.graph._network import Network, Run
 from functorch_lite.graph._nodes import Node, Symbol
 from functorch_lite.graph._parameters import Parameters

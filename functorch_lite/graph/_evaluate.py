@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._rules.operations import Values, Vjp
+from functorch_lite._recording.operations import Values, Vjp
 from functorch_lite.errors import Error
 from functorch_lite.graph._nodes import Graph, Node, Symbol
 

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._rules.nodes import tag_p
-from functorch_lite._rules.operations import Vjp, core
+from functorch_lite._recording.nodes import tag_p
+from functorch_lite._recording.operations import Vjp, core
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tracing import Tracer, concrete, recording, shadows
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
 from functorch_lite.errors import ArgumentError, Error
-from functorch_lite.graph import _listing
-from functorch_lite.graph._drawing import Drawing
+from functorch_lite.graph._display import listing
+from functorch_lite.graph._display.drawing import Drawing
 from functorch_lite.graph._evaluate import as_array, evaluate
 from functorch_lite.graph._interface import Interface
 from functorch_lite.graph._nodes import Builder, Graph, Node, Symbol
@@ -181,7 +181,7 @@ class Network(Sealed):
 
     def describe(self) -> str:
         """A line for each node, and then the totals."""
-        return "\n".join([*_listing.lines(self._graph, self.nodes()), self._summary()])
+        return "\n".join([*listing.lines(self._graph, self.nodes()), self._summary()])
 
     def draw(self) -> Drawing:
         """A picture, with each backward node beside its forward node."""
@@ -191,10 +191,10 @@ class Network(Sealed):
         return f"<{self._summary()}>"
 
     def _repr_html_(self) -> str:
-        return _listing.html(self._graph, self.nodes(), self._summary())
+        return listing.html(self._graph, self.nodes(), self._summary())
 
     def _summary(self) -> str:
-        return f"network: {_listing.totals(self.nodes())}"
+        return f"network: {listing.totals(self.nodes())}"
 
     def _resolve(self, key: Key) -> Symbol:
         if isinstance(key, str):

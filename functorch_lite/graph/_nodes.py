@@ -7,7 +7,7 @@ from typing import Any
 
 import jax
 
-from functorch_lite._rules.operations import Operation, Vjp
+from functorch_lite._recording.operations import Operation, Vjp
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes import Shape

@@ -11,8 +11,9 @@ from functorch_lite._io.files import FilePath
 from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
 from functorch_lite._transforms.jit import jit
 from functorch_lite.errors import Error
-from functorch_lite.graph import _listing, _plan_file
+from functorch_lite.graph._display import listing
 from functorch_lite.graph._evaluate import evaluate
+from functorch_lite.graph._format import plan_file
 from functorch_lite.graph._interface import Interface
 from functorch_lite.graph._nodes import Graph
 from functorch_lite.graph._parameters import Parameters, Sealed, relabelled
@@ -73,7 +74,7 @@ class Plan(Sealed):
 
     def describe(self) -> str:
         """A line for each node that the plan keeps, then XLA's count of operations and memory."""
-        return "\n".join([*_listing.lines(self._graph, self._kept()), self._summary()])
+        return "\n".join([*listing.lines(self._graph, self._kept()), self._summary()])
 
     def stablehlo(self) -> str:
         """The program that XLA compiles, as text."""
@@ -91,7 +92,7 @@ class Plan(Sealed):
         The weights are `parameters`, or the initial ones. If it fails, the old file stays whole.
         Name fewer `platforms` if the recording holds JAX code that only some of them can run.
         """
-        graph, interface = _plan_file.with_plain_output(self._graph, self._interface)
+        graph, interface = plan_file.with_plain_output(self._graph, self._interface)
         with reported_as("Plan.save"), jax.enable_x64(interface.x64):
             if parameters is not None:
                 given = interface.given(graph, parameters, {})
@@ -99,14 +100,14 @@ class Plan(Sealed):
                 initial = jax.tree.unflatten(jax.tree.structure(interface.initial), arrays)
                 interface = replace(interface, initial=initial)
             run = _program(graph, interface, None)
-            exported = self._exported or _plan_file.export(run, graph, interface, platforms)
-            _plan_file.write(path, graph, interface, exported)
+            exported = self._exported or plan_file.export(run, graph, interface, platforms)
+            plan_file.write(path, graph, interface, exported)
 
     def __repr__(self) -> str:
-        return f"<plan: {_listing.totals(self._kept())}>"
+        return f"<plan: {listing.totals(self._kept())}>"
 
     def _repr_html_(self) -> str:
-        return _listing.html(self._graph, self._kept(), self._summary())
+        return listing.html(self._graph, self._kept(), self._summary())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Plan, (self._graph, self._interface, self._exported)
@@ -130,7 +131,7 @@ class Plan(Sealed):
         compiled = self._lowered().compile()
         flops, memory = (compiled.cost_analysis() or {}).get("flops", 0), compiled.memory_analysis()
         return (
-            f"plan: {_listing.totals(self._kept())}; {max(flops, 0):,.0f} FLOPs; bytes of memory: "
+            f"plan: {listing.totals(self._kept())}; {max(flops, 0):,.0f} FLOPs; bytes of memory: "
             f"{memory.argument_size_in_bytes:,} in, {memory.output_size_in_bytes:,} out, "
             f"{memory.temp_size_in_bytes:,} temporary"
         )
@@ -146,4 +147,4 @@ def _program(graph: Graph, interface: Interface, exported: Any) -> Callable[[lis
 def load_plan(path: FilePath) -> Plan:
     """Read a file that `Plan.save` wrote. It needs none of the model's code, and no pickle."""
     with reported_as("load_plan"):
-        return Plan(*_plan_file.read(path))
+        return Plan(*plan_file.read(path))

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from functorch_lite._rules.operations import Operation, Values
+from functorch_lite._recording.operations import Operation, Values
 from functorch_lite.graph._evaluate import as_array
 
 

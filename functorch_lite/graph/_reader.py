@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from functorch_lite._recording.nodes import node_p, tag_p
+from functorch_lite._recording.operations import NoGrad, Operation
 from functorch_lite._rules import step
-from functorch_lite._rules.nodes import node_p, tag_p
-from functorch_lite._rules.operations import NoGrad, Operation
 from functorch_lite._tracing import Literal, Tracer, user_line
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError

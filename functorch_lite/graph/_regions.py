@@ -10,8 +10,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._recording.operations import Operation, Values
 from functorch_lite._rules.no_grad import refuse_reverse_mode
-from functorch_lite._rules.operations import Operation, Values
 from functorch_lite.graph._evaluate import as_array, call
 from functorch_lite.graph._nodes import Graph
 

@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._io.names import leaf_names
+from functorch_lite._recording.nodes import bind_node
 from functorch_lite._rules.no_grad import enable_grad
-from functorch_lite._rules.nodes import bind_node
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tracing import Tracer, recording, user_line

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING
 from functorch_lite._tensor.absent import with_hints
 from functorch_lite._tensor.tensor import Var as Parameter
 from functorch_lite.nn import functional, init, parameter, utils
-from functorch_lite.nn._activations import (
+from functorch_lite.nn._core.buffers import Buffer
+from functorch_lite.nn._core.module import Module
+from functorch_lite.nn._core.updates import stateful_call
+from functorch_lite.nn._layers.activations import (
     CELU,
     ELU,
     GELU,
@@ -34,7 +37,7 @@ from functorch_lite.nn._activations import (
     Tanhshrink,
     Threshold,
 )
-from functorch_lite.nn._attention import (
+from functorch_lite.nn._layers.attention import (
     MultiheadAttention,
     Transformer,
     TransformerDecoder,
@@ -42,15 +45,14 @@ from functorch_lite.nn._attention import (
     TransformerEncoder,
     TransformerEncoderLayer,
 )
-from functorch_lite.nn._buffers import Buffer
-from functorch_lite.nn._containers import (
+from functorch_lite.nn._layers.containers import (
     ModuleDict,
     ModuleList,
     ParameterDict,
     ParameterList,
     Sequential,
 )
-from functorch_lite.nn._convolution import (
+from functorch_lite.nn._layers.convolution import (
     Conv1d,
     Conv2d,
     Conv3d,
@@ -58,7 +60,7 @@ from functorch_lite.nn._convolution import (
     ConvTranspose2d,
     ConvTranspose3d,
 )
-from functorch_lite.nn._dropout import (
+from functorch_lite.nn._layers.dropout import (
     AlphaDropout,
     Dropout,
     Dropout1d,
@@ -67,9 +69,9 @@ from functorch_lite.nn._dropout import (
     FeatureAlphaDropout,
     RReLU,
 )
-from functorch_lite.nn._embedding import Embedding, EmbeddingBag
-from functorch_lite.nn._linear import Bilinear, Linear
-from functorch_lite.nn._losses import (
+from functorch_lite.nn._layers.embedding import Embedding, EmbeddingBag
+from functorch_lite.nn._layers.linear import Bilinear, Linear
+from functorch_lite.nn._layers.losses import (
     BCELoss,
     BCEWithLogitsLoss,
     CosineEmbeddingLoss,
@@ -94,8 +96,7 @@ from functorch_lite.nn._losses import (
     TripletMarginLoss,
     TripletMarginWithDistanceLoss,
 )
-from functorch_lite.nn._module import Module
-from functorch_lite.nn._normalization import (
+from functorch_lite.nn._layers.normalization import (
     BatchNorm1d,
     BatchNorm2d,
     BatchNorm3d,
@@ -107,7 +108,7 @@ from functorch_lite.nn._normalization import (
     LocalResponseNorm,
     RMSNorm,
 )
-from functorch_lite.nn._padding import (
+from functorch_lite.nn._layers.padding import (
     CircularPad1d,
     CircularPad2d,
     CircularPad3d,
@@ -124,7 +125,7 @@ from functorch_lite.nn._padding import (
     ZeroPad2d,
     ZeroPad3d,
 )
-from functorch_lite.nn._pooling import (
+from functorch_lite.nn._layers.pooling import (
     AdaptiveAvgPool1d,
     AdaptiveAvgPool2d,
     AdaptiveAvgPool3d,
@@ -144,8 +145,8 @@ from functorch_lite.nn._pooling import (
     MaxUnpool2d,
     MaxUnpool3d,
 )
-from functorch_lite.nn._recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
-from functorch_lite.nn._reshaping import (
+from functorch_lite.nn._layers.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
+from functorch_lite.nn._layers.reshaping import (
     ChannelShuffle,
     Flatten,
     Fold,
@@ -158,7 +159,6 @@ from functorch_lite.nn._reshaping import (
     UpsamplingBilinear2d,
     UpsamplingNearest2d,
 )
-from functorch_lite.nn._updates import stateful_call
 
 __all__ = [
     "CELU",

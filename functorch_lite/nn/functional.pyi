@@ -3,8 +3,8 @@ import builtins
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from functorch_lite._ops.convolution import PerAxis
-from functorch_lite._ops.pooling import PerAxis, Pooled
+from functorch_lite._ops.spatial.convolution import PerAxis
+from functorch_lite._ops.spatial.pooling import PerAxis, Pooled
 from functorch_lite._rules import Dims, DType, Key, Scalar
 from functorch_lite._rules.arguments import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor

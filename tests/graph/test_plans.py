@@ -16,8 +16,8 @@ from safetensors.numpy import load_file
 import functorch_lite as fl
 from functorch_lite import nn
 from functorch_lite._io.trees import PLAN_PREFIX, read_all
-from functorch_lite.graph import _recipe
 from functorch_lite.graph._evaluate import call
+from functorch_lite.graph._format import recipe as _recipe
 from tests import records
 from tests.graph import models
 from tests.graph.models import assert_trees_close, draw, small

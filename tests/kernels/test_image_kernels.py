@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import functorch_lite.nn.functional as F
-from functorch_lite._kernels import convolution_cpu, convolution_patches
+from functorch_lite._kernels.convolution import cpu as convolution_cpu
+from functorch_lite._kernels.convolution import patches as convolution_patches
 from functorch_lite._tracing import plain
 from tests.oracle import assert_close
 

@@ -12,7 +12,9 @@ import pytest
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
-from functorch_lite._kernels import attention, attention_cudnn, contraction
+from functorch_lite._kernels import contraction
+from functorch_lite._kernels.attention import blocked as attention
+from functorch_lite._kernels.attention import cudnn as attention_cudnn
 from functorch_lite._tracing import plain
 from tests.kernels.test_image_kernels import assert_matches_plain, draw, gradient_of
 from tests.oracle import assert_close

@@ -7,7 +7,7 @@ import torch
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
-from functorch_lite._ops import normalization
+from functorch_lite._ops.neural import normalization
 from tests.oracle import assert_close, to_torch
 
 LAYERS = {

@@ -7,7 +7,7 @@ import pytest
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
-from functorch_lite._transforms.per_example_gradients import Gradients
+from functorch_lite._transforms.per_example.gradients import Gradients
 from tests.oracle import assert_close
 
 BATCH = 3

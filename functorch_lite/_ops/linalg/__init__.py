@@ -1,1 +1,1 @@
-"""Norms, distances, solves and decompositions."""
+"""Products, norms, distances, solves and decompositions."""

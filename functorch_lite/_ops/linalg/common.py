@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._ops import _checks
-from functorch_lite._ops.products import matmul_precision
+from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._rules import Array, Tensor, require, wrap
 from functorch_lite.errors import ArgumentError, LinAlgError, ShapeError
 

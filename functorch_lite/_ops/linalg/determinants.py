@@ -11,9 +11,9 @@ import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._ops.linalg.common import adjoint, check_square, times
+from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._ops.linalg.singular_values import svd_arrays
 from functorch_lite._ops.linalg.solves import inv_ex, substitute_lu
-from functorch_lite._ops.products import matmul_precision
 from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op, scale
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import lax
 
-from functorch_lite._ops.joining import cat
 from functorch_lite._ops.linalg.common import (
     check_matrix,
     constant,
@@ -17,6 +16,7 @@ from functorch_lite._ops.linalg.common import (
 )
 from functorch_lite._ops.linalg.systems import check_system, solve_broadcast
 from functorch_lite._ops.linalg.triangular import solve_triangular
+from functorch_lite._ops.shaping.joining import cat
 from functorch_lite._rules import INEXACT, Array, Index, Tensor, composite, define_op, require, wrap
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import lax
 
-from functorch_lite._ops.joining import cat
 from functorch_lite._ops.linalg.common import (
     check_choice,
     check_matrix,
@@ -16,6 +15,7 @@ from functorch_lite._ops.linalg.common import (
 )
 from functorch_lite._ops.linalg.gaps import undetermined
 from functorch_lite._ops.linalg.triangular import solve_triangular
+from functorch_lite._ops.shaping.joining import cat
 from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op, wrap
 
 

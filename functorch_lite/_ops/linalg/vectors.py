@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._ops.joining import cat
+from functorch_lite._ops.shaping.joining import cat
 from functorch_lite._rules import INEXACT, NUMBERS, Tensor, composite, wrap
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import infer_broadcast

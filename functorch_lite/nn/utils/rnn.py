@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._ops._checks import nan_unless
-from functorch_lite._ops.joining import cat, stack
-from functorch_lite._ops.ranges import arange
+from functorch_lite._ops.creating.ranges import arange
+from functorch_lite._ops.shaping.joining import cat, stack
 from functorch_lite._rules import require
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import Tensor, host_value

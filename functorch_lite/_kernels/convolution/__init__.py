@@ -1,0 +1,1 @@
+"""Formulations of convolution and its two gradients."""

@@ -1,0 +1,1 @@
+"""Formulations of pooling and its transposes."""

@@ -1,0 +1,1 @@
+"""Making tensors, converting them, and asking what they are."""

@@ -1,0 +1,1 @@
+"""Functions of single elements, whose operands broadcast."""

@@ -1,0 +1,145 @@
+"""Powers and roots."""
+
+from __future__ import annotations
+
+import math
+
+import jax.numpy as jnp
+from jax import lax
+
+from functorch_lite._ops._scalars import cast
+from functorch_lite._ops.elementwise import _complex_limits as limits
+from functorch_lite._rules import (
+    FLOATS,
+    Array,
+    Operand,
+    Scalar,
+    Tensor,
+    composite,
+    define_op,
+    scale,
+)
+from functorch_lite.dtypes import Category, category, result_type
+from functorch_lite.dtypes._types import complex128, float64, is_inexact, stored
+from functorch_lite.errors import DomainError
+
+# Rounding errors grow with each multiplication, so larger powers of floats go to `pow`.
+_MULTIPLIED = range(-2, 9)
+
+
+@define_op(promote="float", elementwise=True)
+def reciprocal(input: Array) -> Array:
+    """`1 / input`."""
+    return 1 / input
+
+
+@reciprocal.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+    return scale(g, -scale(out, out))
+
+
+@define_op(promote="float", elementwise=True)
+def sqrt(input: Array) -> Array:
+    """The square root."""
+    return limits.sqrt(input)
+
+
+@sqrt.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+    return scale(g, reciprocal(out) * 0.5)
+
+
+@define_op(promote="float", elementwise=True)
+def rsqrt(input: Array) -> Array:
+    """`1 / sqrt(input)`."""
+    return lax.rsqrt(input)
+
+
+@rsqrt.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+    return scale(g, out**3 * -0.5)
+
+
+def _integer_power(base: Array, exponent: Array) -> Array:
+    """Square and multiply over every bit of the exponent; `jnp.power` reads only the low six."""
+    base, exponent = jnp.broadcast_arrays(base, exponent)
+
+    def step(_: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        result, square, bits = state
+        return jnp.where(bits & 1, result * square, result), square * square, bits >> 1
+
+    start = (jnp.ones_like(base), base, exponent)
+    result = lax.fori_loop(0, jnp.iinfo(base.dtype).bits, step, start)[0]
+    return jnp.where((exponent < 0) & (jnp.abs(base) != 1), 0, result)
+
+
+@define_op(elementwise=True)
+def _pow(base: Array, exponent: Array) -> Array:
+    if base.dtype == bool:
+        return base | ~exponent
+    return (limits.power if is_inexact(base.dtype) else _integer_power)(base, exponent)
+
+
+@_pow.defvjp
+def _(g: Tensor, out: Tensor, base: Tensor, exponent: Tensor) -> tuple[Tensor, Tensor]:
+    is_flat = (base == 0) & (exponent.real >= 0)
+    by_base = scale(exponent, _pow(base, exponent - 1))
+    return scale(g, by_base), scale(g, scale(out, base.log().masked_fill(is_flat, 0)))
+
+
+@define_op(elementwise=True)
+def _multiplied(base: Array, *, times: int) -> Array:
+    return lax.integer_pow(base, times)
+
+
+@_multiplied.defvjp
+def _(g: Tensor, out: Tensor, base: Tensor, *, times: int) -> Tensor | None:
+    return scale(g, times * _multiplied(base, times=times - 1)) if times else None
+
+
+@composite(promote="common", elementwise=True, tensors="either")
+def pow(input: Operand, exponent: Tensor | float) -> Tensor:
+    """`input ** exponent`. A small whole exponent compiles to multiplications."""
+    if isinstance(exponent, Tensor) or input.dtype == bool:
+        return _pow(input, cast(exponent, input.dtype))
+    is_integer = not is_inexact(input.dtype)
+    if is_integer and exponent < 0:
+        reason = f"cannot raise integers to the negative power {exponent}."
+        raise DomainError(reason, f"use the float exponent {float(exponent)}.")
+    if is_integer or exponent in _MULTIPLIED:
+        return _multiplied(input, times=int(exponent))
+    if abs(exponent) == 0.5:
+        return sqrt(input) if exponent > 0 else rsqrt(input)
+    return _pow(input, cast(exponent, input.dtype))
+
+
+@composite(promote="common", elementwise=True)
+def square(input: Tensor) -> Tensor:
+    """`input ** 2`."""
+    return pow(input, 2)
+
+
+@composite(differs="without JAX's x64 flag it computes in single precision", tensors="either")
+def float_power(input: Scalar, exponent: Scalar) -> Tensor:
+    """`input ** exponent` in double precision, whatever the operands' dtypes."""
+    is_complex = category(result_type(input, exponent)) == Category.COMPLEX
+    dtype = stored(complex128 if is_complex else float64)
+    return pow(cast(input, dtype), cast(exponent, dtype))
+
+
+@define_op(
+    promote="common",
+    accepts=FLOATS,
+    elementwise=True,
+    differs="at the origin the gradient is 0, as for a norm, not NaN",
+    tensors="both",
+)
+def hypot(input: Array, other: Array) -> Array:
+    """`sqrt(input ** 2 + other ** 2)`, without overflow."""
+    return jnp.hypot(input, other)
+
+
+@hypot.defvjp
+def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+    length = out.masked_fill(out == 0, math.inf)
+    return scale(g, input / length), scale(g, other / length)

@@ -1,0 +1,335 @@
+"""`x[index]` and `x.at[index]`, for every form of index that PyTorch takes.
+
+A subscript is read before the step begins, into a static Plan and its index arrays. That is where a
+mask becomes positions. Outside `jit`, the starts of slices are data too, so that a loop over
+`x[i]` or `x[i : i + 32]` compiles once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jax
+import numpy as np
+
+from functorch_lite._ops._scalars import scalar
+from functorch_lite._ops.elementwise.comparisons import where
+from functorch_lite._ops.indexing.lookup import Layout, checked, read, write
+from functorch_lite._ops.shaping.boxes import Box, crop, paste, slice_extent
+from functorch_lite._rules import Array, Index, Mask, Raw, Scalar, Tensor, composite, wrap
+from functorch_lite._rules.declare import plain_function
+from functorch_lite._tensor.convert import is_array, to_array
+from functorch_lite._tensor.tensor import host_value, unwrap
+from functorch_lite._tracing import concrete
+from functorch_lite._warnings import warn
+from functorch_lite.dtypes import can_cast, result_type
+from functorch_lite.dtypes._types import int64, is_inexact, uint8
+from functorch_lite.errors import (
+    ArgumentError,
+    DimError,
+    DTypeError,
+    OutOfRangeError,
+    ShapeError,
+    TransformError,
+)
+from functorch_lite.shapes import Shape, infer_broadcast, infer_expand
+from functorch_lite.shapes._dims import known_less, show
+
+FIXED_SIZE_HINT = (
+    "keep the size fixed with fl.where(mask, x, 0) or x.at[mask].set(0), "
+    "or index with fl.nonzero_static(mask, size=n)."
+)
+_LONGEST_TUPLE_AS_LIST = 31  # PyTorch reads a list of up to this many subscripts as a tuple
+_ELEMENTWISE = {"add": "add", "multiply": "mul", "min": "minimum", "max": "maximum"}
+
+
+class SubscriptError(ArgumentError, IndexError):
+    """Something that is not an index was used as one."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The static part of a subscript: crop `box`, reshape it to `view`, then look up arrays."""
+
+    box: Box
+    view: tuple[Any, ...]
+    dims: tuple[int, ...]  # the dimensions of the view that arrays index
+    named: tuple[int, ...]  # the same dimensions, as the user counts them
+    at: int  # where the arrays' dimensions go in the result
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.dims, self.at)
+
+    def positions(self, indices: Sequence[Tensor]) -> list[Array]:
+        try:
+            infer_broadcast(*(index.shape for index in indices))
+        except ShapeError as error:
+            raise DimError(f"the index tensors do not match: {error.reason}", error.hint) from None
+        return [
+            checked(index, self.view[dim], named, negative=True)
+            for index, dim, named in zip(indices, self.dims, self.named)
+        ]
+
+
+def _as_tuple(index: Any) -> tuple[Any, ...]:
+    if isinstance(index, tuple):
+        return index
+    is_short_list = isinstance(index, list) and len(index) <= _LONGEST_TUPLE_AS_LIST
+    if is_short_list and not all(isinstance(item, int | float | np.generic) for item in index):
+        warn(
+            "As in PyTorch, a list of lists, tensors or slices indexes several dimensions. "
+            "Write x[tuple(index)] for that, or x[fl.tensor(index)] to index the first."
+        )
+        return tuple(index)
+    return (index,)
+
+
+def _as_item(item: Any) -> Any:
+    """One subscript as None, an ellipsis, a slice, an integer or a Tensor."""
+    if item is None or item is ... or type(item) in (int, slice):
+        return item
+    if jax.export.is_symbolic_dim(item):
+        return item
+    if isinstance(item, int | np.integer) and not isinstance(item, bool):
+        return int(item)
+    if not (isinstance(item, bool | np.bool_ | list | tuple | range) or is_array(item)):
+        raise SubscriptError(
+            f"{item!r} is not an index: use integers, slices, None, ..., or tensors of integers "
+            "or booleans."
+        )
+    array = to_array(item)
+    if not is_array(item) and array.size == 0:
+        array = to_array(item, int64)
+    if is_inexact(array.dtype):
+        raise SubscriptError(
+            f"an index must hold integers or booleans, not {array.dtype}.",
+            "convert it with index.long().",
+        )
+    if array.dtype == uint8:
+        warn("As in PyTorch, a uint8 index is a mask. Write index.bool() or index.long().")
+        return wrap(array).to(np.dtype(bool))
+    return wrap(array)
+
+
+def _is_mask(item: Any) -> bool:
+    return isinstance(item, Tensor) and item.dtype == bool
+
+
+def _without_ellipsis(items: list[Any], shape: Shape) -> list[Any]:
+    """The subscripts, with a full slice for each dimension that they leave out."""
+    gaps = [i for i, item in enumerate(items) if item is ...]
+    if len(gaps) > 1:
+        raise SubscriptError("an index can have only one ellipsis (...).")
+    used = sum(x.ndim if _is_mask(x) else x is not None and x is not ... for x in items)
+    if used > shape.ndim:
+        raise DimError(
+            f"too many indices: {used} for the {shape.ndim} dimensions of {shape}.",
+            None if shape else "to read the number in a 0-d tensor, use x.item().",
+        )
+    gap = gaps[0] if gaps else len(items)
+    return [*items[:gap], *[slice(None)] * (shape.ndim - used), *items[gap + 1 :]]
+
+
+def position_in(index: Any, size: Any, dim: int) -> Any:
+    """A static index, counted from the front."""
+    position = index + size if index < 0 else index
+    if known_less(position, 0) or known_less(size - 1, position):
+        raise OutOfRangeError(f"index {index} is out of range for dimension {dim}, of size {size}.")
+    return position
+
+
+def _extent(item: slice, size: Any) -> tuple[Any, Any, int]:
+    bounds = (item.start, item.stop, item.step)
+    if any(concrete(unwrap(bound)) is None for bound in bounds if bound is not None):
+        raise TransformError(
+            "a slice's bounds set the size of the result, so they cannot be traced.",
+            "for a traced start and a fixed length, use x.narrow(dim, start, length).",
+        )
+    return slice_extent(*bounds, size)
+
+
+def _grid_position(dims: list[int], scalars: list[int]) -> int:
+    """Where the indices' dimensions go: in their place if they are adjacent, or else in front.
+
+    Unlike NumPy, PyTorch selects with integers first, so those never come between two others.
+    """
+    spots = [dim - sum(s < dim for s in scalars) for dim in dims if dim not in scalars]
+    return spots[0] if spots and spots[-1] - spots[0] == len(spots) - 1 else 0
+
+
+def _parse(shape: Shape, items: Sequence[Any]) -> tuple[Plan, list[Tensor]]:
+    """The plan for these subscripts, and their index tensors and masks in order."""
+    box, dim = Box.of(shape), 0
+    view: list[Any] = []
+    arrays, dims, named, scalars = [], [], [], []
+    for item in _without_ellipsis([_as_item(item) for item in items], shape):
+        if item is None:
+            view.append(1)
+        elif isinstance(item, slice):
+            box = box.along(dim, *_extent(item, shape[dim]))
+            view.append(box.lengths[dim])
+            dim += 1
+        elif isinstance(item, Tensor):
+            count = item.ndim if _is_mask(item) else 1
+            sizes = shape[dim : dim + count]
+            if _is_mask(item) and item.shape != sizes:
+                raise DimError(
+                    f"the mask has shape {item.shape}, but from dimension {dim} on, "
+                    f"{shape} has {sizes}."
+                )
+            if not item.ndim and count:
+                scalars.append(len(view))
+            for offset, size in enumerate(sizes or [1]):  # a 0-d mask indexes a new dimension
+                dims.append(len(view))
+                named.append(dim + offset)
+                view.append(size)
+            arrays.append(item)
+            dim += count
+        else:
+            box = box.along(dim, position_in(item, shape[dim], dim), 1)
+            dim += 1
+    return Plan(box, tuple(view), tuple(dims), tuple(named), _grid_position(dims, scalars)), arrays
+
+
+def true_positions(mask: Tensor, hint: str = FIXED_SIZE_HINT) -> tuple[np.ndarray, ...]:
+    """Along each dimension, the positions of a mask's true entries. A 0-d mask counts as 1-D."""
+    return np.nonzero(np.atleast_1d(host_value(mask, hint=hint)))
+
+
+def _indices(input: Tensor, plan: Plan, arrays: list[Tensor]) -> list[Any]:
+    """An index for each of the plan's dimensions, with every mask turned into positions."""
+    indices = [index for x in arrays for index in (true_positions(x) if _is_mask(x) else [x])]
+    if concrete(input.array) is None:  # the step cannot raise here, not even for `x[[0, 99]]`
+        for index, dim, named in zip(indices, plan.dims, plan.named):
+            known = concrete(unwrap(index))
+            if known is not None and known.size:
+                for extreme in (np.asarray(known).min(), np.asarray(known).max()):
+                    position_in(int(extreme), plan.view[dim], named)
+    return indices
+
+
+def _movable(input: Tensor, plan: Plan) -> tuple[Plan, tuple[int, ...]]:
+    """Outside `jit`, the plan with its box at the origin, and the offsets that put it back."""
+    starts = plan.box.starts
+    is_plain = all(type(start) is int for start in starts) and any(starts)
+    if not is_plain or concrete(input.array) is None:
+        return plan, ()
+    return replace(plan, box=plan.box.at_origin()), starts
+
+
+@composite(name="__getitem__")
+def _getitem(
+    input: Tensor, indices: Sequence[Index], plan: Plan, offsets: Sequence[Index]
+) -> Tensor:
+    region = crop(input, plan.box, offsets).reshape(plan.view)
+    return read(region, plan.positions(indices), plan.layout) if indices else region
+
+
+@plain_function(places="Tensor")
+def __getitem__(input: Tensor, index: Any) -> Tensor:
+    """The entries that integers, slices, None, `...`, index tensors and masks pick."""
+    plan, arrays = _parse(input.shape, _as_tuple(index))
+    indices = _indices(input, plan, arrays)
+    return _getitem(input, indices, *_movable(input, plan))
+
+
+def _fitted(value: Scalar, dtype: Any, shape: Sequence[int], mode: str) -> Tensor:
+    """`value` in `dtype`, with as many dimensions as the `shape` that it must broadcast to."""
+    if mode != "set" and not can_cast(result_type(value), dtype):
+        raise DTypeError(
+            f"cannot {mode} in place with a {result_type(value)} value, as the tensor is {dtype}.",
+            "convert the tensor first, with x.to(dtype).",
+        )
+    values = value.to(dtype) if isinstance(value, Tensor) else scalar("value", value, dtype)
+    sizes = values.shape
+    while sizes.ndim > len(shape) and sizes[0] == 1:
+        sizes = sizes[1:]
+    try:
+        infer_expand(sizes, shape)
+    except ShapeError:
+        raise ShapeError(
+            f"a value of shape {values.shape} does not broadcast to {show(shape)}, "
+            "the shape that the index picks."
+        ) from None
+    return values.reshape((1,) * (len(shape) - sizes.ndim) + sizes)
+
+
+def _combined(region: Tensor, values: Tensor, mode: str) -> Tensor:
+    if mode == "set":
+        return values.expand(region.shape)
+    return getattr(region, _ELEMENTWISE[mode])(values)
+
+
+def _update(
+    input: Tensor,
+    indices: Sequence[Index],
+    mask: Mask | None,
+    value: Scalar,
+    mode: str,
+    plan: Plan,
+    offsets: Sequence[Index],
+) -> Tensor:
+    region, layout = crop(input, plan.box, offsets).reshape(plan.view), plan.layout
+    if mask is not None:
+        values = _fitted(value, input.dtype, layout.values_shape(plan.view, [1]), mode)
+        ones = (1,) * len(plan.dims)
+        values = values.reshape(values.shape[: plan.at] + ones + values.shape[plan.at + 1 :])
+        mask = mask.reshape(mask.shape + (1,) * (region.ndim - plan.dims[-1] - 1))
+        region = where(mask, _combined(region, values, mode), region)
+    elif indices:
+        positions = plan.positions(indices)
+        shape = layout.values_shape(plan.view, infer_broadcast(*(x.shape for x in indices)))
+        region = write(region, positions, _fitted(value, input.dtype, shape, mode), layout, mode)
+    else:
+        region = _combined(region, _fitted(value, input.dtype, plan.view, mode), mode)
+    return paste(input, region.reshape(plan.box.lengths), plan.box, offsets)
+
+
+_update_step = composite(name="at_update")(_update)
+
+
+def _apply_update(step: Any, input: Tensor, items: Sequence[Any], value: Any, mode: str) -> Tensor:
+    plan, arrays = _parse(input.shape, items)
+    if len(arrays) == 1 and _is_mask(arrays[0]):
+        # A value that is the same for every true entry does not need to know how many there are.
+        sizes = getattr(value, "shape", ())
+        from_end = len(plan.view) - plan.dims[-1]
+        if len(sizes) < from_end or sizes[-from_end] == 1:
+            return step(input, (), arrays[0], value, mode, *_movable(input, plan))
+    return step(input, _indices(input, plan, arrays), None, value, mode, *_movable(input, plan))
+
+
+@plain_function(places="internal")
+def at_update(input: Tensor, index: Any, value: Any, mode: str) -> Tensor:
+    """A copy of `input`, with `value` set, added, multiplied or compared in at `index`."""
+    if isinstance(value, list | tuple):
+        exact = mode == "set" or is_inexact(input.dtype)
+        value = wrap(to_array(value, input.dtype if exact else None))
+    return _apply_update(_update_step, input, _as_tuple(index), value, mode)
+
+
+def _has_mask(input: Any, indices: Any = (), *args: Any, **kwargs: Any) -> bool:
+    items = indices if isinstance(indices, list | tuple) else [indices]
+    return any(result_type(x) in (np.dtype(bool), uint8) for x in items if is_array(x))
+
+
+@composite(eager=_has_mask, differs="of values put at one position, only the last gets a gradient")
+def index_put(
+    input: Tensor, indices: Sequence[Raw | None], values: Tensor, accumulate: bool = False
+) -> Tensor:
+    """A copy with `values` at `indices`, a tensor for each dimension; or added, to `accumulate`."""
+    if not isinstance(indices, tuple):
+        raise ArgumentError("indices must be a tuple of tensors.", "for one, write (index,).")
+    if values.dtype != input.dtype:
+        raise DTypeError(
+            f"values is {values.dtype}, but the input is {input.dtype}.",
+            "convert it with values.to(input.dtype).",
+        )
+    items = [slice(None) if index is None else index for index in indices]
+    return _apply_update(_index_put_step, input, items, values, "add" if accumulate else "set")
+
+
+_index_put_step = composite(name="index_put")(_update)

@@ -1,0 +1,261 @@
+"""Losses over classes: negative log-likelihood and cross entropy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+from jax import lax
+
+from functorch_lite._ops.linalg.products import linear
+from functorch_lite._ops.loss._reduction import chosen_reduction, reduced
+from functorch_lite._ops.neural.embedding import embedding
+from functorch_lite._ops.neural.softmax import log_softmax
+from functorch_lite._rules import (
+    FLOATS,
+    Array,
+    Index,
+    Raw,
+    Scalar,
+    Tensor,
+    composite,
+    define_op,
+    require,
+    scale,
+    wrap,
+)
+from functorch_lite.dtypes import Category, category
+from functorch_lite.errors import ArgumentError, DTypeError, OutOfRangeError, ShapeError
+from functorch_lite.shapes import Shape, suggest_fix
+
+_IGNORED_BY_DEFAULT = -100
+
+
+def _at_labels(x: Array, labels: Array, axis: int) -> Array:
+    return jnp.take_along_axis(x, labels, axis, mode="fill")
+
+
+def _spread(g: Tensor, labels: Tensor, shape: Shape, axis: int) -> Tensor:
+    """`g` at each label's class, and zero elsewhere. A comparison fuses; a scatter would not."""
+    is_label = lax.broadcasted_iota(labels.dtype, shape, axis) == labels.array
+    return g.where(wrap(is_label), 0)
+
+
+@define_op(name="nll_loss")
+def _label_nll(log_probs: Array, labels: Index, *, axis: int) -> Array:
+    """`labels` and the result have size 1 along `axis`."""
+    return -_at_labels(log_probs, labels, axis)
+
+
+@_label_nll.defvjp
+def _(g: Tensor, out: Tensor, log_probs: Tensor, labels: Tensor, *, axis: int) -> Any:
+    return _spread(-g, labels, log_probs.shape, axis), None
+
+
+@define_op(name="cross_entropy", hidden=2)
+def _label_cross_entropy(logits: Array, labels: Index, *, axis: int) -> tuple[Array, ...]:
+    """`_label_nll` of `log_softmax`, which saves two numbers for each row and not the row."""
+    peak = logits.max(axis, keepdims=True, initial=-jnp.inf)
+    log_total = lax.log(jnp.exp(logits - peak).sum(axis, keepdims=True))
+    return log_total - (_at_labels(logits, labels, axis) - peak), peak, log_total
+
+
+@_label_cross_entropy.defvjp
+def _(g: Any, out: Any, logits: Tensor, labels: Tensor, *, axis: int) -> tuple[Tensor, None]:
+    # The log-sum-exp is kept as peak + log_total, as their sum would lose large logits' digits.
+    # Only the sum matters, so `peak` counts as a constant and `log_total` has the whole derivative.
+    (g_loss, _, g_log_total), (_, peak, log_total) = g, out
+    probs = (logits - peak - log_total).exp()
+    return scale(g_loss + g_log_total, probs) - _spread(g_loss, labels, logits.shape, axis), None
+
+
+def _class_axis(input: Tensor, weight: Tensor | None) -> int:
+    if not input.ndim:
+        raise ShapeError("input must be [classes] or [batch, classes, ...], but is a scalar.")
+    axis = min(1, input.ndim - 1)
+    if weight is not None and weight.shape != (input.shape[axis],):
+        raise ShapeError(
+            f"weight must have one entry for each of {input.shape[axis]} classes, "
+            f"but has shape {weight.shape}."
+        )
+    return axis
+
+
+def _check_labels(input: Tensor, target: Tensor, axis: int) -> None:
+    expected = input.shape[:axis] + input.shape[axis + 1 :]
+    if target.shape != expected and (input.ndim, target.shape) != (1, (1,)):
+        hint = suggest_fix(target.shape, expected, name="target")
+        if input.ndim > 2 and target.shape == input.shape[:-1]:
+            hint = "the classes belong in dimension 1: use input.movedim(-1, 1)."
+        raise ShapeError(
+            f"input of shape {input.shape} needs labels of shape {expected}, not {target.shape}.",
+            hint,
+        )
+    if category(target.dtype) != Category.INTEGER:
+        reason = f"class labels must be integers, not {target.dtype}."
+        raise DTypeError(reason, "convert them with target.long().")
+
+
+def _by_class(weight: Tensor, input: Tensor, axis: int) -> Tensor:
+    return weight.reshape(weight.shape + (1,) * (input.ndim - axis - 1))
+
+
+def _label_loss(
+    item_losses: Callable[[Tensor, Tensor], Tensor],
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None,
+    ignore_index: int,
+    reduction: str,
+) -> Tensor:
+    """Check the labels, then reduce `item_losses(labels, their weights)` over those that count."""
+    axis = _class_axis(input, weight)
+    _check_labels(input, target, axis)
+    classes = input.shape[axis]
+    shape = input.shape[:axis] + input.shape[axis + 1 :]
+    labels = target.array.astype(jnp.promote_types(target.dtype, jnp.int32))
+    labels = jnp.expand_dims(labels.reshape(shape), axis)
+    counts, valid = labels != ignore_index, (labels >= 0) & (labels < classes)
+    template = f"label {{}} is out of range for {classes} classes."
+    require(valid | ~counts, OutOfRangeError, template, labels)
+
+    # Where a bad label cannot raise, its NaN weight spoils both the loss and the gradient.
+    weights = wrap(jnp.where(counts, jnp.where(valid, 1, jnp.nan), 0).astype(input.dtype))
+    safe = wrap(jnp.where(valid, labels, 0))
+    if weight is not None:
+        weights = scale(weights, embedding(safe, weight.unsqueeze(1)).squeeze(-1))
+    losses = item_losses(safe, weights).where(wrap(counts), 0).reshape(shape)
+    return losses.sum() / weights.sum() if reduction == "mean" else reduced(losses, reduction)
+
+
+@composite(
+    promote="same", accepts=FLOATS, places="F", differs="Half precision is summed in float32."
+)
+def nll_loss(
+    input: Tensor,
+    target: Raw,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    ignore_index: int = _IGNORED_BY_DEFAULT,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """Minus the log-probability in `input` [batch, classes, ...] of each label in `target`.
+
+    The mean is weighted by each label's `weight`, and leaves out labels equal to `ignore_index`.
+    """
+    reduction = chosen_reduction(size_average, reduce, reduction)
+    axis = _class_axis(input, weight)
+
+    def item_losses(labels: Tensor, weights: Tensor) -> Tensor:
+        return _label_nll(input, labels, axis=axis) * weights
+
+    return _label_loss(item_losses, input, target, weight, ignore_index, reduction)
+
+
+def _probability_loss(
+    input: Tensor, target: Tensor, weight: Tensor | None, reduction: str, smoothing: Scalar
+) -> Tensor:
+    axis = _class_axis(input, weight)
+    if category(target.dtype) != Category.FLOATING:
+        raise DTypeError(
+            f"a target with the input's shape {input.shape} holds probabilities, "
+            f"so it must be floating, not {target.dtype}.",
+            "convert it with target.float().",
+        )
+    target = target.to(jnp.promote_types(target.dtype, input.dtype))
+    target = target * (1 - smoothing) + smoothing / max(input.shape[axis], 1)
+    if weight is not None:
+        target = target * _by_class(weight, input, axis)
+    return reduced(-scale(log_softmax(input, axis), target).sum(axis), reduction)
+
+
+@composite(
+    promote="same",
+    accepts=FLOATS,
+    places="F",
+    differs="A class of target probability 0 adds 0 even if its logit is -inf; PyTorch gives NaN.",
+)
+def cross_entropy(
+    input: Tensor,
+    target: Raw,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    ignore_index: int = _IGNORED_BY_DEFAULT,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    label_smoothing: Scalar | float = 0.0,
+) -> Tensor:
+    """The cross entropy of logits [batch, classes, ...] against labels or probabilities.
+
+    With labels it is `nll_loss` of `log_softmax`. `label_smoothing` mixes that share of a uniform
+    distribution into the target.
+    """
+    reduction = chosen_reduction(size_average, reduce, reduction)
+    axis = _class_axis(input, weight)
+    in_range = (label_smoothing >= 0) & (label_smoothing <= 1)
+    require(in_range, ArgumentError, "label_smoothing must be in [0, 1], not {}.", label_smoothing)
+    if target.shape == input.shape:
+        if ignore_index >= 0:
+            raise ArgumentError("ignore_index needs labels, but the target holds probabilities.")
+        return _probability_loss(input, target, weight, reduction, label_smoothing)
+
+    def item_losses(labels: Tensor, weights: Tensor) -> Tensor:
+        losses = _label_cross_entropy(input, labels, axis=axis) * weights
+        if isinstance(label_smoothing, int | float) and not label_smoothing:
+            return losses
+        log_probs = log_softmax(input, axis)
+        if weight is not None:
+            log_probs = log_probs * _by_class(weight, input, axis)
+        uniform = -log_probs.mean(axis, keepdim=True)
+        return losses * (1 - label_smoothing) + scale(uniform, label_smoothing)
+
+    return _label_loss(item_losses, input, target, weight, ignore_index, reduction)
+
+
+@composite(
+    promote="same",
+    accepts=FLOATS,
+    widen=False,
+    places="F",
+    differs="It always builds the logits, so `options` must be None.",
+)
+def linear_cross_entropy(
+    input: Tensor,
+    linear_weight: Tensor,
+    target: Raw,
+    *,
+    linear_bias: Tensor | None = None,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    ignore_index: int | None = None,
+    label_smoothing: Scalar | float = 0.0,
+    options: None = None,
+) -> Tensor:
+    """`cross_entropy` of a linear layer whose weight is [classes, ..., features]."""
+    if options is not None:
+        raise ArgumentError("there is no chunked form to take options.", "use options=None.")
+    if input.ndim not in (1, 2) or linear_weight.ndim < 2 or input.ndim < 2 < linear_weight.ndim:
+        raise ShapeError(
+            "takes [features] or [batch, features] with a weight [classes, features], or "
+            "[batch, features] with a weight [classes, ..., features], "
+            f"not {input.shape} with {linear_weight.shape}."
+        )
+    outputs = linear_weight.shape[:-1]
+    if linear_bias is not None and linear_bias.shape != outputs:
+        raise ShapeError(f"linear_bias must have shape {outputs}, not {linear_bias.shape}.")
+    logits = linear(input, linear_weight.reshape(outputs.numel(), linear_weight.shape[-1]))
+    logits = logits.reshape(input.shape[:-1] + outputs)
+    if linear_bias is not None:
+        logits = logits + linear_bias
+    if ignore_index is not None and target.shape == logits.shape:
+        raise ArgumentError("ignore_index needs labels, but the target holds probabilities.")
+    return cross_entropy(
+        logits,
+        target,
+        weight,
+        ignore_index=_IGNORED_BY_DEFAULT if ignore_index is None else ignore_index,
+        reduction=reduction,
+        label_smoothing=label_smoothing,
+    )

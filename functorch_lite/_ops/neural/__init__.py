@@ -1,0 +1,1 @@
+"""The layers of neural networks that do not slide over an image."""

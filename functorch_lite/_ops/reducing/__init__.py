@@ -1,0 +1,1 @@
+"""Ops that combine, rank or count the elements along a dimension."""

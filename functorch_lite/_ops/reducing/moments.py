@@ -1,0 +1,200 @@
+"""Variances and covariances."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jax import lax
+
+from functorch_lite._ops._checks import nan_unless
+from functorch_lite._ops.elementwise.comparisons import where
+from functorch_lite._ops.reducing.sums import count_over
+from functorch_lite._rules import (
+    INEXACT,
+    Array,
+    Dims,
+    Index,
+    Tensor,
+    composite,
+    define_op,
+    require,
+    scale,
+)
+from functorch_lite._warnings import warn
+from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeError
+from functorch_lite.shapes import infer_reduction
+from functorch_lite.shapes._dims import known_less, normalize_dims
+
+
+def _deviations(x: Array, dims: tuple[int, ...]) -> Array:
+    # Subtracting the first element is exact when the mean is large beside the spread. What is
+    # left has a small mean, which rounds finely; and equal elements give exactly zero.
+    if not x.size:
+        return x
+    x = x - lax.slice(x, [0] * x.ndim, [1 if d in dims else n for d, n in enumerate(x.shape)])
+    return x - x.mean(dims, keepdims=True)
+
+
+@define_op()
+def _centered(x: Array, *, dims: tuple[int, ...]) -> Array:
+    return _deviations(x, dims)
+
+
+@_centered.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+    return _centered(g, dims=dims)
+
+
+@define_op()
+def _squared_deviations(x: Array, *, dims: tuple[int, ...]) -> Array:
+    centered = _deviations(x, dims)
+    return (centered * centered.conj()).real.sum(dims, keepdims=True)
+
+
+@_squared_deviations.defvjp
+def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+    return scale(2 * g, _centered(x, dims=dims).conj())
+
+
+def _freedom(count: int, correction: float) -> float:
+    """The degrees of freedom, which are never negative."""
+    if not isinstance(count, int) or known_less(correction, count):
+        return count - correction
+    warn(f"degrees of freedom is <= 0: {count} elements, with a correction of {correction}.")
+    return 0
+
+
+def _root(variance: Tensor) -> Tensor:
+    """The square root, with a subgradient of zero at zero."""
+    return where(variance == 0, 0, variance.sqrt())
+
+
+@composite(promote="real", accepts=INEXACT)
+def var(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`."""
+    if isinstance(dim, bool) and unbiased is None:
+        dim, unbiased = None, dim
+    if unbiased is not None and correction is not None:
+        raise ArgumentError("takes unbiased or correction, but not both.")
+    if correction is None:
+        correction = 1 if unbiased is None else int(unbiased)
+    dims = normalize_dims(dim, input.ndim)
+    total = _squared_deviations(input, dims=dims)
+    freedom = _freedom(count_over(input, dims), correction)
+    return total.reshape(infer_reduction(input.shape, dim, keepdim)) / freedom
+
+
+@composite(promote="real", accepts=INEXACT)
+def std(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    """The standard deviation over `dim`: the square root of `var`."""
+    return _root(var(input, dim, unbiased, keepdim, correction=correction))
+
+
+@composite(promote="common", accepts=INEXACT, places="fl")
+def var_mean(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`var` and `mean` over `dim`."""
+    variance = var(input, dim, unbiased, keepdim, correction=correction)
+    return variance, input.mean(None if isinstance(dim, bool) else dim, keepdim)
+
+
+@composite(promote="common", accepts=INEXACT, places="fl")
+def std_mean(
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """`std` and `mean` over `dim`."""
+    variance, mean = var_mean(input, dim, unbiased, keepdim, correction=correction)
+    return _root(variance), mean
+
+
+def _check_aweights(input: Any, *, aweights: Any = None, **_: Any) -> None:
+    if isinstance(aweights, Tensor) and not aweights.is_floating_point():
+        raise DTypeError(
+            f"aweights must be floating, not {aweights.dtype}.",
+            "pass counts as fweights, or use aweights.float().",
+        )
+
+
+def _observation_weights(weights: Tensor, name: str, rows: Tensor) -> Tensor:
+    count = rows.shape[1]
+    if weights.ndim > 1 or weights.numel() != count:
+        raise ShapeError(
+            f"{name} must have one entry for each of {count} observations, "
+            f"but has shape {weights.shape}."
+        )
+    weights = weights.real.reshape(count).to(rows.real.dtype)
+    require(weights >= 0, DomainError, f"{name} cannot be negative, but holds {{}}.", weights)
+    return nan_unless(weights >= 0, weights)
+
+
+@composite(promote="float", validate=_check_aweights)
+def cov(
+    input: Tensor,
+    *,
+    correction: int = 1,
+    fweights: Index | None = None,
+    aweights: Tensor | None = None,
+) -> Tensor:
+    """The covariance matrix of the rows of `input`, whose columns are observations.
+
+    `fweights` says how often each observation occurs, and `aweights` how much it matters.
+    """
+    if input.ndim > 2:
+        raise ShapeError(f"takes [variables, observations], not {input.shape}.")
+    rows = input if input.ndim == 2 else input.reshape(1, input.numel())
+    if fweights is None and aweights is None:
+        centered = _centered(rows, dims=(1,))
+        return (centered @ centered.conj().mT / _freedom(rows.shape[1], correction)).squeeze()
+
+    counts: Any = 1 if fweights is None else _observation_weights(fweights, "fweights", rows)
+    shares: Any = 1 if aweights is None else _observation_weights(aweights, "aweights", rows)
+    weights = counts * shares
+    total = weights.sum()
+    require(total != 0, DomainError, "the weights sum to zero.")
+    for _ in range(2):  # the second pass removes what rounding left of a large mean
+        rows = rows - (rows * weights).sum(1, keepdim=True) / total
+    freedom = total - correction * (weights * shares).sum() / total
+    return ((rows * weights) @ rows.conj().mT / freedom.clamp(min=0)).squeeze()
+
+
+@composite(promote="float")
+def corrcoef(input: Tensor) -> Tensor:
+    """Pearson's correlations between the rows of `input`, whose columns are observations."""
+    covariance = cov(input)
+    if not covariance.ndim:
+        return covariance / covariance
+    deviation = covariance.diagonal().real.sqrt()
+    result = covariance / deviation.unsqueeze(1) / deviation
+
+    def bounded(x: Tensor) -> Tensor:
+        """Undo rounding past 1, without losing the derivatives there."""
+        return x + (x.clamp(-1, 1) - x).detach()
+
+    return (
+        bounded(result.real) + bounded(result.imag) * 1j if input.is_complex() else bounded(result)
+    )

@@ -1,0 +1,86 @@
+"""Sorting. Every sort is stable, and puts NaN above every number."""
+
+from __future__ import annotations
+
+import jax.numpy as jnp
+
+from functorch_lite._kernels import sorting as kernels
+from functorch_lite._ops.reducing._axes import ValuesIndices, picked, vectorized
+from functorch_lite._rules import ORDERED, Array, Tensor, composite, define_op
+from functorch_lite.errors import OutOfRangeError
+from functorch_lite.shapes._dims import as_size, known_less, normalize_dim
+
+INDICES = "it returns indices"
+
+
+@define_op(nondifferentiable=INDICES)
+def _order(x: Array, *, dim: int, descending: bool) -> Array:
+    return jnp.moveaxis(kernels.order(jnp.moveaxis(x, dim, -1), descending), -1, dim)
+
+
+@_order.defkernel("cpu", sharded=True)
+def _(x: Array, *, dim: int, descending: bool) -> Array:
+    return jnp.moveaxis(kernels.order_cpu(jnp.moveaxis(x, dim, -1), descending), -1, dim)
+
+
+@_order.defbatch
+def _(mapped: tuple[bool], x: Tensor, *, dim: int, descending: bool) -> Tensor:
+    return _order(x, dim=dim + 1, descending=descending)  # so that the kernel sees how many rows
+
+
+@define_op(nondifferentiable=INDICES)
+def _leading(x: Array, *, k: int, dim: int, descending: bool) -> Array:
+    return jnp.moveaxis(kernels.leading(jnp.moveaxis(x, dim, -1), k, descending), -1, dim)
+
+
+@_leading.defkernel("cpu", sharded=True)
+def _(x: Array, *, k: int, dim: int, descending: bool) -> Array:
+    return jnp.moveaxis(kernels.leading_cpu(jnp.moveaxis(x, dim, -1), k, descending), -1, dim)
+
+
+@composite(promote="index", accepts=ORDERED)
+def argsort(
+    input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
+) -> Tensor:
+    """The indices that sort `input` along `dim`. Ties keep their order, whatever `stable` says."""
+    dim = normalize_dim(dim, input.ndim)
+    return _order(vectorized(input), dim=dim, descending=descending).reshape(input.shape)
+
+
+@composite(promote="common", accepts=ORDERED, widen=False)
+def sort(
+    input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
+) -> ValuesIndices:
+    """The sorted values along `dim`, and `argsort`."""
+    indices = argsort(input, dim, descending)
+    values = picked(input, indices, dim=normalize_dim(dim, input.ndim)) if input.ndim else input
+    return ValuesIndices(values, indices)
+
+
+@composite(promote="common", accepts=ORDERED, widen=False)
+def msort(input: Tensor) -> Tensor:
+    """The values sorted along the first dimension."""
+    return sort(input, 0).values
+
+
+def checked_k(k: int, lowest: int, input: Tensor, dim: int) -> int:
+    """`k`, if it is between `lowest` and the size of `dim`."""
+    k, size = as_size(k, "k"), input.shape[dim] if input.ndim else 1
+    if known_less(k, lowest) or known_less(size, k):
+        raise OutOfRangeError(
+            f"k is {k}, but must be in [{lowest}, {size}] for dimension {dim} of {input.shape}."
+        )
+    return k
+
+
+@composite(promote="common", accepts=ORDERED, widen=False)
+def topk(
+    input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
+) -> ValuesIndices:
+    """The `k` largest, or smallest, elements along `dim`. They are always in order."""
+    dim = normalize_dim(dim, input.ndim)
+    k = checked_k(k, 0, input, dim)
+    if not input.ndim:
+        return sort(input)
+    indices = _leading(input, k=k, dim=dim, descending=largest)
+    return ValuesIndices(picked(input, indices, dim=dim), indices)

@@ -1,0 +1,172 @@
+"""Random tensors. Each function takes `key=`, or else the next key of the open random scope."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from functorch_lite._ops.creating.factories import dtype_or
+from functorch_lite._rules import DType, Key, Raw, Tensor, composite, require, wrap
+from functorch_lite._tensor.tensor import unwrap
+from functorch_lite.dtypes import _types as t
+from functorch_lite.errors import ArgumentError, DomainError, DTypeError
+from functorch_lite.shapes import Shape
+from functorch_lite.shapes._dims import as_int, sizes
+
+_random_factory = composite(places="fl", factory=True, draws=True)
+
+
+def _inexact(dtype: DType) -> DType:
+    if not t.is_inexact(dtype):
+        raise DTypeError(f"draws floats, not {dtype}.", "pass dtype=fl.float32, or use fl.randint.")
+    return dtype
+
+
+def at_least_single(dtype: DType) -> DType:
+    """The dtype to draw in. Half precision has too few values to reach a distribution's tails."""
+    return t.float32 if dtype.itemsize < 4 else dtype
+
+
+@_random_factory
+def rand(
+    *size: Any,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Uniform values in [0, 1)."""
+    shape, dtype = Shape(sizes(size)), _inexact(dtype_or(dtype))
+    if dtype.kind == "c":
+        return wrap(jax.lax.complex(*jax.random.uniform(key, (2, *shape), t.real_type(dtype))))
+    return wrap(jax.random.uniform(key, shape, dtype))
+
+
+@_random_factory
+def randn(
+    *size: Any,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Normal values with mean 0 and variance 1."""
+    shape, dtype = Shape(sizes(size)), _inexact(dtype_or(dtype))
+    return wrap(jax.random.normal(key, shape, at_least_single(dtype)).astype(dtype))
+
+
+@_random_factory
+def rand_like(
+    input: Raw,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Uniform values in [0, 1), in the shape of `input` and by default in its dtype."""
+    return rand(input.shape, key=key, dtype=dtype_or(dtype, input.dtype))
+
+
+@_random_factory
+def randn_like(
+    input: Raw,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Standard normal values, in the shape of `input` and by default in its dtype."""
+    return randn(input.shape, key=key, dtype=dtype_or(dtype, input.dtype))
+
+
+def _whole_range(dtype: DType) -> range:
+    """The consecutive integers that `dtype` holds exactly."""
+    if t.is_inexact(dtype):
+        limit = 2 ** (jnp.finfo(dtype).nmant + 1)
+        return range(-limit, limit + 1)
+    return range(2) if dtype == t.bool else range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1)
+
+
+def _check_holds(dtype: DType, low: int, high: int) -> None:
+    if low not in _whole_range(dtype) or high - 1 not in _whole_range(dtype):
+        hint = t.X64_HINT if t.stored(t.int64) == dtype == t.int32 else None
+        raise DomainError(f"{dtype} cannot hold every integer in [{low}, {high}).", hint)
+
+
+def _integers(key: Any, shape: Shape, low: Any, high: Any, dtype: DType) -> Tensor:
+    if high is None:
+        low, high = 0, low
+    low = 0 if low is None else low
+    empty = "low must be less than high, but they are {} and {}."
+    if any(isinstance(x, Tensor | jax.Array) and x.dtype.kind in "iu" for x in (low, high)):
+        low, high = unwrap(low), unwrap(high)
+        require(low < high, ArgumentError, empty, low, high)
+        return wrap(jax.random.randint(key, shape, low, high, t.stored(t.int64)).astype(dtype))
+    low, high = as_int(low, "low"), as_int(high, "high")
+    if low >= high:
+        raise ArgumentError(empty.format(low, high))
+    _check_holds(dtype, low, high)
+    # The narrowest draw that serves, so that the x64 flag does not change the numbers.
+    for drawn in (t.int32, t.uint32, t.stored(t.int64), t.stored(t.uint64)):
+        if low in _whole_range(drawn) and high - 1 in _whole_range(drawn):
+            break
+    unsigned = np.dtype(f"u{drawn.itemsize}")
+    if high - low in _whole_range(unsigned):
+        offsets = jax.random.randint(key, shape, 0, unsigned.type(high - low), unsigned)
+    else:
+        offsets = jax.random.bits(key, shape, unsigned)
+    return wrap((offsets.astype(drawn) + drawn.type(low)).astype(dtype))
+
+
+@_random_factory
+def randint(
+    low: Any = None,
+    high: Any = None,
+    size: Any = None,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Uniform integers in [low, high). `randint(high, size)` starts at 0."""
+    if size is None and isinstance(high, tuple):
+        high, size = None, high
+    if size is None:
+        raise ArgumentError("needs a size.", "call it as randint(low, high, (n,)), or () for one.")
+    return _integers(key, Shape(size), low, high, dtype_or(dtype, t.int64))
+
+
+@_random_factory
+def randint_like(
+    input: Raw,
+    low: Any = None,
+    high: Any = None,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Uniform integers in [low, high), in the shape of `input` and by default in its dtype."""
+    return _integers(key, input.shape, low, high, dtype_or(dtype, input.dtype))
+
+
+@_random_factory
+def randperm(
+    n: int,
+    *,
+    key: Key = None,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """The integers from 0 to `n - 1`, in random order."""
+    (n,), dtype = Shape([n]), dtype_or(dtype, t.int64)
+    _check_holds(dtype, 0, max(n, 1))
+    return wrap(jax.random.permutation(key, n).astype(dtype))

@@ -1,0 +1,1 @@
+"""Ops that move, repeat or drop elements by static positions."""

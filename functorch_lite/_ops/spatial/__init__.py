@@ -1,0 +1,1 @@
+"""Ops on the spatial dimensions of signals, images and volumes."""

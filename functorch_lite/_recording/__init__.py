@@ -1,0 +1,1 @@
+"""Turning calls of ops into equations of their own, while a function is recorded."""

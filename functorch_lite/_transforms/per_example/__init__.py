@@ -1,0 +1,1 @@
+"""Per-example gradients, held as factors where that is cheaper."""

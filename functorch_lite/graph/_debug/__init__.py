@@ -1,0 +1,1 @@
+"""Reports on one call of a function: `explain` and `gradient_flow`."""

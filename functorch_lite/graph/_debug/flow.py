@@ -1,0 +1,130 @@
+"""`gradient_flow`: the size of each activation, and of the gradient that passes through it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from functorch_lite._recording.operations import core
+from functorch_lite.dtypes._types import is_inexact
+from functorch_lite.graph._debug.inspection import Inspection, record_call
+from functorch_lite.graph._display import html as _html
+from functorch_lite.graph._display.listing import count, place, printable
+from functorch_lite.graph._primitives import Plumbing
+
+_HEADER = ("op", "name", "step", "shape", "activation", "gradient", "zeros", "line")
+_MOST_LABELS = 40
+
+
+@dataclass(frozen=True)
+class FlowRow:
+    """One floating value. The norms are L2; `gradient_norm` is None if no gradient passes."""
+
+    op: str
+    name: str | None
+    steps: tuple[int, ...]
+    shape: tuple[int, ...]
+    activation_norm: float
+    gradient_norm: float | None
+    zero_share: float  # of the activation's elements, from 0 to 1
+    filename: str | None
+    lineno: int | None
+
+
+@dataclass(frozen=True, repr=False)
+class GradientFlow:
+    """What `gradient_flow` measured. It prints as a table; `pandas.DataFrame(flow.rows)` works."""
+
+    rows: tuple[FlowRow, ...]
+
+    def __iter__(self) -> Iterator[FlowRow]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return "\n".join(_html.aligned([_HEADER, *map(_cells, self.rows)]))
+
+    def _repr_html_(self) -> str:
+        caption = f"gradient flow: {count(len(self), 'value')}"
+        return _html.table(_HEADER, list(map(_cells, self.rows)), caption)
+
+    def plot(self) -> Any:
+        """A matplotlib Figure of the ops' norms and zeros. It needs `functorch_lite[plot]`."""
+        from matplotlib import pyplot
+
+        rows = [row for row in self.rows if row.op not in ("parameter", "input")]
+        figure, (norms, zeros) = pyplot.subplots(
+            2, sharex=True, height_ratios=(3, 1), figsize=(9, 5.5), layout="constrained"
+        )
+        for label in ("activation", "gradient"):
+            sizes = np.array([getattr(row, f"{label}_norm") for row in rows], float)
+            norms.plot(np.where(sizes > 0, sizes, np.nan), marker=".", label=label)
+            for flags, marker, height, text in [
+                (sizes == 0, "v", 0.02, "is zero"),
+                (
+                    [_is_bad(getattr(row, f"{label}_norm")) for row in rows],
+                    "x",
+                    0.98,
+                    "is not finite",
+                ),
+            ]:
+                if (places := np.flatnonzero(flags)).size:
+                    heights, where = np.full(places.size, height), norms.get_xaxis_transform()
+                    norms.plot(places, heights, marker, transform=where, label=f"{label} {text}")
+        norms.set(yscale="log", ylabel="L2 norm")
+        norms.legend()
+        zeros.fill_between(range(len(rows)), [100 * row.zero_share for row in rows], step="mid")
+        zeros.set(ylabel="zeros (%)", ylim=(0, 100), xlabel="ops, in the order of the forward pass")
+        ticks = range(0, len(rows), len(rows) // _MOST_LABELS + 1)
+        labels = [printable(rows[i].name or rows[i].op)[:24] for i in ticks]
+        zeros.set_xticks(ticks, labels, rotation=90, parse_math=False)
+        pyplot.close(figure)  # or a notebook would show it twice
+        return figure
+
+
+def _is_bad(norm: float | None) -> bool:
+    return norm is not None and not np.isfinite(norm)
+
+
+def _cells(row: FlowRow) -> tuple[str, ...]:
+    return (
+        printable(row.op),
+        printable(row.name or ""),
+        ", ".join(map(str, row.steps)),
+        str(list(row.shape)),
+        f"{row.activation_norm:.3g}",
+        "-" if row.gradient_norm is None else f"{row.gradient_norm:.3g}",
+        f"{row.zero_share:.0%}",
+        place(row.filename, row.lineno),
+    )
+
+
+def gradient_flow(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> GradientFlow:
+    """Measure every value of `f` and the gradient there, with a row for each step of a loop.
+
+    The gradient is for the first argument, of the sum of the first floating result.
+    """
+    inspection = Inspection(record_call(f, args, kwargs, "gradient_flow"), unroll=True)
+    inspection.differentiate()
+    cotangents, rows = inspection.cotangents(), []
+    for node, steps in zip(inspection.nodes[: inspection.forward_count], inspection.steps):
+        is_plumbing = node._operation and isinstance(core(node._operation), Plumbing)
+        if node.op == "constant" or (is_plumbing and node.op != "add" and not node.name):
+            continue
+        for symbol, type_ in zip(node.symbols, node._types):
+            if not is_inexact(type_.dtype):
+                continue
+            value, cotangent = np.asarray(inspection.values[symbol]), cotangents.get(symbol)
+            norms = _norm(value), _norm(inspection.values[cotangent]) if cotangent else None
+            zeros = np.count_nonzero(value == 0) / max(value.size, 1)
+            line = node.filename, node.lineno
+            rows.append(FlowRow(node.op, node.name, steps, type_.shape, *norms, zeros, *line))
+    return GradientFlow(tuple(rows))
+
+
+def _norm(value: Any) -> float:
+    """In float64, where the squares of float32 values neither overflow nor vanish."""
+    return float(np.linalg.norm(np.abs(np.asarray(value)).astype(np.float64).ravel()))

@@ -1,0 +1,1 @@
+"""What a module is: its construction, its frozen form and its state."""

@@ -1,0 +1,287 @@
+"""The time in which modules can change, and the freeze that ends it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import jax
+import numpy as np
+
+from functorch_lite._io.names import join
+from functorch_lite._tensor.convert import is_array
+from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite.errors import ArgumentError
+from functorch_lite.nn._core.buffers import Role, as_role, renewed, role_of
+from functorch_lite.nn._core.layout import (
+    PLACES,
+    Child,
+    Compound,
+    Itself,
+    Layout,
+    Node,
+    Slot,
+    Watch,
+    build,
+    fill,
+    set_contents,
+)
+from functorch_lite.nn._core.nested import (
+    emptied,
+    is_closure,
+    is_container,
+    parts,
+    reachable,
+    remade,
+)
+from functorch_lite.nn._core.static import ATOMS, snapshot
+
+Contents = tuple[Layout, tuple[Any, ...]]
+
+
+def is_leaf(value: Any) -> bool:
+    """Whether a module holds this value as a leaf: any array of numbers."""
+    if isinstance(value, Tensor | jax.Array):
+        return True
+    return is_array(value) and not (isinstance(value, np.ndarray) and value.dtype.kind in "OUSTMm")
+
+
+def _is_state(value: Any) -> bool:
+    return isinstance(value, Node | Var)
+
+
+def _opens(value: Any) -> bool:
+    """Whether a value is taken apart: any container, and a closure over modules or Vars."""
+    return is_container(value) or (is_closure(value) and bool(_captured_state(value)))
+
+
+def _captured_state(value: Any) -> list[Any]:
+    return [] if isinstance(value, ATOMS) else list(reachable(value, _is_state))
+
+
+def map_inside(change: Callable[[Any], Any], value: Any) -> Any:
+    """`value` with `change` applied to it, or to each thing in it if it can be taken apart."""
+    if not _opens(value):
+        return change(value)
+    changed = {key: map_inside(change, part) for key, part in parts(value).items()}
+    return remade(value, changed, frozen=False)
+
+
+class Construction:
+    """The modules that are open to change in this thread. They all freeze together."""
+
+    def __init__(self) -> None:
+        self.modules: list[Node] = []
+        self.empty_buffers: dict[tuple[int, str], Role] = {}  # registered as None
+        self._adopted: dict[int, tuple[Node, Node]] = {}
+
+    def new(self, cls: type[Node]) -> Any:
+        node = object.__new__(cls)
+        set_contents(node, None)
+        self.modules.append(node)
+        return node
+
+    def adopt(self, module: Node) -> Any:
+        """An open copy of a frozen module, with the same Vars. The original never changes."""
+        if module._frozen_layout is None:
+            return module
+        if id(module) not in self._adopted:
+            source = _with_proper_leaves(module)
+            node = self.new(type(module))
+            self._adopted[id(module)], self._adopted[id(source)] = (module, node), (source, node)
+            for name in module._frozen_layout.attributes:
+                node.__dict__[name] = map_inside(self._thaw, source.__dict__[name])
+        return self._adopted[id(module)][1]
+
+    def _thaw(self, value: Any) -> Any:
+        if isinstance(value, Node):
+            return self.adopt(value)
+        return value if is_leaf(value) else snapshot(value)
+
+    def substitute(self, new_leaves: dict[int, Any]) -> None:
+        """Wherever an open module holds a leaf with one of these ids, put in its replacement."""
+        for module in self.modules:
+            for name, value in module.__dict__.items():
+                if any(id(leaf) in new_leaves for leaf in reachable(value, _is_state)):
+                    module.__dict__[name] = map_inside(lambda x: new_leaves.get(id(x), x), value)
+
+    def freeze(self, root: Node) -> None:
+        survey = _Survey(self)
+        survey.contents(root)
+        for module in self.modules:  # those that were made, but not kept in the tree
+            survey.contents(module)
+        built: dict[int, Node] = {}
+        for module, (layout, leaves) in survey.finished.values():  # children come first
+            fill(module, layout, leaves, built)
+
+
+def _with_proper_leaves(module: Node) -> Node:
+    """The module with a Var of its own in each slot, which a `tree.map` may not have left."""
+    layout, leaves = contents(module)
+    proper: dict[int, Any] = {}
+    for leaf, role in zip(leaves, layout.roles):
+        if is_leaf(leaf) and role_of(leaf) is not role:
+            leaf = as_role(leaf, role)
+        elif id(leaf) in proper and is_leaf(leaf):
+            leaf = renewed(leaf)
+        elif not is_leaf(leaf):
+            reason = f"this {type(module).__name__} holds {leaf!r} in place of a tensor."
+            raise ArgumentError(reason, "make the change before mapping over the module.")
+        proper[id(leaf)] = leaf
+    unchanged = list(proper) == list(map(id, leaves))
+    return module if unchanged else build(layout, list(proper.values()))
+
+
+class _Local(threading.local):
+    construction: Construction | None = None
+
+
+_local = _Local()
+
+
+def current() -> Construction | None:
+    return _local.construction
+
+
+@contextmanager
+def constructing() -> Iterator[Construction]:
+    outer, _local.construction = _local.construction, (construction := Construction())
+    try:
+        yield construction
+    finally:
+        _local.construction = outer
+
+
+@contextmanager
+def editing(module: Node) -> Iterator[tuple[Any, Construction]]:
+    """An open copy of the module, which freezes when the block ends."""
+    source = module if module._frozen_layout else build(*contents(module))
+    with constructing() as construction:
+        draft = construction.adopt(source)
+        yield draft, construction
+        construction.freeze(draft)
+
+
+def contents(module: Node) -> Contents:
+    """The layout and the leaves; for an open module, as they would be if it froze now."""
+    if (layout := module._frozen_layout) is None:
+        return _Survey(current() or Construction()).contents(module)
+    layout.check_unchanged()
+    return layout, module._frozen_leaves
+
+
+class _Survey:
+    """Works out the contents of open modules, each once, and changes none of them."""
+
+    def __init__(self, construction: Construction) -> None:
+        self.construction = construction
+        self.finished: dict[int, tuple[Node, Contents]] = {}
+        self.started: set[int] = set()
+        self.arrays: dict[int, Any] = {}  # the leaf made for each unregistered array
+        self.statics: dict[int, Watch] = {}
+
+    def contents(self, module: Node, where: str = "") -> Contents:
+        module = self.construction.adopt(module)
+        if id(module) not in self.finished:
+            if id(module) in self.started:
+                raise ArgumentError(
+                    f"{where} refers back to the {type(module).__name__} that contains it, "
+                    "and a module must be a tree.",
+                    "pass what it needs as an argument of forward.",
+                )
+            self.started.add(id(module))
+            self.finished[id(module)] = module, _Plan(module, self).contents()
+        return self.finished[id(module)][1]
+
+    def leaf(self, array: Any) -> Any:
+        is_key = isinstance(array, jax.Array) and jax.dtypes.issubdtype(
+            array.dtype, jax.dtypes.prng_key
+        )
+        if isinstance(array, Var) or is_key:
+            return array
+        if id(array) not in self.arrays:
+            self.arrays[id(array)] = as_role(array, Role.ATTRIBUTE)
+        return self.arrays[id(array)]
+
+    def static(self, value: Any, where: str) -> Watch:
+        if id(value) not in self.statics:
+            if state := _captured_state(value):
+                raise ArgumentError(
+                    f"{where} hides a {type(state[0]).__name__} inside a {type(value).__name__}, "
+                    "where gradients and updates would not reach it.",
+                    "assign it to the module itself, or keep it in a list, tuple or dict.",
+                )
+            live = snapshot(value)
+            original = live if live is value else snapshot(live)
+            self.statics[id(value)] = Watch(where, live, original)
+        return self.statics[id(value)]
+
+
+class _Plan:
+    """The layout of one module, in the making."""
+
+    def __init__(self, module: Node, survey: _Survey) -> None:
+        self.module, self.survey = module, survey
+        self.leaves: list[Any] = []
+        self.positions: dict[int, int] = {}
+        self.paths: dict[str, int] = {}
+        self.watches: dict[int, Watch] = {}
+
+    def contents(self) -> Contents:
+        values = self.module.__dict__
+        order = sorted(values, key=lambda name: _rank(values[name]))
+        places = {name: self._place(values[name], name, named=True) for name in order}
+        if unnamed := set(range(len(self.leaves))).difference(self.paths.values()):
+            raise ArgumentError(
+                f"a function held by {type(self.module).__name__} uses a tensor of shape "
+                f"{list(self.leaves[min(unnamed)].shape)} that is not part of that module.",
+                "assign the tensor, or its layer, to an attribute of the same module.",
+            )
+        attributes = {name: places[name] for name in values}
+        roles, watches = tuple(map(role_of, self.leaves)), tuple(self.watches.values())
+        return Layout(type(self.module), attributes, roles, self.paths, watches), tuple(self.leaves)
+
+    def _position(self, leaf: Any) -> int:
+        if id(leaf) not in self.positions:
+            self.positions[id(leaf)] = len(self.leaves)
+            self.leaves.append(leaf)
+        return self.positions[id(leaf)]
+
+    def _place(self, value: Any, path: str, named: bool) -> Any:
+        """The place or static copy for a value. What a closure captures gets no name from it."""
+        if isinstance(value, ATOMS):
+            return value
+        where = f"{type(self.module).__name__}.{path}"
+        if value is self.module and not named:
+            return Itself()
+        if isinstance(value, Node):
+            layout, leaves = self.survey.contents(value, where)
+            positions = tuple(map(self._position, leaves))
+            if named:
+                self.paths |= {join(path, name): positions[i] for name, i in layout.paths.items()}
+            self.watches |= {id(watch): watch for watch in layout.watches}
+            return Child(layout, positions)
+        if is_leaf(value):
+            position = self._position(self.survey.leaf(value))
+            if named:
+                self.paths[path] = position
+            return Slot(position)
+        if _opens(value):
+            return self._compound(value, path, named and is_container(value))
+        watch = self.survey.static(value, where)
+        if watch.original is not watch.live:
+            self.watches[id(watch)] = watch
+        return watch.live
+
+    def _compound(self, value: Any, path: str, named: bool) -> Any:
+        inner = {k: self._place(v, join(path, str(k)), named) for k, v in parts(value).items()}
+        if not any(type(place) in PLACES for place in inner.values()):
+            return remade(value, inner, frozen=True)
+        return Compound(emptied(value), inner)
+
+
+def _rank(value: Any) -> int:
+    """PyTorch lists a module's parameters, then its buffers, then its children."""
+    return 2 if not isinstance(value, Var) else 0 if role_of(value) is Role.PARAMETER else 1

@@ -1,0 +1,467 @@
+"""Module: written as in PyTorch, and an immutable pytree once `__init__` has returned."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import textwrap
+import warnings
+from abc import ABCMeta
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import jax
+import numpy as np
+
+from functorch_lite._io.names import Names, join, listing, match, with_counters
+from functorch_lite._io.trees import restore
+from functorch_lite._tensor import impure
+from functorch_lite._tensor.convert import is_array
+from functorch_lite._tensor.devices import place
+from functorch_lite._tensor.tensor import Tensor, Var, new_vars, wrap
+from functorch_lite._tracing import Tracer
+from functorch_lite.dtypes import _types as t
+from functorch_lite.errors import ArgumentError, DTypeError, Error, MutationError
+from functorch_lite.nn._core.buffers import BUFFERS, STORED, Buffer, Role, as_role, renewed, role_of
+from functorch_lite.nn._core.construction import constructing, contents, current, editing, is_leaf
+from functorch_lite.nn._core.layout import Node, build, set_contents
+from functorch_lite.nn._core.nested import is_container, parts
+from functorch_lite.nn._core.replace import look_up, replace_all
+from functorch_lite.nn._core.updates import assign_frozen, frozen_error
+
+
+class _Freezing(ABCMeta):
+    """Freezes every new module when the outermost `__init__` returns."""
+
+    if not TYPE_CHECKING:  # type checkers should go on reading `__init__`
+
+        def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
+            if current() is not None:
+                return super().__call__(*args, **kwargs)
+            with constructing() as construction, new_vars.recording():
+                module = super().__call__(*args, **kwargs)
+                construction.freeze(module)
+            return module
+
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        signature = inspect.signature(cls.__init__)  # type: ignore[misc]
+        return signature.replace(parameters=list(signature.parameters.values())[1:])
+
+
+def _flatten(module: Node) -> tuple[Any, Any]:
+    layout, leaves = contents(module)
+    return leaves, layout
+
+
+def _flatten_with_keys(module: Node) -> tuple[Any, Any]:
+    layout, leaves = contents(module)
+    return list(zip(layout.keys(), leaves)), layout
+
+
+class Module(Node, metaclass=_Freezing):
+    """The base class of layers and models: define `__init__` and `forward`, as in PyTorch.
+
+    The whole tree freezes when the outermost `__init__` returns. It is then an immutable pytree
+    whose leaves are its tensors; other attributes are static. Methods that would change it
+    return a new module.
+    """
+
+    training: bool
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        jax.tree_util.register_pytree_with_keys(cls, _flatten_with_keys, build, _flatten)
+
+    def __new__(cls, /, *args: Any, **kwargs: Any) -> Self:
+        module = super().__new__(cls)
+        set_contents(module, None)
+        module.__dict__["training"] = True
+        if construction := current():
+            construction.modules.append(module)
+        return module
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def _no_forward(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """The computation, which a subclass defines. Calling the module runs it."""
+        raise NotImplementedError(f"{type(self).__name__} does not define forward.")
+
+    forward: Callable[..., Any] = _no_forward
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    # Construction
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._frozen_layout is not None:
+            assign_frozen(self, name, value)
+            return
+        construction, old = current(), self.__dict__.get(name)
+        if construction and isinstance(value, Node):
+            value = construction.adopt(value)
+        elif construction and is_leaf(value) and not isinstance(value, Var):
+            if role_of(old) is Role.PARAMETER:
+                reason = f"{name!r} is a parameter, and a plain tensor there would not be trained."
+                raise ArgumentError(reason, "wrap the tensor in nn.Parameter.")
+            role = construction.empty_buffers.get((id(self), name), role_of(old))
+            value = value if role is Role.ATTRIBUTE else as_role(value, role)
+        object.__setattr__(self, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        if self._frozen_layout is not None:
+            raise frozen_error(self, name)
+        object.__delattr__(self, name)
+
+    def _register(self, name: str, value: Any, kind: type) -> None:
+        is_name = isinstance(name, str) and name and "." not in name and name != "training"
+        if not is_name or callable(getattr(type(self), name, None)):
+            reason = f"{name!r} cannot name a member of {type(self).__name__}."
+            raise ArgumentError(reason, "use a string with no dot, and not a method's name.")
+        if isinstance(value, type) and issubclass(value, kind):
+            reason = f"{name!r} is the class {value.__name__}, not an instance of it."
+            raise ArgumentError(reason, f"write {value.__name__}(...).")
+        if not (value is None or isinstance(value, kind)):
+            raise ArgumentError(f"{name!r} must be a {kind.__name__}, not {type(value).__name__}.")
+        if self._frozen_layout is not None:
+            raise frozen_error(self, name)
+        setattr(self, name, value)
+
+    def register_parameter(self, name: str, param: Var | None) -> None:
+        """The same as assigning the parameter to that name, during `__init__`."""
+        self._register(name, param, Var)
+
+    def register_buffer(self, name: str, tensor: Any, persistent: bool = True) -> None:
+        """Add state that is not trained. Only a persistent buffer is in `state_dict` and files."""
+        buffer = None if tensor is None else Buffer(tensor, persistent=persistent)
+        self._register(name, buffer, Buffer)
+        if buffer is None and (construction := current()):
+            role = Role.BUFFER if persistent else Role.TRANSIENT_BUFFER
+            construction.empty_buffers[id(self), name] = role
+
+    def add_module(self, name: str, module: Module | None) -> None:
+        """The same as assigning the module to that name, during `__init__`."""
+        self._register(name, module, Module)
+
+    register_module = add_module
+
+    def apply(self, fn: Callable[[Module], Any]) -> Self:
+        """Call `fn` on each module, children first. It can change them only in `__init__`."""
+        for child in self.children():
+            child.apply(fn)
+        fn(self)
+        return self
+
+    # Reading
+
+    def _members(self) -> Iterator[tuple[str, Module]]:
+        """The direct submodules, with repeats. Lists, tuples and dicts are looked into."""
+        construction = current() if self._frozen_layout is None else None
+        for name, value in list(self.__dict__.items()):
+            for path, module in _modules_in(value, name):
+                yield path, construction.adopt(module) if construction else module
+
+    def named_children(self) -> Iterator[tuple[str, Module]]:
+        """Each direct submodule once, with its name."""
+        return _unique(self._members())
+
+    def children(self) -> Iterator[Module]:
+        """Each direct submodule once."""
+        return (child for _, child in self.named_children())
+
+    def named_modules(
+        self, *, prefix: str = "", remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Module]]:
+        """This module and all below it, each with its dotted path."""
+
+        def walk(path: str, module: Module) -> Iterator[tuple[str, Module]]:
+            yield path, module
+            for name, child in module._members():
+                yield from walk(join(path, name), child)
+
+        return _unique(walk(prefix, self)) if remove_duplicate else walk(prefix, self)
+
+    def modules(self) -> Iterator[Module]:
+        """This module and all below it, each once."""
+        return (module for _, module in self.named_modules())
+
+    def _named(
+        self, roles: Collection[Role], prefix: str, recurse: bool, remove_duplicate: bool
+    ) -> Iterator[tuple[str, Any]]:
+        layout, leaves = contents(self)
+        skipped = () if recurse else tuple(f"{name}." for name, _ in self._members())
+        for path, position in layout.paths.items():
+            is_repeat = remove_duplicate and path != layout.names[position][0]
+            if layout.roles[position] in roles and not (is_repeat or path.startswith(skipped)):
+                yield join(prefix, path), leaves[position]
+
+    def named_parameters(
+        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Var]]:
+        """Each parameter with its dotted path, in PyTorch's order. Frozen ones are included."""
+        return self._named([Role.PARAMETER], prefix, recurse, remove_duplicate)
+
+    def parameters(self, recurse: bool = True) -> Iterator[Var]:
+        """Each parameter once. Give `grad` and optimisers the module itself, not these."""
+        return (parameter for _, parameter in self.named_parameters(recurse=recurse))
+
+    def named_buffers(
+        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Tensor]]:
+        """Each buffer with its dotted path, persistent or not."""
+        return self._named(BUFFERS, prefix, recurse, remove_duplicate)
+
+    def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
+        """Each buffer once."""
+        return (buffer for _, buffer in self.named_buffers(recurse=recurse))
+
+    def _get(self, target: str, kind: type) -> Any:
+        if not isinstance(found := look_up(self, target), kind):
+            raise ArgumentError(f"{target!r} is a {type(found).__name__}, not a {kind.__name__}.")
+        return found
+
+    def get_submodule(self, target: str) -> Module:
+        """The module at a dotted path."""
+        return self._get(target, Module)
+
+    def get_parameter(self, target: str) -> Var:
+        """The parameter at a dotted path."""
+        return self._get(target, Tensor)
+
+    def get_buffer(self, target: str) -> Tensor:
+        """The buffer at a dotted path."""
+        return self._get(target, Tensor)
+
+    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
+        """The parameters and persistent buffers under PyTorch's keys, detached unless asked."""
+        layout, leaves = contents(self)
+        values = leaves if keep_vars else list(map(_detached, leaves))
+        stored = ((path, i) for path, i in layout.paths.items() if layout.roles[i] in STORED)
+        return OrderedDict((prefix + path, values[position]) for path, position in stored)
+
+    def _stored_children(self) -> Iterator[tuple[Names, Any]]:
+        layout, leaves = contents(self)
+        for names, role, leaf in zip(layout.names, layout.roles, leaves):
+            yield (names if role in STORED else ()), leaf
+
+    # New modules from old
+
+    def with_mode(self, training: bool) -> Self:
+        """A copy that is in training mode throughout, or in evaluation mode."""
+        with editing(self) as (draft, _):
+            draft.train(training)
+        return draft
+
+    def with_requires_grad(self, requires_grad: bool) -> Self:
+        """A copy whose parameters are all trainable, or all frozen."""
+        return build(contents(self)[0], self._leaves_requiring_grad(requires_grad))
+
+    def with_state_dict(self, state: Mapping[str, Any], strict: bool = True) -> Self:
+        """A copy with the values in `state`, which keeps this module's dtypes, devices and ties.
+
+        Without `strict`, keys may be missing or unexpected. Shapes must always match.
+        """
+        return build(contents(self)[0], self._leaves_from(state, strict))
+
+    def replace(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with other tensors, submodules or attributes at these dotted paths.
+
+        An array takes the role of the tensor it replaces. A tied tensor is replaced in all its
+        places, except those that `changes` gives values of their own.
+        """
+        with editing(self) as (draft, construction):
+            replace_all(draft, changes, construction)
+        return draft
+
+    def to(
+        self, *args: Any, device: Any = None, dtype: Any = None, non_blocking: bool = False
+    ) -> Self:
+        """A copy on a device or sharding, or with its floating tensors in another dtype.
+
+        Gradients flow through it. On the device "meta", tensors keep only their shapes.
+        """
+        device, dtype = _read_targets(args, device, dtype)
+        layout, leaves = contents(self)
+        dtypes = [None if role is Role.ATTRIBUTE else dtype for role in layout.roles]
+        return self._with_leaves([_moved(x, device, d) for x, d in zip(leaves, dtypes)])
+
+    def cpu(self) -> Self:
+        """A copy on the CPU."""
+        return self.to("cpu")
+
+    def cuda(self, device: Any = None) -> Self:
+        """A copy on an NVIDIA GPU."""
+        return self.to(device="cuda" if device is None else device)
+
+    def half(self) -> Self:
+        """A copy with its floating tensors in float16."""
+        return self.to(t.float16)
+
+    def bfloat16(self) -> Self:
+        """A copy with its floating tensors in bfloat16."""
+        return self.to(t.bfloat16)
+
+    def float(self) -> Self:
+        """A copy with its floating tensors in float32."""
+        return self.to(t.float32)
+
+    def double(self) -> Self:
+        """A copy with its floating tensors in float64, which needs JAX's x64 flag."""
+        return self.to(t.float64)
+
+    def _leaves_requiring_grad(self, flag: bool) -> list[Any]:
+        layout, leaves = contents(self)
+        return [
+            Var(leaf, flag) if role is Role.PARAMETER else renewed(leaf)
+            for leaf, role in zip(leaves, layout.roles)
+        ]
+
+    def _leaves_from(self, state: Mapping[str, Any], strict: bool) -> list[Any]:
+        try:
+            if not isinstance(state, Mapping):
+                reason = f"expected a dict of tensors, got a {type(state).__name__}."
+                raise ArgumentError(reason, "pass model.state_dict() or fl.load(path).")
+            wanted = list(self._stored_children())
+            leaves = [renewed(leaf) for _, leaf in wanted]
+            state = with_counters(wanted, state) if strict else state
+            chosen = match(wanted, state, "the state dict", strict)
+            if state and not chosen:  # PyTorch would show this in the keys that it returns
+                unused = listing(list(map(repr, state)))
+                message = f"with_state_dict loaded nothing: no key is the model's among {unused}."
+                warnings.warn(message, stacklevel=3)
+            for position, name in chosen.items():
+                leaves[position] = _loaded(name, state[name], leaves[position])
+            return leaves
+        except Error as error:
+            error.op = "with_state_dict"
+            raise
+
+    def _with_leaves(self, leaves: list[Any]) -> Self:
+        """A copy with these leaves; or, during construction, this module changed to hold them."""
+        layout, old = contents(self)
+        if self._frozen_layout is not None or not (construction := current()):
+            return build(layout, leaves)
+        new_vars.note(*leaves)
+        construction.substitute(dict(zip(map(id, old), leaves)))
+        return self
+
+    # PyTorch's in-place methods, which work only during construction
+
+    def _require_open(self, op: str, spelling: str) -> None:
+        if self._frozen_layout is not None:
+            reason = "a module is immutable once its __init__ has returned."
+            raise MutationError(reason, f"write model = model.{spelling}.", op=op)
+
+    def train(self, mode: bool = True) -> Self:
+        """Only during `__init__`. Afterwards it raises: use `with_mode`."""
+        self._require_open("train", f"with_mode({mode})")
+        if not isinstance(mode, bool):
+            raise ArgumentError(f"the mode must be True (training) or False, not {mode!r}.")
+        self.training = mode
+        for child in self.children():
+            child.train(mode)
+        return self
+
+    def eval(self) -> Self:
+        """Only during `__init__`. Afterwards it raises: use `with_mode(False)`."""
+        self._require_open("eval", "with_mode(False)")
+        return self.train(False)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Only during `__init__`. Afterwards it raises: use `with_requires_grad`."""
+        self._require_open("requires_grad_", f"with_requires_grad({requires_grad})")
+        return self._with_leaves(self._leaves_requiring_grad(requires_grad))
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
+        """Only during `__init__`. Afterwards it raises: use `with_state_dict`."""
+        self._require_open("load_state_dict", "with_state_dict(state)")
+        self._with_leaves(self._leaves_from(state_dict, strict))
+
+    def zero_grad(self, set_to_none: bool = True) -> NoReturn:
+        """Raises: parameters hold no gradients. `fl.grad` returns new ones each time."""
+        raise impure.no_tape("zero_grad")
+
+    # Copying and printing
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return build, contents(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        layout, leaves = contents(self)
+        duplicate = build(layout, [copy.deepcopy(leaf, memo) for leaf in leaves])
+        if not (construction := current()):
+            return duplicate
+        new_vars.note(*duplicate._frozen_leaves)
+        return construction.adopt(duplicate)
+
+    def extra_repr(self) -> str:
+        """The settings to print between the parentheses."""
+        return ""
+
+    def _child_lines(self) -> list[str]:
+        return [f"({name}): {child!r}" for name, child in self._members()]
+
+    def __repr__(self) -> str:
+        settings, children = self.extra_repr().splitlines(), self._child_lines()
+        if len(settings) <= 1 and not children:
+            return f"{type(self).__name__}({''.join(settings)})"
+        body = textwrap.indent("\n".join(settings + children), "  ")
+        return f"{type(self).__name__}(\n{body}\n)"
+
+
+jax.tree_util.register_pytree_with_keys(Module, _flatten_with_keys, build, _flatten)
+
+
+def _modules_in(value: Any, path: str) -> Iterator[tuple[str, Module]]:
+    if isinstance(value, Module):
+        yield path, value
+    elif is_container(value):
+        for key, part in parts(value).items():
+            yield from _modules_in(part, f"{path}.{key}")
+
+
+def _unique(named: Iterator[tuple[str, Module]]) -> Iterator[tuple[str, Module]]:
+    seen = set()
+    for name, module in named:
+        if id(module) not in seen:
+            seen.add(id(module))
+            yield name, module
+
+
+def _detached(leaf: Any) -> Any:
+    if not isinstance(leaf, Tensor):
+        return leaf
+    is_traced = isinstance(leaf._array, Tracer)
+    return wrap(jax.lax.stop_gradient(leaf._array) if is_traced else leaf._array)
+
+
+def _loaded(name: str, value: Any, leaf: Any) -> Any:
+    array = value.array if isinstance(value, Tensor) else value
+    return jax.tree.map(lambda like: restore(name, array, like, isinstance(leaf, Var)), leaf)
+
+
+def _read_targets(args: tuple[Any, ...], device: Any, dtype: Any) -> tuple[Any, Any]:
+    """The device and dtype among `to`'s arguments. A tensor gives its dtype and device."""
+    for target in args:
+        if is_array(target):
+            device, dtype = target.device, target.dtype
+        elif isinstance(target, type | np.dtype) or type(target).__name__ == "dtype":
+            dtype = target
+        else:
+            device = target
+    if dtype is not None and not t.is_inexact(dtype := t.requested(dtype)):
+        raise DTypeError(f"a module takes only floating and complex dtypes, not {dtype}.", op="to")
+    return device, dtype
+
+
+def _moved(leaf: Any, device: Any, dtype: Any) -> Any:
+    def move(array: Any) -> Any:
+        target = dtype if dtype is not None and t.is_inexact(array.dtype) else array.dtype
+        if device == "meta" or isinstance(array, jax.ShapeDtypeStruct):
+            return jax.ShapeDtypeStruct(array.shape, target)
+        return place(array if target == array.dtype else Tensor(array).to(target).array, device)
+
+    return jax.tree.map(move, leaf)

@@ -1,0 +1,114 @@
+"""`stateful_call`: the one way for a forward pass to change buffers."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, TypeVar
+
+from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite._tracing import trace_state
+from functorch_lite.errors import ArgumentError, MutationError
+from functorch_lite.nn._core.buffers import Role, as_role, renewed
+from functorch_lite.nn._core.construction import contents, is_leaf
+from functorch_lite.nn._core.layout import Child, Node, Slot, build, fill
+
+M = TypeVar("M", bound=Node)
+
+
+class _Call:
+    """A private copy of a module, whose buffers take assignments while it runs."""
+
+    def __init__(self, module: Node) -> None:
+        self.layout, self.before = contents(module)
+        self.trace = trace_state()
+        self.nodes: dict[int, Node] = {}
+        # Tensors are followed by identity, so each slot gets an object of its own.
+        self.root = build(self.layout, list(map(renewed, self.before)), self.nodes)
+        self.slots = self.root._frozen_leaves
+        self.holders: dict[int, list[tuple[Node, int]]] = {}
+        for node in self.nodes.values():
+            for position, leaf in enumerate(node._frozen_leaves):
+                self.holders.setdefault(id(leaf), []).append((node, position))
+
+    def holds(self, module: Node) -> bool:
+        return self.nodes.get(id(module._frozen_layout)) is module
+
+    def update(self, old: Any, new: Any) -> None:
+        new = Tensor(new) if isinstance(old, Tensor) else new
+        self.holders[id(new)] = self.holders.pop(id(old))
+        for node, position in self.holders[id(new)]:
+            layout, leaves = contents(node)
+            fill(node, layout, (*leaves[:position], new, *leaves[position + 1 :]), self.nodes)
+
+    def result(self) -> Any:
+        leaves = list(self.before)
+        for position, leaf in enumerate(self.root._frozen_leaves):
+            if leaf is not self.slots[position]:
+                is_var = isinstance(leaves[position], Var)
+                leaves[position] = as_role(leaf, self.layout.roles[position]) if is_var else leaf
+        return build(self.layout, leaves)
+
+
+class _Local(threading.local):
+    calls: tuple[_Call, ...] = ()
+
+
+_local = _Local()
+
+
+def stateful_call(model: M, /, *args: Any, **kwargs: Any) -> tuple[Any, M]:
+    """`model(*args, **kwargs)`, and a copy of the model with its buffers as that call left them.
+
+    Inside, `forward` updates a buffer by assigning to it: `self.total = self.total + x.sum()`.
+    """
+    if not isinstance(model, Node):
+        reason = f"expected a module, got a {type(model).__name__}."
+        raise ArgumentError(reason, "pass the module, then its arguments.", op="stateful_call")
+    call, outer = _Call(model), _local.calls
+    _local.calls = (*outer, call)
+    try:
+        return call.root(*args, **kwargs), call.result()
+    finally:
+        _local.calls = outer
+
+
+def assign_frozen(module: Node, name: str, value: Any) -> None:
+    """`module.name = value` on a frozen module: a buffer's update, or else an error."""
+    layout, _ = contents(module)
+    where, place = f"{type(module).__name__}.{name}", layout.places.get(name)
+    call = next((call for call in _local.calls if call.holds(module)), None)
+    if type(place) is Slot and layout.roles[place.position] is not Role.PARAMETER:
+        if call and not is_leaf(value):
+            raise ArgumentError(f"{where} must stay a tensor, but was given {value!r}.")
+        updates = {place.position: value}
+    elif call and type(place) is Child and _has_layout(value, place):
+        updates = {
+            position: leaf
+            for position, leaf in zip(place.positions, value._frozen_leaves)
+            if layout.roles[position] is not Role.PARAMETER
+        }
+    else:
+        raise frozen_error(module, name)
+    if call is None or call.trace != trace_state():
+        raise MutationError(
+            f"{where} is a buffer, and its update would be lost: "
+            + ("it is inside another transform." if call else "a module is immutable."),
+            "call output, model = fl.nn.stateful_call(model, *args), inside any transform. "
+            "To evaluate, use model.with_mode(False); to set it, model.replace({path: value}).",
+        )
+    for position, leaf in updates.items():
+        call.update(module._frozen_leaves[position], leaf)
+
+
+def _has_layout(value: Any, place: Child) -> bool:
+    return isinstance(value, Node) and value._frozen_layout == place.layout
+
+
+def frozen_error(module: Node, name: str) -> MutationError:
+    hint = f'write model = model.replace({{"{name}": value}}), with the dotted path from model.'
+    if name == "training":
+        hint = "write model = model.with_mode(training)."
+    elif name not in module.__dict__:
+        hint = "set it in __init__; model.replace({path: value}) can then give it a new value."
+    reason = f"cannot change {type(module).__name__}.{name}: a module freezes after __init__."
+    return MutationError(reason, hint)

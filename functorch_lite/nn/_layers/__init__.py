@@ -1,0 +1,1 @@
+"""PyTorch's layers, one file for each family."""

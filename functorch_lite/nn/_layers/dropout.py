@@ -1,0 +1,59 @@
+"""Layers that are random in training mode. They take `key=`, or draw from the random scope."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from functorch_lite.errors import ArgumentError
+from functorch_lite.nn._layers.base import Wrapper, wraps
+
+
+class _Random(Wrapper):
+    def _keywords(self) -> dict[str, Any]:
+        return super()._keywords() | {"training": self.training}
+
+
+@dataclass(eq=False, repr=False)
+class _Dropout(_Random):
+    p: float = 0.5
+    inplace: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.p <= 1:
+            raise ArgumentError(f"p must be between 0 and 1, not {self.p}.", op=type(self).__name__)
+
+
+@wraps("F.dropout", "p inplace")
+class Dropout(_Dropout):
+    pass
+
+
+@wraps("F.dropout1d", "p inplace")
+class Dropout1d(_Dropout):
+    pass
+
+
+@wraps("F.dropout2d", "p inplace")
+class Dropout2d(_Dropout):
+    pass
+
+
+@wraps("F.dropout3d", "p inplace")
+class Dropout3d(_Dropout):
+    pass
+
+
+@wraps("F.alpha_dropout", "p inplace")
+class AlphaDropout(_Dropout):
+    pass
+
+
+@wraps("F.feature_alpha_dropout", "p inplace")
+class FeatureAlphaDropout(_Dropout):
+    pass
+
+
+@wraps("F.rrelu", "lower upper")
+class RReLU(_Random):
+    lower: float = 1 / 8
+    upper: float = 1 / 3
+    inplace: bool = False

@@ -1,0 +1,99 @@
+"""Layers that reshape, resample or rearrange their input."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from functorch_lite.nn._core.module import Module
+from functorch_lite.nn._layers.base import Sizes, Wrapper, wraps
+
+Factors = float | Sequence[float]
+
+
+class Identity(Module):
+    """Returns its input. It accepts any arguments, so that it can stand for any layer."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+
+    def forward(self, input: Any) -> Any:
+        return input
+
+
+@wraps("fl.flatten", "start_dim end_dim")
+class Flatten(Wrapper):
+    start_dim: int = 1
+    end_dim: int = -1
+
+
+@wraps("fl.unflatten", "dim unflattened_size")
+class Unflatten(Wrapper):
+    dim: int
+    unflattened_size: Sequence[int]
+
+    def _keywords(self) -> dict[str, Any]:
+        return {"dim": self.dim, "sizes": self.unflattened_size}
+
+
+@wraps("F.interpolate")
+class Upsample(Wrapper):
+    size: Sizes | None = None
+    scale_factor: Factors | None = None
+    mode: str = "nearest"
+    align_corners: bool | None = None
+    recompute_scale_factor: bool | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.scale_factor, Sequence):
+            self.scale_factor = tuple(map(float, self.scale_factor))
+        elif self.scale_factor is not None:
+            self.scale_factor = float(self.scale_factor)
+
+    def extra_repr(self) -> str:
+        amount = "size" if self.scale_factor is None else "scale_factor"
+        return f"{amount}={getattr(self, amount)!r}, mode={self.mode!r}"
+
+
+class UpsamplingNearest2d(Upsample):
+    """`Upsample` in the mode "nearest"."""
+
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor, "nearest")
+
+
+class UpsamplingBilinear2d(Upsample):
+    """`Upsample` in the mode "bilinear", with the corners aligned."""
+
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor, "bilinear", align_corners=True)
+
+
+@wraps("F.pixel_shuffle", "upscale_factor")
+class PixelShuffle(Wrapper):
+    upscale_factor: int
+
+
+@wraps("F.pixel_unshuffle", "downscale_factor")
+class PixelUnshuffle(Wrapper):
+    downscale_factor: int
+
+
+@wraps("F.channel_shuffle", "groups")
+class ChannelShuffle(Wrapper):
+    groups: int
+
+
+@wraps("F.unfold", "kernel_size dilation padding stride")
+class Unfold(Wrapper):
+    kernel_size: Sizes
+    dilation: Sizes = 1
+    padding: Sizes = 0
+    stride: Sizes = 1
+
+
+@wraps("F.fold", "output_size kernel_size dilation padding stride")
+class Fold(Wrapper):
+    output_size: Sizes
+    kernel_size: Sizes
+    dilation: Sizes = 1
+    padding: Sizes = 0
+    stride: Sizes = 1

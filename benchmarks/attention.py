@@ -1,7 +1,7 @@
 """Time attention's gradient against the plain formulation, shape by shape.
 
-The switch in `functorch_lite/_kernels/attention/blocked.py` is set so that no row is much below 1x. Where
-it picks the plain formulation, both sides run the same program.
+The switch in `_kernels/attention/blocked.py` is set so that no row is much below 1x.
+Where it picks the plain formulation, both sides run the same program.
 """
 
 from functools import partial

@@ -20,8 +20,8 @@ __all__ = [
     "has_tangent",
     "no_grad_depth",
     "plain",
+    "recorded_values",
     "recording",
-    "shadows",
     "trace_state",
     "tracer_name",
     "user_line",
@@ -39,7 +39,7 @@ recording = jax.make_user_context(False)  # each op is one equation, for `graph/
 _FRAME = re.compile(r"(.*?):(\d+)(?::\d+)? \([^(]*\)")
 
 
-class _Shadows(threading.local):
+class _RecordedValues(threading.local):
     """The values of tracers, where a recording also runs its ops so that Python can read them."""
 
     known: dict[int, tuple[Any, Any]] | None = None  # by id; holding a tracer reserves its id
@@ -52,7 +52,7 @@ class _Shadows(threading.local):
             self.known[id(_primal(tracer))] = _primal(tracer), value
 
 
-shadows = _Shadows()
+recorded_values = _RecordedValues()
 
 
 def _primal(array: Any) -> Any:
@@ -66,7 +66,7 @@ def concrete(array: Any) -> Any:
     if not isinstance(array, Tracer):
         return array
     value = array.to_concrete_value()
-    return shadows.get(array) if value is None else value
+    return recorded_values.get(array) if value is None else value
 
 
 def user_line(source_info: Any = None) -> tuple[str | None, int | None]:

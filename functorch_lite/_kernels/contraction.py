@@ -30,7 +30,7 @@ class _Labelled(NamedTuple):
         return self.array.transpose(order).reshape(shape)
 
 
-class _Layout(NamedTuple):
+class _Arrangement(NamedTuple):
     left: _Labelled
     right: _Labelled
     batch: str
@@ -48,13 +48,13 @@ def _select(labels: str, among: str, but: str = "") -> str:
     return "".join(label for label in labels if label in among and label not in but)
 
 
-def _layouts(a: _Labelled, b: _Labelled, result: str) -> Iterator[_Layout]:
+def _layouts(a: _Labelled, b: _Labelled, result: str) -> Iterator[_Arrangement]:
     batch = _select(_select(result, a.labels), b.labels)
     for left, right in ((a, b), (b, a)):
         rows, columns = _select(left.labels, result, batch), _select(right.labels, result, batch)
         for inner in (_select(a.labels, b.labels, batch), _select(b.labels, a.labels, batch)):
             for right_transposed in (False, True):
-                yield _Layout(left, right, batch, rows, inner, columns, right_transposed)
+                yield _Arrangement(left, right, batch, rows, inner, columns, right_transposed)
 
 
 def contract(a: Array, b: Array, spec: tuple[str, str, str], precision: str) -> Array:
@@ -71,7 +71,7 @@ def contract(a: Array, b: Array, spec: tuple[str, str, str], precision: str) -> 
             return 0
         return size(source) * (1 if before[-1] == after[-1] else _STRIDED_COST)
 
-    def cost(layout: _Layout) -> int:
+    def cost(layout: _Arrangement) -> int:
         left, right, batch, rows, inner, columns, _ = layout
         return (
             moved(left.labels, batch + rows + inner)

@@ -12,7 +12,14 @@ from functorch_lite._recording.operations import Call, Slot, Values, arrays_in, 
 from functorch_lite._rules.primitives import op_p
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.tensor import Tensor, Var
-from functorch_lite._tracing import Literal, Tracer, concrete, no_grad_depth, recording, shadows
+from functorch_lite._tracing import (
+    Literal,
+    Tracer,
+    concrete,
+    no_grad_depth,
+    recorded_values,
+    recording,
+)
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import DomainError, Error, OutOfRangeError, TransformError
 
@@ -39,7 +46,7 @@ def record_call(
         error.op = op
         raise
     with recording(False), no_grad_depth(0):
-        known = _run_if_known(call, operands) if shadows.known is not None else None
+        known = _run_if_known(call, operands) if recorded_values.known is not None else None
         try:
             call, result, types = _trace(call, operands)
         except TransformError:  # it needs values
@@ -50,7 +57,7 @@ def record_call(
         return result
     outs = bind_node(call, operands, types, no_grad_depth.value)
     for out, value in zip(outs, arrays_in(known)):
-        shadows.set(out, value)
+        recorded_values.set(out, value)
     feed = iter(outs)
     return jax.tree.map(lambda x: next(feed) if isinstance(x, jax.Array) else x, result)
 

@@ -76,11 +76,11 @@ class Frame:
     checks: list[Check] | None  # None in a rule, which checks nothing
 
 
-class _Local(threading.local):
+class _OpenFrame(threading.local):
     frame: Frame | None = None
 
 
-local = _Local()
+local = _OpenFrame()
 
 
 @contextmanager

@@ -20,5 +20,5 @@ def scale(input: Array, other: Array) -> Array:
 
 
 @scale.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def scale_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     return scale(g, other), scale(g, input)

@@ -27,11 +27,11 @@ class Scope:
     forbidden: bool = False  # under vmap(randomness="error")
 
 
-class _Local(threading.local):
+class _OpenScope(threading.local):
     scope: Scope | None = None
 
 
-_local = _Local()
+_local = _OpenScope()
 
 
 def as_key(seed: Any) -> jax.Array:

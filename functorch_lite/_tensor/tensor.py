@@ -17,7 +17,7 @@ from functorch_lite._tensor import devices, impure
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.printing import format_tensor
-from functorch_lite._tracing import Tracer, concrete, shadows, tracer_name
+from functorch_lite._tracing import Tracer, concrete, recorded_values, tracer_name
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, DType, float32, is_inexact
 from functorch_lite.errors import (
@@ -196,7 +196,7 @@ class Tensor(Methods):
     def numpy(self, *, force: bool = False) -> np.ndarray:
         """A NumPy copy. Under `grad` it needs `force`, since NumPy would drop the gradient."""
         value = host_value(self, "numpy")
-        is_traced = isinstance(self._array, Tracer) and shadows.get(self._array) is None
+        is_traced = isinstance(self._array, Tracer) and recorded_values.get(self._array) is None
         if is_traced and is_inexact(self.dtype) and not force:
             raise TransformError(
                 "converting to NumPy would silently drop the gradient.",

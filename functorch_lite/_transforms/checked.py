@@ -25,7 +25,7 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
 
     @transform_of(func, "checked")
     def checking_func(*args: Any, **kwargs: Any) -> Any:
-        args, kwargs = trees.hand_on_all((args, kwargs))
+        args, kwargs = trees.as_arguments((args, kwargs))
         if checking.value:  # an enclosing `checked` collects the errors
             return func(*args, **kwargs)
         reopen = reopener()

@@ -17,7 +17,7 @@ from functorch_lite._transforms.boundary import check_callable, tracing
 from functorch_lite.errors import DTypeError, ShapeError, TransformError
 
 
-class _Layout:
+class _FixedType:
     """The structure, shapes and dtypes that a loop's carry, or a second branch, has to keep."""
 
     def __init__(self, tree: Any, op: str) -> None:
@@ -56,7 +56,7 @@ class _Layout:
 
 def _as_leaf(leaf: Any) -> Any:
     is_number = isinstance(leaf, (*NUMBERS, np.number, np.bool_))
-    return wrap(to_array(leaf)) if is_number else trees.hand_on(leaf)
+    return wrap(to_array(leaf)) if is_number else trees.as_argument(leaf)
 
 
 def _predicate(value: Any, op: str) -> Any:
@@ -76,7 +76,7 @@ def scan(
     `reverse` the loop runs from the end, and each `y` still lies at its `x`'s position.
     """
     check_callable(func, "scan")
-    carry = _Layout(init, "scan")
+    carry = _FixedType(init, "scan")
     sequences, template = trees.split(xs)
     lengths = {x.shape[:1] for x in sequences}
     if len(lengths) != 1 or () in lengths or len(sequences) < len(template.slots):
@@ -94,7 +94,7 @@ def scan(
             hint = "return (carry, None) if there is no output."
             raise TransformError("the function must return a pair (carry, y).", hint, op="scan")
         trees.check_result(trees.flatten(result)[0], "scan")
-        y = _Layout(result[1], "scan")
+        y = _FixedType(result[1], "scan")
         return carry.read(result[0], "the new carry", "init"), (y.arrays, y.template)
 
     arrays, (ys, y_template) = jax.lax.scan(step, carry.arrays, sequences, reverse=reverse)
@@ -113,10 +113,10 @@ def cond(
     """
     check_callable(true_fn, "cond")
     check_callable(false_fn, "cond")
-    operands = trees.hand_on_all(_as_tuple(operands, "operands", "cond"))
+    operands = trees.as_arguments(_as_tuple(operands, "operands", "cond"))
     choice = _predicate(pred, "cond")
     if (known := concrete(choice)) is not None:
-        layout = _Layout((true_fn if known else false_fn)(*operands), "cond")
+        layout = _FixedType((true_fn if known else false_fn)(*operands), "cond")
         return layout.template.fill(layout.arrays)
     reopen, layouts = reopener(), []
 
@@ -124,7 +124,7 @@ def cond(
         with reopen(), tracing("cond"):
             result = func(*operands)
         trees.check_result(trees.flatten(result)[0], "cond")
-        layouts.append(_Layout(result, "cond"))
+        layouts.append(_FixedType(result, "cond"))
         return layouts[0].read(result, f"the result of {name}", "the other branch's")
 
     arrays = jax.lax.cond(
@@ -142,7 +142,7 @@ def while_loop(
     """
     check_callable(cond_fn, "while_loop")
     check_callable(body_fn, "while_loop")
-    carry = _Layout(_as_tuple(carried, "carried", "while_loop"), "while_loop")
+    carry = _FixedType(_as_tuple(carried, "carried", "while_loop"), "while_loop")
 
     def goes_on(arrays: list[Any]) -> Any:
         return _predicate(cond_fn(*carry.template.fill(arrays)), "while_loop")

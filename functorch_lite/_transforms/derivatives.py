@@ -10,7 +10,7 @@ from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import transform_of
-from functorch_lite._transforms.point import Point, Side, at_argnums
+from functorch_lite._transforms.point import Point, VaryingTree, at_argnums
 from functorch_lite.errors import DTypeError, ShapeError, TransformError
 
 P = ParamSpec("P")
@@ -23,8 +23,8 @@ Argnums = int | tuple[int, ...]
 Linear = Callable[[Sequence[Any]], list[Any]]
 
 
-def pullback_at(point: Point) -> tuple[Any, Side, Any, Linear]:
-    """The output, its Side, the aux, and the map from cotangents to gradients, as flat arrays."""
+def pullback_at(point: Point) -> tuple[Any, VaryingTree, Any, Linear]:
+    """The output, its VaryingTree, the aux, and the map from flat cotangents to gradients."""
     with enable_grad():
         floats, pull, extras = jax.vjp(point.run, point.inputs.arrays, has_aux=True)
     output, outputs, aux = point.finish(*apply_no_grad((floats, extras)))
@@ -152,8 +152,8 @@ def value_and_grad(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> An
     return _differentiated("value_and_grad", func, argnums, has_aux, arrange)
 
 
-def push_forward(point: Point, tangents: list[Any]) -> tuple[Any, Side, Any, list[Any]]:
-    """The output, its Side, the aux, and the output's tangents as flat arrays."""
+def push_forward(point: Point, tangents: list[Any]) -> tuple[Any, VaryingTree, Any, list[Any]]:
+    """The output, its VaryingTree, the aux, and the output's tangents as flat arrays."""
     with enable_grad():
         results = jax.jvp(point.run, [point.inputs.arrays], [tangents], has_aux=True)
     floats, pushed, extras = apply_no_grad(results)

@@ -11,7 +11,7 @@ from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
-from functorch_lite._transforms.point import Side
+from functorch_lite._transforms.point import VaryingTree
 from functorch_lite.errors import ArgumentError, GradcheckError
 
 Flat = Callable[[list[Any]], Any]  # from the float inputs to one real vector
@@ -36,7 +36,7 @@ def gradcheck(func: Callable[..., Any], inputs: Any, *, order: int = 1) -> bool:
     with jax.enable_x64():
         args = tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,)
         leaves, structure = trees.flatten(args)
-        side = Side(structure.build(map(_doubled, leaves)), trees.is_trainable, "gradcheck")
+        side = VaryingTree(structure.build(map(_doubled, leaves)), trees.is_trainable, "gradcheck")
         if not side.arrays:
             raise ArgumentError(
                 "inputs hold no floating tensor that is not frozen.", op="gradcheck"
@@ -60,9 +60,9 @@ def gradcheck(func: Callable[..., Any], inputs: Any, *, order: int = 1) -> bool:
 
 
 def _doubled(leaf: Any) -> Any:
-    leaf = trees.hand_on(leaf)
+    leaf = trees.as_argument(leaf)
     if isinstance(leaf, float | complex):
-        return trees.hand_on(np.array(leaf))
+        return trees.as_argument(np.array(leaf))
     if not trees.holds_floats(leaf):
         return leaf
     dtype = np.dtype("complex128" if leaf.dtype.kind == "c" else "float64")

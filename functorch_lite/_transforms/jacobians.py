@@ -15,7 +15,7 @@ from functorch_lite._tracing import concrete
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import transform_of
 from functorch_lite._transforms.derivatives import Argnums, Linear, pullback_at, push_forward
-from functorch_lite._transforms.point import Point, Side, at_argnums, has_zeros
+from functorch_lite._transforms.point import Point, VaryingTree, at_argnums, has_zeros
 from functorch_lite._transforms.vmap import check_options, vmap
 from functorch_lite.errors import DTypeError
 
@@ -75,7 +75,7 @@ def jacfwd(
     @transform_of(func, "jacfwd")
     def jacobian(*args: Any, **kwargs: Any) -> Any:
         partial, primals = at_argnums("jacfwd", func, argnums, args, kwargs)
-        inputs = Side(primals, trees.is_trainable, "jacfwd")
+        inputs = VaryingTree(primals, trees.is_trainable, "jacfwd")
 
         def column(i: Any) -> tuple[Any, Any]:
             point = Point("jacfwd", partial, primals, has_aux)
@@ -88,7 +88,7 @@ def jacfwd(
         columns, results = each(_positions(inputs.arrays))
         arrays, template = trees.split(results)
         output, aux = template.fill(x[0] if varies else x for x in arrays)
-        outputs, spans = Side(output, trees.holds_floats, "jacfwd"), _spans(inputs.arrays)
+        outputs, spans = VaryingTree(output, trees.holds_floats, "jacfwd"), _spans(inputs.arrays)
         result = _assemble(outputs, inputs, argnums, lambda j, i: columns[j][..., spans[i]])
         return (result, aux) if has_aux else result
 
@@ -169,18 +169,18 @@ def _unit(arrays: Sequence[Any], position: Any) -> list[Any]:
     ]
 
 
-def _check_real(inputs: Side, outputs: Side) -> None:
+def _check_real(inputs: VaryingTree, outputs: VaryingTree) -> None:
     if any(x.dtype.kind == "c" for x in [*inputs.arrays, *outputs.arrays]):
         hint = "pass and return fl.view_as_real(z), and convert inside."
         raise DTypeError("inputs and outputs must be real.", hint, op=inputs.op)
 
 
 def _assemble(
-    outputs: Side, inputs: Side, argnums: Argnums, block: Callable[[int, int], Any]
+    outputs: VaryingTree, inputs: VaryingTree, argnums: Argnums, block: Callable[[int, int], Any]
 ) -> Any:
     """The Jacobian's tree. `block(j, i)` is for the j-th output and i-th input that vary."""
 
-    def numbered(side: Side) -> list[tuple[Any, int | None]]:
+    def numbered(side: VaryingTree) -> list[tuple[Any, int | None]]:
         count = itertools.count()
         return [(x, next(count) if varies else None) for x, varies in zip(side.leaves, side.varies)]
 

@@ -105,7 +105,7 @@ def _distinct(given_up: list[Any], kept: list[Any]) -> list[Any]:
 
 
 def _as_argument(leaf: Any, is_static: bool, name: str) -> Any:
-    leaf = leaf.item() if isinstance(leaf, np.generic) else trees.hand_on(leaf)
+    leaf = leaf.item() if isinstance(leaf, np.generic) else trees.as_argument(leaf)
     if trees.holds_array(leaf):
         if is_static:
             raise ArgumentError(

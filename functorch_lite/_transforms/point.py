@@ -18,7 +18,7 @@ from functorch_lite.dtypes._types import CATEGORIES
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
 
 
-class Side:
+class VaryingTree:
     """The inputs or the outputs of a differentiated function, and the arrays that vary."""
 
     def __init__(self, tree: Any, varies: Callable[[Any], bool], op: str) -> None:
@@ -62,7 +62,7 @@ class Side:
 def _as_leaf(leaf: Any) -> Any:
     if isinstance(leaf, float | complex | np.inexact):
         return wrap(to_array(leaf))
-    return trees.hand_on(leaf)
+    return trees.as_argument(leaf)
 
 
 def has_zeros(leaf: Any) -> bool:
@@ -84,7 +84,7 @@ class Point:
     ) -> None:
         check_callable(func, op)
         self.op, self.func, self.has_aux, self.strict = op, func, has_aux, strict
-        self.inputs = Side(primals, trees.is_trainable, op)
+        self.inputs = VaryingTree(primals, trees.is_trainable, op)
         self.reopen = reopener()
         trees.check_parameters(self.inputs.leaves, op)
         if not any(map(trees.holds_floats, self.inputs.leaves)):
@@ -121,12 +121,16 @@ class Point:
         rest = [None if leaf is None else trees.array_of(leaf) for leaf in template.taken(others)]
         return floats, (rest, template, trees.split_result(aux, self.op))
 
-    def finish(self, floats: Sequence[Any], extras: Any) -> tuple[Any, Side, Any]:
-        """The output, its Side and the aux."""
+    def finish(self, floats: Sequence[Any], extras: Any) -> tuple[Any, VaryingTree, Any]:
+        """The output, its VaryingTree and the aux."""
         rest, template, (aux_arrays, aux_template) = extras
         feed = iter(floats)
         output = template.fill(next(feed) if array is None else array for array in rest)
-        return output, Side(output, trees.holds_floats, self.op), aux_template.fill(aux_arrays)
+        return (
+            output,
+            VaryingTree(output, trees.holds_floats, self.op),
+            aux_template.fill(aux_arrays),
+        )
 
 
 def at_argnums(
@@ -145,8 +149,8 @@ def at_argnums(
     chosen = [i % len(args) for i in given]
     if len(set(chosen)) < len(chosen):
         raise ArgumentError(f"argnums {argnums} names an argument twice.", op=op)
-    fixed = {i: trees.hand_on_all(arg) for i, arg in enumerate(args) if i not in chosen}
-    keywords = trees.hand_on_all(kwargs)
+    fixed = {i: trees.as_arguments(arg) for i, arg in enumerate(args) if i not in chosen}
+    keywords = trees.as_arguments(kwargs)
 
     def partial(*primals: Any) -> Any:
         merged = fixed | dict(zip(chosen, primals))

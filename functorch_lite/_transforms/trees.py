@@ -96,16 +96,16 @@ def _show(treedef: Any) -> str:
     return text if len(text) < 400 else f"{text[:400]}..."
 
 
-def hand_on(leaf: Any) -> Any:
+def as_argument(leaf: Any) -> Any:
     """A `jax.Array` stays one, any other array becomes a Tensor, and the rest is untouched."""
     if isinstance(leaf, Tensor | jax.Array) or not is_array(leaf):
         return leaf
     return wrap(to_array(leaf))
 
 
-def hand_on_all(tree: Any) -> Any:
+def as_arguments(tree: Any) -> Any:
     leaves, structure = flatten(tree)
-    return structure.build(map(hand_on, leaves))
+    return structure.build(map(as_argument, leaves))
 
 
 def holds_array(leaf: Any) -> bool:
@@ -189,7 +189,7 @@ def take(
 def split(tree: Any, choose: Callable[[Any], bool] = holds_array) -> tuple[list[Any], Template]:
     """The tree's arrays, and a Template that puts others in their place."""
     leaves, structure = flatten(tree)
-    leaves = [hand_on(leaf) for leaf in leaves]
+    leaves = [as_argument(leaf) for leaf in leaves]
     return take(leaves, structure, map(choose, leaves))
 
 

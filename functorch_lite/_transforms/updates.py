@@ -21,7 +21,7 @@ def apply_updates(tree: Tree, updates: Any) -> Tree:
     changes = trees.leaves_like(structure, updates, "apply_updates", "updates")
     leaves = []
     for i, (original, change) in enumerate(zip(given, changes)):
-        leaf = to_array(original) if isinstance(original, float) else trees.hand_on(original)
+        leaf = to_array(original) if isinstance(original, float) else trees.as_argument(original)
         if change is None or not trees.is_trainable(leaf):
             leaves.append(original)
             continue

@@ -42,7 +42,7 @@ def vmap(
     @transform_of(func, "vmap")
     def mapped(*args: Any, **kwargs: Any) -> Any:
         leaves, structure = trees.flatten(args)
-        leaves, keywords = [trees.hand_on(leaf) for leaf in leaves], trees.hand_on_all(kwargs)
+        leaves, keywords = [trees.as_argument(leaf) for leaf in leaves], trees.as_arguments(kwargs)
         dims = _per_leaf(tuple(in_dims) if isinstance(in_dims, list) else in_dims, args, "in_dims")
         size = _batch_size(leaves, dims, structure)
         arrays, template = trees.take(leaves, structure, (dim is not None for dim in dims))

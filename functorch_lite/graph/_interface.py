@@ -16,7 +16,7 @@ from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError
 from functorch_lite.graph._evaluate import as_array
 from functorch_lite.graph._nodes import Graph, Symbol
-from functorch_lite.graph._parameters import Layout, Parameters, is_value
+from functorch_lite.graph._parameters import ParameterIndex, Parameters, is_value
 from functorch_lite.graph._primitives import convert
 
 
@@ -38,7 +38,7 @@ class Interface:
     x64: bool
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> ParameterIndex:
         return self.initial._layout
 
     @property

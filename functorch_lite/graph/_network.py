@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from functorch_lite._recording.nodes import tag_p
 from functorch_lite._recording.operations import Vjp, core
 from functorch_lite._tensor.tensor import wrap
-from functorch_lite._tracing import Tracer, concrete, recording, shadows
+from functorch_lite._tracing import Tracer, concrete, recorded_values, recording
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
 from functorch_lite.errors import ArgumentError, Error
@@ -63,7 +63,7 @@ def tag(x: T, name: str) -> T:
     if not recording.value:
         return x
     array = tag_p.bind(trees.array_of(x), name=name)
-    shadows.set(array, concrete(trees.array_of(x)))
+    recorded_values.set(array, concrete(trees.array_of(x)))
     tagged: T = trees.like(x, array)
     return tagged
 

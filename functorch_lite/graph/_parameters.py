@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import jax
 
@@ -11,9 +11,6 @@ from functorch_lite._io.names import Names, NamesItsLeaves, leaf_names, listing,
 from functorch_lite._transforms import trees
 from functorch_lite.errors import ArgumentError, CheckpointError, MutationError
 from functorch_lite.graph._nodes import Symbol
-
-if TYPE_CHECKING:
-    from functorch_lite.graph._network import Network
 
 
 class Sealed:
@@ -39,7 +36,7 @@ class Sealed:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ParameterIndex:
     """Which parameters there are. `lineage` has an entry for the recording and each extension."""
 
     lineage: tuple[str, ...]
@@ -50,10 +47,10 @@ class Layout:
     def positions(self) -> dict[str, int]:
         return {name: i for i, names in enumerate(self.names) for name in names}
 
-    def is_related(self, other: "Layout") -> bool:
+    def is_related(self, other: "ParameterIndex") -> bool:
         return all(a == b for a, b in zip(self.lineage, other.lineage))
 
-    def check_related(self, other: "Layout") -> None:
+    def check_related(self, other: "ParameterIndex") -> None:
         if not self.is_related(other):
             is_sibling = self.lineage[0] == other.lineage[0]
             source = "a sibling extension" if is_sibling else "another network"
@@ -85,16 +82,22 @@ class Layout:
 
 def is_value(leaf: Any) -> bool:
     """Whether a leaf is traced, as it would be by `jit`. Other leaves are fixed when recorded."""
-    return isinstance(leaf, float | complex) or trees.holds_array(trees.hand_on(leaf))
+    return isinstance(leaf, float | complex) or trees.holds_array(trees.as_argument(leaf))
+
+
+class HasParameters(Protocol):
+    """A Network."""
+
+    def parameters(self) -> "Parameters": ...
 
 
 class Parameters(Sealed, Mapping[str, Any], NamesItsLeaves):
     """Values for a Network's parameters, by dotted path. It is a pytree, so optax can update it."""
 
-    _layout: Layout
+    _layout: ParameterIndex
     _leaves: tuple[Any, ...]
 
-    def __init__(self, layout: Layout, leaves: Iterable[Any]) -> None:
+    def __init__(self, layout: ParameterIndex, leaves: Iterable[Any]) -> None:
         self._seal(_layout=layout, _leaves=tuple(leaves))
 
     def of(self, symbol: Symbol | str) -> Any:
@@ -106,7 +109,7 @@ class Parameters(Sealed, Mapping[str, Any], NamesItsLeaves):
             raise ArgumentError(reason, op="Parameters.of")
         return self._leaves[self._layout.symbols.index(symbol)]
 
-    def carried(self, network: "Network") -> "Parameters":
+    def carried(self, network: HasParameters) -> "Parameters":
         """These values for an extension of their network, with its initial values in new slots."""
         fresh = network.parameters()
         fresh._layout.check_related(self._layout)
@@ -131,10 +134,10 @@ class Parameters(Sealed, Mapping[str, Any], NamesItsLeaves):
     def _stored_children(self) -> Iterator[tuple[Names, Any]]:
         return zip(self._layout.names, self._leaves)
 
-    def _flatten(self) -> tuple[tuple[Any, ...], Layout]:
+    def _flatten(self) -> tuple[tuple[Any, ...], ParameterIndex]:
         return self._leaves, self._layout
 
-    def _flatten_with_keys(self) -> tuple[list[tuple[Any, Any]], Layout]:
+    def _flatten_with_keys(self) -> tuple[list[tuple[Any, Any]], ParameterIndex]:
         return [(jax.tree_util.DictKey(k), v) for k, v in zip(self, self._leaves)], self._layout
 
 

@@ -25,7 +25,7 @@ from functorch_lite.graph._interface import (
     settings_of,
 )
 from functorch_lite.graph._nodes import Builder, Graph, Line, Symbol, show_type, type_of
-from functorch_lite.graph._parameters import Layout, Parameters, is_value
+from functorch_lite.graph._parameters import ParameterIndex, Parameters, is_value
 from functorch_lite.graph._reader import read
 
 
@@ -82,7 +82,7 @@ def _own(leaf: Any) -> Any:
     """A leaf whose array is a copy, which survives if the caller donates theirs."""
     if isinstance(leaf, float | complex):
         return jnp.asarray(leaf)
-    return jax.tree.map(jnp.copy, trees.hand_on(leaf))
+    return jax.tree.map(jnp.copy, trees.as_argument(leaf))
 
 
 def record_onto(
@@ -151,10 +151,10 @@ def _add_parameters(leaves: Leaves, params: Any, old: Interface | None) -> Param
             leaves.builder.name(symbol, alias)
         if names:
             array = leaves.builder.nodes[symbol.index]._value
-            slots.append((names, symbol, trees.like(trees.hand_on(leaf), array)))
+            slots.append((names, symbol, trees.like(trees.as_argument(leaf), array)))
     lineage = (*(old.layout.lineage if old else ()), leaves.builder.origin)
     all_names, all_symbols, initial = zip(*slots) if slots else ((), (), ())
-    return Parameters(Layout(lineage, all_names, all_symbols), initial)
+    return Parameters(ParameterIndex(lineage, all_names, all_symbols), initial)
 
 
 def _add_input(leaves: Leaves, name: str, value: Any) -> Input:

@@ -163,7 +163,7 @@ def test_the_cudnn_path_is_chosen_and_laid_out_right(monkeypatch):
 
     shapes = (2, 3, 5, 8), (2, 1, 5, 8), (1, 3, 5, 8), (2, 3, 5, 8)
     *inputs, g = (jnp.asarray(x, "float32") for x in draw(*shapes))
-    options = attention_cudnn.Options(causal=True, scale=0.3, precision="highest")
+    options = attention_cudnn.AttentionSettings(causal=True, scale=0.3, precision="highest")
     layer = partial(F.scaled_dot_product_attention, is_causal=True, scale=0.3)
     out, pullback = jax.vjp(layer, *(jnp.broadcast_to(x, g.shape) for x in inputs))
     assert_close(attention_cudnn.forward(*inputs, options), out)

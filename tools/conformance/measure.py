@@ -10,7 +10,7 @@ import torch
 import functorch_lite as fl
 from tools.conformance import results, scope
 from tools.conformance.samples import CHECKS, Check, Sample, Settings, draw
-from tools.conformance.sides import Library, PyTorch, Side, Tensors
+from tools.conformance.sides import Library, PyTorch, Tensors, VaryingTree
 
 OURS, THEIRS = Library(), PyTorch()
 
@@ -29,10 +29,10 @@ class DoesNotCount(Exception):
     """PyTorch has no answer to compare with."""
 
 
-def _derivative(side: Side, sample: Sample, check: Check, seed: int) -> Tensors:
+def _derivative(side: VaryingTree, sample: Sample, check: Check, seed: int) -> Tensors:
     """The check's derivative, along random directions that are the same for both sides."""
 
-    def parts(side: Side, tensors: list[Any]) -> Tensors:
+    def parts(side: VaryingTree, tensors: list[Any]) -> Tensors:
         return results.unique_parts(sample, side.call(sample, tensors, constrained=True))
 
     # A run of PyTorch tells which outputs have derivatives.
@@ -69,7 +69,7 @@ def _derivative(side: Side, sample: Sample, check: Check, seed: int) -> Tensors:
     return side.pull_back(backward, point + cotangents, tangents)
 
 
-def _answer(side: Side, sample: Sample, check: Check, seed: int) -> Tensors:
+def _answer(side: VaryingTree, sample: Sample, check: Check, seed: int) -> Tensors:
     if check.is_derivative:
         return _derivative(side, sample, check, seed)
     tensors = [side.copy(x) for x in sample.tensors]
@@ -95,7 +95,7 @@ def _wrong_answer(sample: Sample, check: Check, seed: int) -> str | None:
         return f"raises {_described(error)}"
 
 
-def _refusal(side: Side, sample: Sample) -> Exception | None:
+def _refusal(side: VaryingTree, sample: Sample) -> Exception | None:
     try:
         side.call(sample, [side.copy(x) for x in sample.tensors])
     except Exception as error:

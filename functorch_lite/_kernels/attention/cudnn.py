@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from functorch_lite._kernels.attention.plain import Options, batch_shape
+from functorch_lite._kernels.attention.plain import AttentionSettings, batch_shape
 
 _MAX_FEATURES = 128
 _MAX_HEADS = 2**16 - 1  # the size of a CUDA grid
@@ -46,18 +46,20 @@ def _as_heads(x: Array, batch: tuple[int, ...]) -> Array:
     return x.reshape(*batch, x.shape[1], x.shape[3])
 
 
-def _fused(options: Options, query: Array, key: Array, value: Array) -> Array:
+def _fused(options: AttentionSettings, query: Array, key: Array, value: Array) -> Array:
     return jax.nn.dot_product_attention(
         query, key, value, scale=options.scale, is_causal=options.causal, implementation="cudnn"
     )
 
 
-def forward(query: Array, key: Array, value: Array, options: Options) -> Array:
+def forward(query: Array, key: Array, value: Array, options: AttentionSettings) -> Array:
     out = _fused(options, *_as_sequences(query, key, value))
     return _as_heads(out, batch_shape(query, key, value))
 
 
-def backward(query: Array, key: Array, value: Array, g: Array, options: Options) -> list[Array]:
+def backward(
+    query: Array, key: Array, value: Array, g: Array, options: AttentionSettings
+) -> list[Array]:
     """The gradients for each head. JAX reaches cuDNN's backward kernel only through `vjp`."""
     *inputs, cotangent = _as_sequences(query, key, value, g)
     grads = jax.vjp(partial(_fused, options), *inputs)[1](cotangent)

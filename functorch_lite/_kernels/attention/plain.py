@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import Array
 
 
-class Options(NamedTuple):
+class AttentionSettings(NamedTuple):
     causal: bool
     scale: float
     precision: str
@@ -54,19 +54,19 @@ def row_dots(a: Array, b: Array) -> Array:
     return (a.astype(wide) * b.astype(wide)).sum(-1, keepdims=True)
 
 
-def _multiply(a: Array, b: Array, options: Options) -> Array:
+def _multiply(a: Array, b: Array, options: AttentionSettings) -> Array:
     wide = accumulator_type(b)
     a = a.astype(b.dtype)
     return jnp.matmul(a, b, precision=options.precision, preferred_element_type=wide)
 
 
-def _scores(query: Array, key: Array, mask: Array | None, options: Options) -> Array:
+def _scores(query: Array, key: Array, mask: Array | None, options: AttentionSettings) -> Array:
     scores = apply_mask(_multiply(query, key.mT, options) * options.scale, mask)
     return apply_mask(scores, causal_mask(*scores.shape[-2:]) if options.causal else None)
 
 
 def forward(
-    query: Array, key: Array, value: Array, mask: Array | None, options: Options
+    query: Array, key: Array, value: Array, mask: Array | None, options: AttentionSettings
 ) -> tuple[Array, Array, Array]:
     """The output, and each row's peak and total."""
     weights, peak, total = exponentiate(_scores(query, key, mask, options))
@@ -82,7 +82,7 @@ def backward(
     mask: Array | None,
     g: Array,
     out: Array,
-    options: Options,
+    options: AttentionSettings,
 ) -> tuple[Array, Array, Array]:
     """The gradients of query, key and value for each head."""
     # Where both passes are in one program, XLA finds that the forward pass has these already.

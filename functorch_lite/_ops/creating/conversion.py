@@ -20,7 +20,7 @@ def _cast(x: Array, *, to: DType) -> Array:
 
 
 @_cast.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, to: DType) -> Tensor:
+def _cast_vjp(g: Tensor, out: Tensor, x: Tensor, *, to: DType) -> Tensor:
     return g  # the engine casts gradients back
 
 

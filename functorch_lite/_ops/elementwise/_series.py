@@ -22,6 +22,6 @@ def polynomial(x: Array, *, coefficients: tuple[float, ...]) -> Array:
 
 
 @polynomial.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, coefficients: tuple[float, ...]) -> Tensor:
+def polynomial_vjp(g: Tensor, out: Tensor, x: Tensor, *, coefficients: tuple[float, ...]) -> Tensor:
     derivative = tuple(k * coefficient for k, coefficient in enumerate(coefficients))[1:]
     return scale(g, polynomial(x, coefficients=derivative))

@@ -45,7 +45,7 @@ def _add(a: Array, b: Array) -> Array:
 
 
 @_add.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+def _add_vjp(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return g, g
 
 
@@ -61,7 +61,7 @@ def _sub(a: Array, b: Array) -> Array:
 
 
 @_sub.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+def _sub_vjp(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return g, -g
 
 
@@ -93,7 +93,7 @@ def mul(input: Array, other: Array) -> Array:
 
 
 @mul.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def mul_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     return scale(g, other), scale(g, input)
 
 
@@ -127,5 +127,7 @@ def lerp(input: Array, end: Array, weight: Array) -> Array:
 
 
 @lerp.defvjp
-def _(g: Tensor, out: Tensor, start: Tensor, end: Tensor, weight: Tensor) -> tuple[Tensor, ...]:
+def lerp_vjp(
+    g: Tensor, out: Tensor, start: Tensor, end: Tensor, weight: Tensor
+) -> tuple[Tensor, ...]:
     return scale(g, 1 - weight), scale(g, weight), scale(g, end - start)

@@ -39,7 +39,7 @@ def i0(input: Array) -> Array:
 
 
 @i0.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def i0_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, i1(input))
 
 
@@ -50,7 +50,7 @@ def i1(input: Array) -> Array:
 
 
 @i1.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def i1_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     near_zero = polynomial(input * input, coefficients=_I1_OVER_X)
     return scale(g, i0(input) - near_zero.where(input.abs() < 1, out / input))
 
@@ -62,7 +62,7 @@ def i0e(input: Array) -> Array:
 
 
 @i0e.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def i0e_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     size, sign = input.abs(), input.sign()
     return scale(g, (i1e(input) - sign * out).where(size < _TAIL, sign * _tail_slope(0, size)))
 
@@ -74,7 +74,7 @@ def i1e(input: Array) -> Array:
 
 
 @i1e.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def i1e_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     size = input.abs()
     near_zero = polynomial(input * input, coefficients=_I1_OVER_X) * (-size).exp()
     slope = i0e(input) - near_zero.where(size < 1, out / input) - out.abs()

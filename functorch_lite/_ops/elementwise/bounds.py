@@ -30,7 +30,7 @@ def maximum(input: Array, other: Array) -> Array:
 
 
 @maximum.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def maximum_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     share = g.where(input != other, g * 0.5)
     return share.masked_fill(input < other, 0), share.masked_fill(input > other, 0)
 
@@ -42,7 +42,7 @@ def minimum(input: Array, other: Array) -> Array:
 
 
 @minimum.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def minimum_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     share = g.where(input != other, g * 0.5)
     return share.masked_fill(input > other, 0), share.masked_fill(input < other, 0)
 
@@ -54,7 +54,7 @@ def fmax(input: Array, other: Array) -> Array:
 
 
 @fmax.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def fmax_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     is_first = (input >= other) | other.isnan()
     return g.where(is_first, 0), g.masked_fill(is_first, 0)
 
@@ -66,7 +66,7 @@ def fmin(input: Array, other: Array) -> Array:
 
 
 @fmin.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def fmin_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     is_first = (input <= other) | other.isnan()
     return g.where(is_first, 0), g.masked_fill(is_first, 0)
 
@@ -77,7 +77,7 @@ def _at_least(x: Array, low: Array) -> Array:
 
 
 @_at_least.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, low: Tensor) -> tuple[Tensor, Tensor]:
+def _at_least_vjp(g: Tensor, out: Tensor, x: Tensor, low: Tensor) -> tuple[Tensor, Tensor]:
     return g.where(x >= low, 0), g.where(x < low, 0)
 
 
@@ -87,7 +87,7 @@ def _at_most(x: Array, high: Array) -> Array:
 
 
 @_at_most.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
+def _at_most_vjp(g: Tensor, out: Tensor, x: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
     return g.where(x <= high, 0), g.where(x > high, 0)
 
 

@@ -159,7 +159,7 @@ def _where(condition: Mask, a: Array, b: Array) -> Array:
 
 
 @_where.defvjp
-def _(
+def _where_vjp(
     g: Tensor, out: Tensor, condition: Tensor, a: Tensor, b: Tensor
 ) -> tuple[None, Tensor, Tensor]:
     return None, where(condition, g, 0), where(condition, 0, g)

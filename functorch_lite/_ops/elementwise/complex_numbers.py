@@ -21,7 +21,7 @@ def _real(z: Array) -> Array:
 
 
 @_real.defvjp
-def _(g: Tensor, out: Tensor, z: Tensor) -> Tensor:
+def _real_vjp(g: Tensor, out: Tensor, z: Tensor) -> Tensor:
     return g
 
 
@@ -38,7 +38,7 @@ def imag(input: Array) -> Array:
 
 
 @imag.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def imag_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return _complex(jnp.zeros((), g.dtype), -g)
 
 
@@ -48,7 +48,7 @@ def _conj(z: Array) -> Array:
 
 
 @_conj.defvjp
-def _(g: Tensor, out: Tensor, z: Tensor) -> Tensor:
+def _conj_vjp(g: Tensor, out: Tensor, z: Tensor) -> Tensor:
     return _conj(g)
 
 
@@ -64,7 +64,7 @@ def _complex(real: Array, imag: Array) -> Array:
 
 
 @_complex.defvjp
-def _(g: Tensor, out: Tensor, real: Tensor, imag: Tensor) -> tuple[Tensor, Tensor]:
+def _complex_vjp(g: Tensor, out: Tensor, real: Tensor, imag: Tensor) -> tuple[Tensor, Tensor]:
     return g.real, -g.imag
 
 
@@ -104,7 +104,7 @@ def view_as_real(input: Array) -> Array:
 
 
 @view_as_real.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def view_as_real_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return _conj(view_as_complex(g))
 
 
@@ -119,5 +119,5 @@ def view_as_complex(input: Array) -> Array:
 
 
 @view_as_complex.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def view_as_complex_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return view_as_real(_conj(g))

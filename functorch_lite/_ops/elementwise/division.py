@@ -43,7 +43,7 @@ def true_divide(input: Array, other: Array) -> Array:
 
 
 @true_divide.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def true_divide_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     inverse = other.reciprocal()
     return scale(g, inverse), scale(g, -scale(out, inverse))
 
@@ -105,7 +105,7 @@ def _remainder(a: Array, b: Array) -> Array:
 
 
 @_remainder.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+def _remainder_vjp(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return g, scale(g, -_floor_divide(a, b))
 
 
@@ -122,7 +122,7 @@ def _fmod(a: Array, b: Array) -> Array:
 
 
 @_fmod.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+def _fmod_vjp(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return g, scale(g, -((a - out) / b).round())
 
 

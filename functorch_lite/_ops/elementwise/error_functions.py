@@ -25,7 +25,7 @@ def erf(input: Array) -> Array:
 
 
 @erf.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def erf_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (-input * input).exp() * (2 / _ROOT_PI))
 
 
@@ -36,7 +36,7 @@ def erfc(input: Array) -> Array:
 
 
 @erfc.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def erfc_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (-input * input).exp() * (-2 / _ROOT_PI))
 
 
@@ -47,7 +47,7 @@ def erfinv(input: Array) -> Array:
 
 
 @erfinv.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def erfinv_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (out * out).exp() * (_ROOT_PI / 2))
 
 
@@ -65,7 +65,7 @@ def erfcx(input: Array) -> Array:
 
 
 @erfcx.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def erfcx_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     # The slope is 2 x erfcx(x) - 2 / sqrt(pi), whose second term cancels the series' first.
     tail = polynomial(input**-2, coefficients=(0.0, *_TAIL_SERIES[1:])) / _ROOT_PI
     return scale(g, 2 * (input * out - 1 / _ROOT_PI).where(input < _TAIL, tail))
@@ -85,7 +85,7 @@ def log_ndtr(input: Array) -> Array:
 
 
 @log_ndtr.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def log_ndtr_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     # The density over the distribution function, with exp(-x ** 2 / 2) divided out of both.
     return scale(g, math.sqrt(2 / math.pi) / erfcx(input * -_ROOT_HALF))
 
@@ -97,5 +97,5 @@ def ndtri(input: Array) -> Array:
 
 
 @ndtri.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def ndtri_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (out * out * 0.5).exp() * math.sqrt(2 * math.pi))

@@ -29,7 +29,7 @@ def exp(input: Array) -> Array:
 
 
 @exp.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def exp_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, out)
 
 
@@ -40,7 +40,7 @@ def expm1(input: Array) -> Array:
 
 
 @expm1.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def expm1_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, exp(input))  # out + 1 would cancel far below 0
 
 
@@ -51,7 +51,7 @@ def log(input: Array) -> Array:
 
 
 @log.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def log_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, input.reciprocal())
 
 
@@ -62,7 +62,7 @@ def log1p(input: Array) -> Array:
 
 
 @log1p.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def log1p_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (1 + input).reciprocal())
 
 
@@ -75,7 +75,7 @@ def exp2(input: Array) -> Array:
 
 
 @exp2.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def exp2_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, out * LN2)
 
 
@@ -96,7 +96,7 @@ def log2(input: Array) -> Array:
 
 
 @log2.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def log2_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, input.reciprocal() * (1 / LN2))
 
 
@@ -107,7 +107,7 @@ def log10(input: Array) -> Array:
 
 
 @log10.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def log10_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, input.reciprocal() * (1 / math.log(10)))
 
 
@@ -118,7 +118,7 @@ def sigmoid(input: Array) -> Array:
 
 
 @sigmoid.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def sigmoid_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, out * sigmoid(-input))  # 1 - out would cancel far above 0
 
 
@@ -128,7 +128,7 @@ def _logit(p: Array) -> Array:
 
 
 @_logit.defvjp
-def _(g: Tensor, out: Tensor, p: Tensor) -> Tensor:
+def _logit_vjp(g: Tensor, out: Tensor, p: Tensor) -> Tensor:
     return scale(g, (p * (1 - p)).reciprocal().masked_fill(out.isnan(), math.nan))
 
 
@@ -164,7 +164,7 @@ def logaddexp(input: Array, other: Array) -> Array:
 
 
 @logaddexp.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def logaddexp_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     return _shares(g, out, input, other, 1)
 
 
@@ -175,7 +175,7 @@ def logaddexp2(input: Array, other: Array) -> Array:
 
 
 @logaddexp2.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def logaddexp2_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     return _shares(g, out, input, other, LN2)
 
 
@@ -186,7 +186,9 @@ def _times_log(x: Array, y: Array, *, shifted: bool) -> Array:
 
 
 @_times_log.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor, *, shifted: bool) -> tuple[Tensor, Tensor]:
+def _times_log_vjp(
+    g: Tensor, out: Tensor, x: Tensor, y: Tensor, *, shifted: bool
+) -> tuple[Tensor, Tensor]:
     argument, logarithm = (1 + y, log1p(y)) if shifted else (y, log(y))
     by_x = logarithm.masked_fill((x == 0) & (argument <= 0), 0)
     return scale(g, by_x), scale(g, scale(x, argument.reciprocal()))
@@ -228,5 +230,5 @@ def entr(input: Array) -> Array:
 
 
 @entr.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def entr_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, -1 - log(input))

@@ -20,7 +20,7 @@ def lgamma(input: Array) -> Array:
 
 
 @lgamma.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def lgamma_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, digamma(input))
 
 
@@ -40,7 +40,7 @@ def digamma(input: Array) -> Array:
 
 
 @digamma.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def digamma_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, polygamma(1, input))
 
 
@@ -66,7 +66,7 @@ def zeta(input: Array, other: Array) -> Array:
 
 
 @zeta.defvjp
-def _(g: Tensor, out: Tensor, s: Tensor, q: Tensor) -> tuple[Any, Tensor]:
+def zeta_vjp(g: Tensor, out: Tensor, s: Tensor, q: Tensor) -> tuple[Any, Tensor]:
     return NotImplemented, scale(g, -s * zeta(s + 1, q))
 
 
@@ -105,7 +105,9 @@ def _density(a: Tensor, x: Tensor) -> Tensor:
 
 
 @_incomplete.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, x: Tensor, *, upper: bool) -> tuple[Tensor, Tensor]:
+def _incomplete_vjp(
+    g: Tensor, out: Tensor, a: Tensor, x: Tensor, *, upper: bool
+) -> tuple[Tensor, Tensor]:
     g = -g if upper else g
     return scale(g, _igamma_by_shape(a, x)), scale(g, _density(a, x))
 
@@ -116,7 +118,7 @@ def _igamma_by_shape(a: Array, x: Array) -> Array:
 
 
 @_igamma_by_shape.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, x: Tensor) -> tuple[Any, Tensor]:
+def _igamma_by_shape_vjp(g: Tensor, out: Tensor, a: Tensor, x: Tensor) -> tuple[Any, Tensor]:
     return NotImplemented, scale(g, scale(_density(a, x), x.log() - digamma(a)))
 
 

@@ -34,7 +34,7 @@ def reciprocal(input: Array) -> Array:
 
 
 @reciprocal.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def reciprocal_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, -scale(out, out))
 
 
@@ -45,7 +45,7 @@ def sqrt(input: Array) -> Array:
 
 
 @sqrt.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def sqrt_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, reciprocal(out) * 0.5)
 
 
@@ -56,7 +56,7 @@ def rsqrt(input: Array) -> Array:
 
 
 @rsqrt.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def rsqrt_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, out**3 * -0.5)
 
 
@@ -81,7 +81,7 @@ def _pow(base: Array, exponent: Array) -> Array:
 
 
 @_pow.defvjp
-def _(g: Tensor, out: Tensor, base: Tensor, exponent: Tensor) -> tuple[Tensor, Tensor]:
+def _pow_vjp(g: Tensor, out: Tensor, base: Tensor, exponent: Tensor) -> tuple[Tensor, Tensor]:
     is_flat = (base == 0) & (exponent.real >= 0)
     by_base = scale(exponent, _pow(base, exponent - 1))
     return scale(g, by_base), scale(g, scale(out, base.log().masked_fill(is_flat, 0)))
@@ -93,7 +93,7 @@ def _multiplied(base: Array, *, times: int) -> Array:
 
 
 @_multiplied.defvjp
-def _(g: Tensor, out: Tensor, base: Tensor, *, times: int) -> Tensor | None:
+def _multiplied_vjp(g: Tensor, out: Tensor, base: Tensor, *, times: int) -> Tensor | None:
     return scale(g, times * _multiplied(base, times=times - 1)) if times else None
 
 
@@ -140,6 +140,6 @@ def hypot(input: Array, other: Array) -> Array:
 
 
 @hypot.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def hypot_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     length = out.masked_fill(out == 0, math.inf)
     return scale(g, input / length), scale(g, other / length)

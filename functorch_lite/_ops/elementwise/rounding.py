@@ -82,7 +82,7 @@ def _frexp(x: Array) -> tuple[Array, Array]:
 
 
 @_frexp.defvjp
-def _(g: tuple[Tensor, None], out: tuple[Tensor, Tensor], x: Tensor) -> Tensor:
+def _frexp_vjp(g: tuple[Tensor, None], out: tuple[Tensor, Tensor], x: Tensor) -> Tensor:
     return ldexp(g[0], -out[1])
 
 
@@ -102,7 +102,7 @@ def ldexp(input: Array, other: Array) -> Array:
 
 
 @ldexp.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+def ldexp_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     return scale(g, other.exp2()), scale(g, out * LN2)
 
 
@@ -113,5 +113,5 @@ def nextafter(input: Array, other: Array) -> Array:
 
 
 @nextafter.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, None]:
+def nextafter_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, None]:
     return g.where(input != other, 0), None

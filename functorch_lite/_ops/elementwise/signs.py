@@ -28,7 +28,7 @@ def neg(input: Array) -> Array:
 
 
 @neg.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def neg_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return -g
 
 
@@ -45,7 +45,7 @@ def abs(input: Array) -> Array:
 
 
 @abs.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def abs_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, sgn(input).conj())
 
 
@@ -66,7 +66,7 @@ def sgn(input: Array) -> Array:
 
 
 @sgn.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor | None:
+def sgn_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor | None:
     if not input.is_complex():
         return None
     # Only the angle matters: d out = i out d angle, and d angle = Re(-i d input / input).
@@ -86,7 +86,7 @@ def copysign(input: Array, other: Array) -> Array:
 
 
 @copysign.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, None]:
+def copysign_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, None]:
     return scale(g, sign(input) * sign(out)), None
 
 

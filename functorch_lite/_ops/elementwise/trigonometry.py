@@ -18,7 +18,7 @@ def sin(input: Array) -> Array:
 
 
 @sin.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def sin_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, cos(input))
 
 
@@ -29,7 +29,7 @@ def cos(input: Array) -> Array:
 
 
 @cos.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def cos_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, -sin(input))
 
 
@@ -40,7 +40,7 @@ def tan(input: Array) -> Array:
 
 
 @tan.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def tan_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, 1 + out * out)
 
 
@@ -51,7 +51,7 @@ def asin(input: Array) -> Array:
 
 
 @asin.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def asin_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, ((1 - input) * (1 + input)).rsqrt())
 
 
@@ -62,7 +62,7 @@ def acos(input: Array) -> Array:
 
 
 @acos.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def acos_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, -((1 - input) * (1 + input)).rsqrt())
 
 
@@ -73,7 +73,7 @@ def atan(input: Array) -> Array:
 
 
 @atan.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def atan_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (1 + input * input).reciprocal())
 
 
@@ -84,7 +84,7 @@ def atan2(input: Array, other: Array) -> Array:
 
 
 @atan2.defvjp
-def _(g: Tensor, out: Tensor, y: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
+def atan2_vjp(g: Tensor, out: Tensor, y: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
     radius = y.hypot(x)  # its square could overflow
     inverse = radius.masked_fill(radius == 0, math.inf).reciprocal()
     return scale(g, scale(x, inverse) * inverse), scale(g, -scale(y, inverse) * inverse)
@@ -97,7 +97,7 @@ def sinh(input: Array) -> Array:
 
 
 @sinh.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def sinh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, cosh(input))
 
 
@@ -108,7 +108,7 @@ def cosh(input: Array) -> Array:
 
 
 @cosh.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def cosh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, sinh(input))
 
 
@@ -119,7 +119,7 @@ def tanh(input: Array) -> Array:
 
 
 @tanh.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def tanh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, 1 - out * out)
 
 
@@ -130,7 +130,7 @@ def asinh(input: Array) -> Array:
 
 
 @asinh.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def asinh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     root = (1 + input * input).sqrt() if input.is_complex() else input.hypot(1)
     return scale(g, root.reciprocal())
 
@@ -142,7 +142,7 @@ def acosh(input: Array) -> Array:
 
 
 @acosh.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def acosh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (input - 1).rsqrt() * (input + 1).rsqrt())
 
 
@@ -153,7 +153,7 @@ def atanh(input: Array) -> Array:
 
 
 @atanh.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def atanh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, ((1 - input) * (1 + input)).reciprocal())
 
 
@@ -168,7 +168,7 @@ _SINC_SLOPE = tuple((-1) ** k * 2 * k / math.factorial(2 * k + 1) for k in range
 
 
 @sinc.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
+def sinc_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     t = input * math.pi
     near_zero = t * polynomial(t * t, coefficients=_SINC_SLOPE) * math.pi
     return scale(g, near_zero.where(t.abs() < 1, (cos(t) - out) / input))

@@ -8,7 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 
 from functorch_lite._ops._scalars import scalar
-from functorch_lite._ops.indexing.lookup import Layout, checked, read, read_along, reset, write
+from functorch_lite._ops.indexing.lookup import Addressing, checked, read, read_along, reset, write
 from functorch_lite._ops.shaping.boxes import Box, crop, paste
 from functorch_lite._ops.shaping.views import at_least
 from functorch_lite._rules import Array, DType, Index, Scalar, Tensor, composite, wrap
@@ -21,9 +21,9 @@ LAST_WINS = "of values put at one position, only the last gets a gradient"
 _REDUCTIONS = {"sum": "add", "prod": "multiply", "mean": "add", "amax": "max", "amin": "min"}
 
 
-def _in_step(dim: int, ndim: int) -> Layout:
+def _in_step(dim: int, ndim: int) -> Addressing:
     """The layout of `gather`: every dimension but `dim` runs in step with the index."""
-    return Layout((dim,), paired=tuple((d, d) for d in range(ndim) if d != dim))
+    return Addressing((dim,), paired=tuple((d, d) for d in range(ndim) if d != dim))
 
 
 def _check_same_rank(name: str, tensor: Tensor, index: Tensor) -> None:
@@ -75,7 +75,7 @@ def take_along_dim(input: Tensor, indices: Index, dim: int | None = None) -> Ten
     single = [d for d in range(input.ndim) if d != dim and rows[d] == 1]
     paired = tuple((d, d) for d in range(input.ndim) if d != dim and d not in single)
     zeros = [jnp.zeros_like(positions) for _ in single]
-    return read(input, [positions, *zeros], Layout((dim, *single), paired=paired))
+    return read(input, [positions, *zeros], Addressing((dim, *single), paired=paired))
 
 
 @composite()
@@ -91,7 +91,7 @@ def put(input: Tensor, index: Index, source: Tensor, accumulate: bool = False) -
         raise DimError(f"index {index.shape} and source {source.shape} differ in size.")
     positions = checked(index.flatten(), input.numel(), None, negative=True)
     mode = "add" if accumulate else "set"
-    result = write(input.flatten(), [positions], source.flatten(), Layout((0,)), mode)
+    result = write(input.flatten(), [positions], source.flatten(), Addressing((0,)), mode)
     return result.reshape(input.shape)
 
 
@@ -107,7 +107,7 @@ def _identity(mode: str, dtype: DType) -> Any:
 
 
 def _reduce_into(
-    x: Tensor, positions: Array, values: Tensor, layout: Layout, reduce: str, include_self: bool
+    x: Tensor, positions: Array, values: Tensor, layout: Addressing, reduce: str, include_self: bool
 ) -> Tensor:
     if reduce in ("set", "add", "multiply"):
         return write(x, [positions], values, layout, reduce)
@@ -216,7 +216,7 @@ def _index_into(
     input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, include_self: bool = True
 ) -> Tensor:
     dim, table, values = normalize_dim(dim, input.ndim), at_least(input, 1), at_least(source, 1)
-    positions, layout = _vector_positions(table, dim, index), Layout((dim,), dim)
+    positions, layout = _vector_positions(table, dim, index), Addressing((dim,), dim)
     wanted = layout.values_shape(table.shape, positions.shape)
     if values.shape != wanted:
         raise ShapeError(
@@ -262,6 +262,6 @@ def index_fill(input: Tensor, dim: int, index: Index, value: Scalar) -> Tensor:
     dim, table = normalize_dim(dim, input.ndim), at_least(input, 1)
     positions = _vector_positions(table, dim, index, negative=True)
     filled = write(
-        table, [positions], scalar("value", value, input.dtype), Layout((dim,), dim), "set"
+        table, [positions], scalar("value", value, input.dtype), Addressing((dim,), dim), "set"
     )
     return filled.reshape(input.shape)

@@ -33,7 +33,7 @@ _SCATTERS = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class Addressing:
     """How an index of shape `[*grid, len(dims)]` addresses a table.
 
     Each point of the grid gives a position along the table's `dims`. `paired` lists pairs of a
@@ -70,7 +70,7 @@ def _filled(like: Tensor, value: Any) -> Tensor:
 
 
 @define_op()
-def _gather(x: Array, index: Index, *, layout: Layout, fill: int | None = 0) -> Array:
+def _gather(x: Array, index: Index, *, layout: Addressing, fill: int | None = 0) -> Array:
     """Positions out of range give `fill`, or with None, NaN or an integer's extreme value."""
     shape = layout.values_shape(x.shape, index.shape[:-1])
     if 0 in x.shape or shape.is_empty:
@@ -82,24 +82,28 @@ def _gather(x: Array, index: Index, *, layout: Layout, fill: int | None = 0) -> 
 
 
 @_gather.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, index: Tensor, *, layout: Layout, fill: Any) -> Any:
+def _gather_vjp(
+    g: Tensor, out: Tensor, x: Tensor, index: Tensor, *, layout: Addressing, fill: Any
+) -> Any:
     return _scatter(_filled(x, 0), index, g, layout=layout, mode="add"), None
 
 
 @_gather.defbatch
-def _(mapped: tuple[bool, bool], x: Tensor, index: Tensor, *, layout: Layout, fill: Any) -> Tensor:
+def _gather_batch(
+    mapped: tuple[bool, bool], x: Tensor, index: Tensor, *, layout: Addressing, fill: Any
+) -> Tensor:
     # A batch of indices is only a larger grid, so a shared table gets a single gradient.
     table_shift, grid_shift = map(int, mapped)
     dims = tuple(dim + table_shift for dim in layout.dims)
     paired = tuple((a + table_shift, b + grid_shift) for a, b in layout.paired)
     if not grid_shift:
-        return _gather(x, index, layout=Layout(dims, layout.at + 1, paired), fill=fill)
-    batched = Layout(dims, layout.at, ((0, 0), *paired) if table_shift else paired)
+        return _gather(x, index, layout=Addressing(dims, layout.at + 1, paired), fill=fill)
+    batched = Addressing(dims, layout.at, ((0, 0), *paired) if table_shift else paired)
     return _gather(x, index, layout=batched, fill=fill).movedim(layout.at, 0)
 
 
 @define_op()
-def _scatter(x: Array, index: Index, values: Array, *, layout: Layout, mode: str) -> Array:
+def _scatter(x: Array, index: Index, values: Array, *, layout: Addressing, mode: str) -> Array:
     """Positions out of range are dropped. To "set", a position may repeat only with a constant."""
     if 0 in x.shape or 0 in values.shape:
         return x
@@ -112,8 +116,15 @@ def _scatter(x: Array, index: Index, values: Array, *, layout: Layout, mode: str
 
 
 @_scatter.defvjp
-def _(
-    g: Tensor, out: Tensor, x: Tensor, index: Tensor, values: Tensor, *, layout: Layout, mode: str
+def _scatter_vjp(
+    g: Tensor,
+    out: Tensor,
+    x: Tensor,
+    index: Tensor,
+    values: Tensor,
+    *,
+    layout: Addressing,
+    mode: str,
 ) -> tuple[Tensor, None, Tensor]:
     def pick(table: Tensor) -> Tensor:
         return _gather(table, index, layout=layout)
@@ -186,17 +197,17 @@ def _stacked(positions: Sequence[Array]) -> Array:
     return jnp.stack(jnp.broadcast_arrays(*positions), -1)
 
 
-def read(x: Tensor, positions: Sequence[Array], layout: Layout) -> Tensor:
+def read(x: Tensor, positions: Sequence[Array], layout: Addressing) -> Tensor:
     """The entries of `x` at `positions`: an array for each of `layout.dims`. They broadcast."""
     return _gather(x, wrap(_stacked(positions)), layout=layout, fill=None)
 
 
 def read_along(x: Tensor, dim: int, positions: Array) -> Tensor:
     """`x`, with dimension `dim` replaced by its entries at `positions`."""
-    return read(x, [positions], Layout((dim,), dim))
+    return read(x, [positions], Addressing((dim,), dim))
 
 
-def _last_writers(index: Array, urgent: Array, table: Shape, layout: Layout) -> Array:
+def _last_writers(index: Array, urgent: Array, table: Shape, layout: Addressing) -> Array:
     """Whether each point of the grid is the last to name its position; `urgent` ones come last."""
     grid, whole = index.shape[:-1], layout.whole(table.ndim)
     turns = jnp.arange(math.prod(grid)).reshape(grid) + urgent * math.prod(grid)
@@ -210,7 +221,7 @@ def write(
     x: Tensor,
     positions: Sequence[Array],
     values: Tensor,
-    layout: Layout,
+    layout: Addressing,
     mode: str,
     *,
     distinct: bool = False,
@@ -235,7 +246,7 @@ def write(
     return _scatter(x, wrap(index), values, layout=layout, mode=mode)
 
 
-def reset(x: Tensor, positions: Sequence[Array], constant: Any, layout: Layout) -> Tensor:
+def reset(x: Tensor, positions: Sequence[Array], constant: Any, layout: Addressing) -> Tensor:
     """`x` with a Python number at `positions`."""
     index = _stacked(positions)
     values = jnp.full(layout.values_shape(x.shape, index.shape[:-1]), constant, x.dtype)

@@ -1,7 +1,7 @@
 """`x[index]` and `x.at[index]`, for every form of index that PyTorch takes.
 
-A subscript is read before the step begins, into a static Plan and its index arrays. That is where a
-mask becomes positions. Outside `jit`, the starts of slices are data too, so that a loop over
+A subscript is read before the step begins, into a static Route and its index arrays. That is where
+a mask becomes positions. Outside `jit`, the starts of slices are data too, so that a loop over
 `x[i]` or `x[i : i + 32]` compiles once.
 """
 
@@ -16,7 +16,7 @@ import numpy as np
 
 from functorch_lite._ops._scalars import scalar
 from functorch_lite._ops.elementwise.comparisons import where
-from functorch_lite._ops.indexing.lookup import Layout, checked, read, write
+from functorch_lite._ops.indexing.lookup import Addressing, checked, read, write
 from functorch_lite._ops.shaping.boxes import Box, crop, paste, slice_extent
 from functorch_lite._rules import Array, Index, Mask, Raw, Scalar, Tensor, composite, wrap
 from functorch_lite._rules.declare import plain_function
@@ -50,7 +50,7 @@ class SubscriptError(ArgumentError, IndexError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class Route:
     """The static part of a subscript: crop `box`, reshape it to `view`, then look up arrays."""
 
     box: Box
@@ -60,8 +60,8 @@ class Plan:
     at: int  # where the arrays' dimensions go in the result
 
     @property
-    def layout(self) -> Layout:
-        return Layout(self.dims, self.at)
+    def addressing(self) -> Addressing:
+        return Addressing(self.dims, self.at)
 
     def positions(self, indices: Sequence[Tensor]) -> list[Array]:
         try:
@@ -160,8 +160,8 @@ def _grid_position(dims: list[int], scalars: list[int]) -> int:
     return spots[0] if spots and spots[-1] - spots[0] == len(spots) - 1 else 0
 
 
-def _parse(shape: Shape, items: Sequence[Any]) -> tuple[Plan, list[Tensor]]:
-    """The plan for these subscripts, and their index tensors and masks in order."""
+def _parse(shape: Shape, items: Sequence[Any]) -> tuple[Route, list[Tensor]]:
+    """The route for these subscripts, and their index tensors and masks in order."""
     box, dim = Box.of(shape), 0
     view: list[Any] = []
     arrays, dims, named, scalars = [], [], [], []
@@ -191,7 +191,7 @@ def _parse(shape: Shape, items: Sequence[Any]) -> tuple[Plan, list[Tensor]]:
         else:
             box = box.along(dim, position_in(item, shape[dim], dim), 1)
             dim += 1
-    return Plan(box, tuple(view), tuple(dims), tuple(named), _grid_position(dims, scalars)), arrays
+    return Route(box, tuple(view), tuple(dims), tuple(named), _grid_position(dims, scalars)), arrays
 
 
 def true_positions(mask: Tensor, hint: str = FIXED_SIZE_HINT) -> tuple[np.ndarray, ...]:
@@ -199,41 +199,41 @@ def true_positions(mask: Tensor, hint: str = FIXED_SIZE_HINT) -> tuple[np.ndarra
     return np.nonzero(np.atleast_1d(host_value(mask, hint=hint)))
 
 
-def _indices(input: Tensor, plan: Plan, arrays: list[Tensor]) -> list[Any]:
-    """An index for each of the plan's dimensions, with every mask turned into positions."""
+def _indices(input: Tensor, route: Route, arrays: list[Tensor]) -> list[Any]:
+    """An index for each of the route's dimensions, with every mask turned into positions."""
     indices = [index for x in arrays for index in (true_positions(x) if _is_mask(x) else [x])]
     if concrete(input.array) is None:  # the step cannot raise here, not even for `x[[0, 99]]`
-        for index, dim, named in zip(indices, plan.dims, plan.named):
+        for index, dim, named in zip(indices, route.dims, route.named):
             known = concrete(unwrap(index))
             if known is not None and known.size:
                 for extreme in (np.asarray(known).min(), np.asarray(known).max()):
-                    position_in(int(extreme), plan.view[dim], named)
+                    position_in(int(extreme), route.view[dim], named)
     return indices
 
 
-def _movable(input: Tensor, plan: Plan) -> tuple[Plan, tuple[int, ...]]:
-    """Outside `jit`, the plan with its box at the origin, and the offsets that put it back."""
-    starts = plan.box.starts
+def _movable(input: Tensor, route: Route) -> tuple[Route, tuple[int, ...]]:
+    """Outside `jit`, the route with its box at the origin, and the offsets that put it back."""
+    starts = route.box.starts
     is_plain = all(type(start) is int for start in starts) and any(starts)
     if not is_plain or concrete(input.array) is None:
-        return plan, ()
-    return replace(plan, box=plan.box.at_origin()), starts
+        return route, ()
+    return replace(route, box=route.box.at_origin()), starts
 
 
 @composite(name="__getitem__")
 def _getitem(
-    input: Tensor, indices: Sequence[Index], plan: Plan, offsets: Sequence[Index]
+    input: Tensor, indices: Sequence[Index], route: Route, offsets: Sequence[Index]
 ) -> Tensor:
-    region = crop(input, plan.box, offsets).reshape(plan.view)
-    return read(region, plan.positions(indices), plan.layout) if indices else region
+    region = crop(input, route.box, offsets).reshape(route.view)
+    return read(region, route.positions(indices), route.addressing) if indices else region
 
 
 @plain_function(places="Tensor")
 def __getitem__(input: Tensor, index: Any) -> Tensor:
     """The entries that integers, slices, None, `...`, index tensors and masks pick."""
-    plan, arrays = _parse(input.shape, _as_tuple(index))
-    indices = _indices(input, plan, arrays)
-    return _getitem(input, indices, *_movable(input, plan))
+    route, arrays = _parse(input.shape, _as_tuple(index))
+    indices = _indices(input, route, arrays)
+    return _getitem(input, indices, *_movable(input, route))
 
 
 def _fitted(value: Scalar, dtype: Any, shape: Sequence[int], mode: str) -> Tensor:
@@ -269,37 +269,39 @@ def _update(
     mask: Mask | None,
     value: Scalar,
     mode: str,
-    plan: Plan,
+    route: Route,
     offsets: Sequence[Index],
 ) -> Tensor:
-    region, layout = crop(input, plan.box, offsets).reshape(plan.view), plan.layout
+    region, addressing = crop(input, route.box, offsets).reshape(route.view), route.addressing
     if mask is not None:
-        values = _fitted(value, input.dtype, layout.values_shape(plan.view, [1]), mode)
-        ones = (1,) * len(plan.dims)
-        values = values.reshape(values.shape[: plan.at] + ones + values.shape[plan.at + 1 :])
-        mask = mask.reshape(mask.shape + (1,) * (region.ndim - plan.dims[-1] - 1))
+        values = _fitted(value, input.dtype, addressing.values_shape(route.view, [1]), mode)
+        ones = (1,) * len(route.dims)
+        values = values.reshape(values.shape[: route.at] + ones + values.shape[route.at + 1 :])
+        mask = mask.reshape(mask.shape + (1,) * (region.ndim - route.dims[-1] - 1))
         region = where(mask, _combined(region, values, mode), region)
     elif indices:
-        positions = plan.positions(indices)
-        shape = layout.values_shape(plan.view, infer_broadcast(*(x.shape for x in indices)))
-        region = write(region, positions, _fitted(value, input.dtype, shape, mode), layout, mode)
+        positions = route.positions(indices)
+        shape = addressing.values_shape(route.view, infer_broadcast(*(x.shape for x in indices)))
+        region = write(
+            region, positions, _fitted(value, input.dtype, shape, mode), addressing, mode
+        )
     else:
-        region = _combined(region, _fitted(value, input.dtype, plan.view, mode), mode)
-    return paste(input, region.reshape(plan.box.lengths), plan.box, offsets)
+        region = _combined(region, _fitted(value, input.dtype, route.view, mode), mode)
+    return paste(input, region.reshape(route.box.lengths), route.box, offsets)
 
 
 _update_step = composite(name="at_update")(_update)
 
 
 def _apply_update(step: Any, input: Tensor, items: Sequence[Any], value: Any, mode: str) -> Tensor:
-    plan, arrays = _parse(input.shape, items)
+    route, arrays = _parse(input.shape, items)
     if len(arrays) == 1 and _is_mask(arrays[0]):
         # A value that is the same for every true entry does not need to know how many there are.
         sizes = getattr(value, "shape", ())
-        from_end = len(plan.view) - plan.dims[-1]
+        from_end = len(route.view) - route.dims[-1]
         if len(sizes) < from_end or sizes[-from_end] == 1:
-            return step(input, (), arrays[0], value, mode, *_movable(input, plan))
-    return step(input, _indices(input, plan, arrays), None, value, mode, *_movable(input, plan))
+            return step(input, (), arrays[0], value, mode, *_movable(input, route))
+    return step(input, _indices(input, route, arrays), None, value, mode, *_movable(input, route))
 
 
 @plain_function(places="internal")

@@ -37,7 +37,7 @@ def _det(a: Array) -> Array:
 
 
 @_det.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
+def _det_vjp(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
     return scale(g[..., None, None], _cofactors(a))
 
 
@@ -98,13 +98,13 @@ def _cofactors(a: Array, *directions: Array) -> Array:
 
 # A derivative is symmetric in its directions, and the cotangent is one more of them.
 @_cofactors.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, *directions: Tensor) -> list[Tensor]:
+def _cofactors_vjp(g: Tensor, out: Tensor, a: Tensor, *directions: Tensor) -> list[Tensor]:
     others = [directions[:i] + directions[i + 1 :] for i in range(len(directions))]
     return [_cofactors(a, *kept, g) for kept in (directions, *others)]
 
 
 @_cofactors.defbatch
-def _(mapped: tuple[bool, ...], *matrices: Tensor) -> Any:
+def _cofactors_batch(mapped: tuple[bool, ...], *matrices: Tensor) -> Any:
     return _cofactors(*matrices) if all(mapped) else NotImplemented  # keeps the branch a branch
 
 
@@ -129,7 +129,7 @@ def _slogdet(a: Array) -> tuple[Array, Array]:
 
 # With z = tr(A^-1 dA), log|det| changes by Re z, and the sign by i sign Im z.
 @_slogdet.defvjp
-def _(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
+def _slogdet_vjp(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
     weight = g[1] + 1j * (g[0] * out[0]).imag if a.is_complex() else g[1]
     return scale(weight[..., None, None], inv_ex(a).inverse.mT)
 

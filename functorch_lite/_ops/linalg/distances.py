@@ -81,7 +81,7 @@ def _cdist(x1: Array, x2: Array, *, p: float) -> Array:
 
 
 @_cdist.defvjp
-def _(g: Tensor, out: Tensor, x1: Tensor, x2: Tensor, *, p: float) -> tuple[Any, Any]:
+def _cdist_vjp(g: Tensor, out: Tensor, x1: Tensor, x2: Tensor, *, p: float) -> tuple[Any, Any]:
     if p == 0:
         return None, None
     g, out, offsets = g.unsqueeze(-1), out.unsqueeze(-1), _offsets(x1, x2)

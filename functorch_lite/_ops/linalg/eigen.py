@@ -49,7 +49,7 @@ def _eigh(a: Array) -> tuple[Array, Array]:
 # With F = V^H dA V, dw = diag F, and V^H dV = F / (w_j - w_i) off the diagonal.
 @_eigh.defvjp
 @in_adjoint_form
-def _(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
+def _eigh_vjp(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
     w, v = out
     turn = over_differences(v.mH @ guard_repeated(g[1], w), w)
     return v @ (hermitian_part(turn) + g[0].diag_embed()) @ v.mH
@@ -70,7 +70,7 @@ def _eigvalsh(a: Array) -> Array:
 
 
 @_eigvalsh.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
+def _eigvalsh_vjp(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
     v = _eigh(a)[1]
     return recompose(v.conj(), g, v.mT)
 
@@ -91,7 +91,7 @@ def _eig(a: Array) -> tuple[Array, Array]:
 # keeps its unit length, so dV = D - V diag(Re V^H D).
 @_eig.defvjp
 @in_adjoint_form
-def _(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
+def _eig_vjp(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
     w, v = out
     g_v = guard_repeated(g[1], w)
     g_d = g_v - v * (v.conj() * g_v).real.sum(-2, keepdim=True)

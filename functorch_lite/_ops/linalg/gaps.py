@@ -21,7 +21,7 @@ def _over_gap(x: Array, gap: Array) -> Array:
 # The op is its own adjoint. So a rule that calls it stays linear as far as JAX can see, and
 # forward mode, which transposes that rule, gives NaN for the same vectors as reverse mode.
 @_over_gap.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, gap: Tensor) -> tuple[Tensor, Tensor]:
+def _over_gap_vjp(g: Tensor, out: Tensor, x: Tensor, gap: Tensor) -> tuple[Tensor, Tensor]:
     return _over_gap(g, gap), -_over_gap(scale(g, out), gap)
 
 
@@ -72,7 +72,7 @@ def _recompose(left: Array, values: Array, right: Array) -> Array:
 # As an op of its own, a zero value hides its vectors from forward mode too. So the Hessian of one
 # simple eigenvalue is finite even though other eigenvalues repeat.
 @_recompose.defvjp
-def _(
+def _recompose_vjp(
     g: Tensor, out: Tensor, left: Tensor, values: Tensor, right: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     onto_left = g @ right.mT

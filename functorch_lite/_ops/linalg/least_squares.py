@@ -89,7 +89,7 @@ def _pinv(a: Array, atol: Array, rtol: Array, *, hermitian: bool) -> tuple[Array
 # While the rank stays the same, dP = -P dA P + P P^H dA^H (I - A P) + (I - P A) dA^H P^H P.
 # No singular vector appears, so repeated singular values do no harm at any order.
 @_pinv.defvjp
-def _(
+def _pinv_vjp(
     g: tuple[Tensor, None],
     out: tuple[Tensor, Tensor],
     a: Tensor,

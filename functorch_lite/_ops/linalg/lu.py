@@ -68,7 +68,7 @@ def _lu(a: Array) -> tuple[Array, Array, Array]:
 # For square A[order] = L U, let F = L^-1 dA[order] U^-1. Then dL = L tril(F, -1), and
 # dU = L^-1 dA[order] - tril(F, -1) U. The rest of a wide U is L^-1 A, and of a tall L is A U^-1.
 @_lu.defvjp
-def _(g: tuple[Tensor, ...], out: tuple[Tensor, ...], a: Tensor) -> Tensor:
+def _lu_vjp(g: tuple[Tensor, ...], out: tuple[Tensor, ...], a: Tensor) -> Tensor:
     packed, _, order = out
     (m, n), k = a.shape[-2:], min(a.shape[-2:])
     lower, upper = _triangles(packed[..., :k, :k])

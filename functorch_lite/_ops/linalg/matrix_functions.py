@@ -81,7 +81,7 @@ def _matrix_exp(a: Array, *directions: Array) -> Array:
 # exp(A) is the transposed gradient of tr exp(A), whose derivatives are symmetric in their
 # directions. So the transposed cotangent is one more of them.
 @_matrix_exp.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, *directions: Tensor) -> list[Tensor]:
+def _matrix_exp_vjp(g: Tensor, out: Tensor, a: Tensor, *directions: Tensor) -> list[Tensor]:
     others = [directions[:i] + directions[i + 1 :] for i in range(len(directions))]
     return [_matrix_exp(a, *kept, g.mT).mT for kept in (directions, *others)]
 

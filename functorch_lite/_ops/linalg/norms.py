@@ -63,7 +63,7 @@ def norm_gradient(g: Tensor, size: Tensor, x: Tensor, p: float) -> Tensor:
 
 
 @_p_norm.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, p: float, dims: tuple[int, ...]) -> Tensor:
+def _p_norm_vjp(g: Tensor, out: Tensor, x: Tensor, *, p: float, dims: tuple[int, ...]) -> Tensor:
     return norm_gradient(g, out, x, p)
 
 

@@ -36,14 +36,14 @@ def _contract(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str)
 
 
 @_contract.defkernel("cpu")
-def _(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str) -> Array:
+def _contract_on_cpu(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str) -> Array:
     if a.dtype == jnp.float32 and a.size and b.size:
         return contraction.contract(a, b, spec, precision)
     return jnp.einsum("{},{}->{}".format(*spec), a, b, precision=precision)
 
 
 @_contract.defvjp
-def _(
+def _contract_vjp(
     g: Tensor, out: Tensor, a: Tensor, b: Tensor, *, spec: tuple[str, str, str], precision: str
 ) -> tuple[Tensor, Tensor]:
     left, right, result = spec
@@ -54,7 +54,7 @@ def _(
 
 
 @_contract.defbatch
-def _(
+def _contract_batch(
     mapped: tuple[bool, bool], a: Tensor, b: Tensor, *, spec: tuple[str, str, str], precision: str
 ) -> Tensor:
     # The batch is one more index, so the gradient of a shared weight is a single contraction.

@@ -34,7 +34,9 @@ def _qr(a: Array, *, complete: bool) -> tuple[Array, Array]:
 # diagonal, which tells the two apart. The rest of a wide R is Q^H A.
 @_qr.defvjp
 @in_adjoint_form
-def _(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor, *, complete: bool) -> Tensor:
+def _qr_vjp(
+    g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor, *, complete: bool
+) -> Tensor:
     k = min(a.shape[-2:])
     q, extra, r = out[0][..., :k], out[0][..., k:], out[1][..., :k, :k]
     g_q, g_r, g_rest = g[0][..., :k], g[1][..., :k, :k].triu(), g[1][..., :k, k:]

@@ -62,7 +62,7 @@ def _outside_span(basis: Tensor, g: Tensor, s: Tensor) -> Tensor:
 # The rule is the adjoint of these. For complex input the second holds on the diagonal too.
 @_svd.defvjp
 @in_adjoint_form
-def _(g: tuple[Tensor, ...], out: tuple[Tensor, ...], a: Tensor, *, full: bool) -> Tensor:
+def _svd_vjp(g: tuple[Tensor, ...], out: tuple[Tensor, ...], a: Tensor, *, full: bool) -> Tensor:
     (m, n), s = a.shape[-2:], out[1]
     k = s.shape[-1]
     u, v = out[0][..., :k], out[2].mH[..., :k]
@@ -103,7 +103,7 @@ def _svdvals(a: Array) -> Array:
 
 
 @_svdvals.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
+def _svdvals_vjp(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
     u, _, vh = _svd(a, full=False)
     return recompose(u, g, vh).conj()
 

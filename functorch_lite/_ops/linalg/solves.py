@@ -66,7 +66,7 @@ def _solve(a: Array, packed: Array, order: Raw, b: Array, *, transposed: bool) -
 
 
 @_solve.defvjp
-def _(
+def _solve_vjp(
     g: Tensor, out: Tensor, a: Tensor, packed: Tensor, order: Tensor, b: Tensor, *, transposed: bool
 ) -> tuple[Tensor, None, None, Tensor]:
     grad_b = _solve(a, packed, order, g, transposed=not transposed)

@@ -35,7 +35,7 @@ def _substitute(a: Array, b: Array, *, upper: bool, unit: bool) -> Array:
 
 
 @_substitute.defvjp
-def _(
+def _substitute_vjp(
     g: Tensor, out: Tensor, a: Tensor, b: Tensor, *, upper: bool, unit: bool
 ) -> tuple[Tensor, Tensor]:
     grad_b = _substitute(a.mT, g, upper=not upper, unit=unit)
@@ -97,7 +97,7 @@ def _cholesky(a: Array) -> tuple[Array, Array]:
 # the lower triangle of the left side, with half its diagonal.
 @_cholesky.defvjp
 @in_adjoint_form
-def _(g: tuple[Tensor, None], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
+def _cholesky_vjp(g: tuple[Tensor, None], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
     factor = out[0]
     inner = factor.mH @ g[0]
     inner = hermitian_part(inner.tril() + inner.tril(-1)) * 0.5

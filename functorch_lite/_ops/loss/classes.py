@@ -49,7 +49,7 @@ def _label_nll(log_probs: Array, labels: Index, *, axis: int) -> Array:
 
 
 @_label_nll.defvjp
-def _(g: Tensor, out: Tensor, log_probs: Tensor, labels: Tensor, *, axis: int) -> Any:
+def _label_nll_vjp(g: Tensor, out: Tensor, log_probs: Tensor, labels: Tensor, *, axis: int) -> Any:
     return _spread(-g, labels, log_probs.shape, axis), None
 
 
@@ -62,7 +62,9 @@ def _label_cross_entropy(logits: Array, labels: Index, *, axis: int) -> tuple[Ar
 
 
 @_label_cross_entropy.defvjp
-def _(g: Any, out: Any, logits: Tensor, labels: Tensor, *, axis: int) -> tuple[Tensor, None]:
+def _label_cross_entropy_vjp(
+    g: Any, out: Any, logits: Tensor, labels: Tensor, *, axis: int
+) -> tuple[Tensor, None]:
     # The log-sum-exp is kept as peak + log_total, as their sum would lose large logits' digits.
     # Only the sum matters, so `peak` counts as a constant and `log_total` has the whole derivative.
     (g_loss, _, g_log_total), (_, peak, log_total) = g, out

@@ -168,7 +168,7 @@ def _pairwise_hinges(scores: Array, labels: Index) -> tuple[Array, Array]:
 
 
 @_pairwise_hinges.defvjp
-def _(g: Any, out: Any, scores: Tensor, labels: Tensor) -> tuple[Tensor, None]:
+def _pairwise_hinges_vjp(g: Any, out: Any, scores: Tensor, labels: Tensor) -> tuple[Tensor, None]:
     return scale(g[0].unsqueeze(1), out[1]), None
 
 

@@ -170,7 +170,7 @@ def _log_loss(p: Array, target: Array) -> Array:
 
 
 @_log_loss.defvjp
-def _(g: Tensor, out: Tensor, p: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+def _log_loss_vjp(g: Tensor, out: Tensor, p: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     log_yes, log_no = p.log().clamp(min=_LOWEST_LOG), (-p).log1p().clamp(min=_LOWEST_LOG)
     slope = scale(1 - target, (1 - p).reciprocal()) - scale(target, p.reciprocal())
     # Where a logarithm is cut off, the slope still points the right way, and is finite.
@@ -213,7 +213,9 @@ def _logistic_loss(x: Array, yes: Array, no: Array) -> Array:
 
 
 @_logistic_loss.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, yes: Tensor, no: Tensor) -> tuple[Tensor, ...]:
+def _logistic_loss_vjp(
+    g: Tensor, out: Tensor, x: Tensor, yes: Tensor, no: Tensor
+) -> tuple[Tensor, ...]:
     slopes = (
         no * x.sigmoid() - yes * (-x).sigmoid(),
         _logistic_loss(x, 1, 0),

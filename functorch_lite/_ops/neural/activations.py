@@ -38,7 +38,7 @@ def relu(input: Array, inplace: bool = False) -> Array:
 
 
 @relu.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
+def relu_vjp(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
     return g.masked_fill(out <= 0, 0)
 
 
@@ -85,7 +85,7 @@ def _leaky(x: Array, slope: Array) -> Array:
 
 
 @_leaky.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, slope: Tensor) -> tuple[Tensor, Tensor]:
+def _leaky_vjp(g: Tensor, out: Tensor, x: Tensor, slope: Tensor) -> tuple[Tensor, Tensor]:
     return g.where(x > 0, scale(g, slope)), scale(g, x).masked_fill(x > 0, 0)
 
 
@@ -136,7 +136,7 @@ def silu(input: Array, inplace: bool = False) -> Array:
 
 
 @silu.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
+def silu_vjp(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
     gate = input.sigmoid()
     return scale(g, scale(gate, 1 + scale(input, 1 - gate)))
 
@@ -157,7 +157,7 @@ def _log1p_exp(x: Array) -> Array:
 
 
 @_log1p_exp.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+def _log1p_exp_vjp(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return scale(g, x.sigmoid())
 
 
@@ -187,7 +187,7 @@ def _softsign(x: Array) -> Array:
 
 
 @_softsign.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+def _softsign_vjp(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return scale(g, (1 + x.abs()) ** -2)  # the quotient rule would cancel far from 0
 
 

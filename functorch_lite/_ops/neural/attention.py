@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._kernels.attention import blocked, cudnn, plain
-from functorch_lite._kernels.attention.plain import Options
+from functorch_lite._kernels.attention.plain import AttentionSettings
 from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._ops.neural.dropout import dropout
 from functorch_lite._ops.neural.softmax import safe_softmax
@@ -36,7 +36,7 @@ from functorch_lite.shapes import Shape
 def _attend(
     query: Array, key: Array, value: Array, mask: Array | None, **options: Any
 ) -> tuple[Array, ...]:
-    return plain.forward(query, key, value, mask, Options(**options))
+    return plain.forward(query, key, value, mask, AttentionSettings(**options))
 
 
 @define_op(name="attention_backward")
@@ -51,14 +51,16 @@ def _attend_backward(
     total: Array,
     **options: Any,
 ) -> tuple[Array, ...]:
-    return plain.backward(query, key, value, mask, g, out, Options(**options))
+    return plain.backward(query, key, value, mask, g, out, AttentionSettings(**options))
 
 
 def _widened(*tensors: Tensor) -> list[Tensor]:
     return [x.to(plain.accumulator_type(x.array)) for x in tensors]
 
 
-def masked_scores(query: Tensor, key: Tensor, mask: Tensor | None, options: Options) -> Tensor:
+def masked_scores(
+    query: Tensor, key: Tensor, mask: Tensor | None, options: AttentionSettings
+) -> Tensor:
     scores = (query * options.scale) @ key.mT
     if mask is not None:
         scores = scores.where(mask, -math.inf) if mask.dtype == bool else scores + mask
@@ -68,7 +70,12 @@ def masked_scores(query: Tensor, key: Tensor, mask: Tensor | None, options: Opti
 
 
 def _gradients_by_ops(
-    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, g: Tensor, options: Options
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    g: Tensor,
+    options: AttentionSettings,
 ) -> tuple[Tensor, ...]:
     """The gradients of query, key, value and scores, made of simpler ops.
 
@@ -83,7 +90,7 @@ def _gradients_by_ops(
 
 
 @_attend.defvjp
-def _(
+def _attend_vjp(
     gs: Any,
     outs: Any,
     query: Tensor,
@@ -95,15 +102,17 @@ def _(
     # The statistics' cotangents are always zero, as the rule below sends them none.
     operands = query, key, value, mask, gs[0]
     is_bias = mask is not None and mask.dtype != bool
-    mask_grad = _gradients_by_ops(*operands, Options(**options))[3] if is_bias else None
+    mask_grad = _gradients_by_ops(*operands, AttentionSettings(**options))[3] if is_bias else None
     return *_attend_backward(*operands, *(x.detach() for x in outs), **options), mask_grad
 
 
 @_attend_backward.defvjp
-def _(gs: Sequence[Tensor], outs: Any, *inputs: Any, **options: Any) -> tuple[Tensor | None, ...]:
+def _attend_backward_vjp(
+    gs: Sequence[Tensor], outs: Any, *inputs: Any, **options: Any
+) -> tuple[Tensor | None, ...]:
     # `out`, `peak` and `total` follow from the other inputs, which get the whole derivative.
     def gradients(*operands: Any) -> list[Tensor]:
-        grads = _gradients_by_ops(*operands, Options(**options))  # type: ignore[call-arg]
+        grads = _gradients_by_ops(*operands, AttentionSettings(**options))  # type: ignore[call-arg]
         return [grad.to(g.dtype).expand(g.shape) for grad, g in zip(grads, gs)]
 
     query, key, value, mask, g = inputs[:5]
@@ -138,8 +147,10 @@ def _suits_blocks(query: Array, key: Array, *others: Array | None, causal: bool)
 
 
 @_attend.defkernel("cpu")
-def _(query: Array, key: Array, value: Array, mask: Array | None, **static: Any) -> Sequence[Array]:
-    options = Options(**static)
+def _attend_on_cpu(
+    query: Array, key: Array, value: Array, mask: Array | None, **static: Any
+) -> Sequence[Array]:
+    options = AttentionSettings(**static)
     if not _suits_blocks(query, key, value, mask, causal=options.causal):
         return plain.forward(query, key, value, mask, options)
     q, k, v = (x.astype(plain.accumulator_type(x)) for x in (query, key, value))
@@ -148,10 +159,10 @@ def _(query: Array, key: Array, value: Array, mask: Array | None, **static: Any)
 
 
 @_attend_backward.defkernel("cpu")
-def _(
+def _attend_backward_on_cpu(
     query: Array, key: Array, value: Array, mask: Array | None, *saved: Array, **static: Any
 ) -> Sequence[Array]:
-    options, (g, out, peak, total) = Options(**static), saved
+    options, (g, out, peak, total) = AttentionSettings(**static), saved
     if not _suits_blocks(query, key, value, mask, g, causal=options.causal):
         return plain.backward(query, key, value, mask, g, out, options)
     q, k, v = (x.astype(total.dtype) for x in (query, key, value))
@@ -163,8 +174,10 @@ def _(
 
 
 @_attend.defkernel("cuda")
-def _(query: Array, key: Array, value: Array, mask: Array | None, **static: Any) -> Sequence[Array]:
-    options = Options(**static)
+def _attend_on_cuda(
+    query: Array, key: Array, value: Array, mask: Array | None, **static: Any
+) -> Sequence[Array]:
+    options = AttentionSettings(**static)
     if not cudnn.applies(query, key, value, mask, causal=options.causal):
         return plain.forward(query, key, value, mask, options)
     out = cudnn.forward(query, key, value, options)
@@ -173,10 +186,10 @@ def _(query: Array, key: Array, value: Array, mask: Array | None, **static: Any)
 
 
 @_attend_backward.defkernel("cuda")
-def _(
+def _attend_backward_on_cuda(
     query: Array, key: Array, value: Array, mask: Array | None, *saved: Array, **static: Any
 ) -> Sequence[Array]:
-    options, (g, out, _, _) = Options(**static), saved
+    options, (g, out, _, _) = AttentionSettings(**static), saved
     if not cudnn.applies(query, key, value, mask, g, causal=options.causal):
         return plain.backward(query, key, value, mask, g, out, options)
     return cudnn.backward(query, key, value, g, options)
@@ -288,7 +301,7 @@ def scaled_dot_product_attention(
         scale = max(features, 1) ** -0.5 if isinstance(features, int) else jnp.sqrt(1 / features)
     if not isinstance(scale, int | float):
         query, scale = (query * scale).to(query.dtype), 1.0
-    options = Options(bool(is_causal), float(scale), matmul_precision())
+    options = AttentionSettings(bool(is_causal), float(scale), matmul_precision())
 
     if sharing[0] != sharing[1]:
         key, value, sharing = (

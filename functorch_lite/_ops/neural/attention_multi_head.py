@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from functorch_lite._kernels.attention.plain import Options
+from functorch_lite._kernels.attention.plain import AttentionSettings
 from functorch_lite._ops.creating.factories import zeros
 from functorch_lite._ops.linalg.products import linear, matmul_precision
 from functorch_lite._ops.neural.attention import (
@@ -167,7 +167,7 @@ def multi_head_attention_forward(
 
     dropout_p, probs = dropout_p if training else 0.0, None
     if need_weights:
-        options = Options(False, q.shape[-1] ** -0.5, matmul_precision())
+        options = AttentionSettings(False, q.shape[-1] ** -0.5, matmul_precision())
         probs = masked_scores(q, k, mask, options).softmax(-1)
         if not isinstance(dropout_p, int | float) or dropout_p:
             probs = dropout(probs, dropout_p, key=dropout_key)

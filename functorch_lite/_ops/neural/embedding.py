@@ -31,12 +31,12 @@ def _read_rows(table: Array, index: Index) -> Array:
 
 
 @_read_rows.defvjp
-def _(g: Tensor, out: Tensor, table: Tensor, index: Tensor) -> tuple[Tensor, None]:
+def _read_rows_vjp(g: Tensor, out: Tensor, table: Tensor, index: Tensor) -> tuple[Tensor, None]:
     return _add_rows(g, index, rows=table.shape[0]), None
 
 
 @_read_rows.defbatch
-def _(mapped: tuple[bool, bool], table: Tensor, index: Tensor) -> Any:
+def _read_rows_batch(mapped: tuple[bool, bool], table: Tensor, index: Tensor) -> Any:
     # A shared table then gets one gradient, not one for each example.
     return NotImplemented if mapped[0] else _read_rows(table, index)
 
@@ -48,7 +48,9 @@ def _add_rows(values: Array, index: Index, *, rows: int) -> Array:
 
 
 @_add_rows.defvjp
-def _(g: Tensor, out: Tensor, values: Tensor, index: Tensor, *, rows: int) -> tuple[Tensor, None]:
+def _add_rows_vjp(
+    g: Tensor, out: Tensor, values: Tensor, index: Tensor, *, rows: int
+) -> tuple[Tensor, None]:
     return _read_rows(g, index), None
 
 
@@ -59,12 +61,14 @@ def _adjust_rows(rows: Array, value_factor: Array, gradient_factor: Array) -> Ar
 
 
 @_adjust_rows.defvjp
-def _(g: Tensor, out: Tensor, rows: Tensor, _: Tensor, gradient_factor: Tensor) -> Any:
+def _adjust_rows_vjp(
+    g: Tensor, out: Tensor, rows: Tensor, _: Tensor, gradient_factor: Tensor
+) -> Any:
     return scale(g, gradient_factor), None, None
 
 
 @_adjust_rows.defjvp
-def _(tangents: tuple[Tensor, ...], *_: Tensor) -> Tensor:
+def _adjust_rows_jvp(tangents: tuple[Tensor, ...], *_: Tensor) -> Tensor:
     return tangents[0]
 
 

@@ -31,7 +31,7 @@ def gelu(input: Array, approximate: str = "none") -> Array:
 
 
 @gelu.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, approximate: str) -> Tensor:
+def gelu_vjp(g: Tensor, out: Tensor, x: Tensor, approximate: str) -> Tensor:
     # The slope is Phi(x) + x * Phi'(x). Phi is taken as 1 - Phi(-x): were it spelled as in the
     # forward function, XLA would keep that array in memory, which costs more than recomputing it.
     if approximate == "tanh":

@@ -44,18 +44,18 @@ def moments(x: Array, *, axes: Axes) -> tuple[Array, Array]:
 
 
 @moments.defvjp
-def _(g: Pair, out: Pair, x: Tensor, *, axes: Axes) -> Tensor:
+def moments_vjp(g: Pair, out: Pair, x: Tensor, *, axes: Axes) -> Tensor:
     share = 1 / max(count(x, axes), 1)
     return scale(x - out[0], g[1] * (2 * share)) + g[0] * share
 
 
 @moments.defbatch
-def _(mapped: tuple[bool], x: Tensor, *, axes: Axes) -> Pair:
+def moments_batch(mapped: tuple[bool], x: Tensor, *, axes: Axes) -> Pair:
     return moments(x, axes=axes)
 
 
 @moments.defkernel("cpu")
-def _(x: Array, *, axes: Axes) -> tuple[Array, Array]:
+def moments_on_cpu(x: Array, *, axes: Axes) -> tuple[Array, Array]:
     return _two_pass_moments(x, axes, kernels.paired_sums)
 
 
@@ -66,18 +66,18 @@ def _sum_and_dot(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
 
 
 @_sum_and_dot.defvjp
-def _(g: Pair, out: Pair, a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
+def _sum_and_dot_vjp(g: Pair, out: Pair, a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
     return g[0] + scale(g[1], b), scale(g[1], a)
 
 
 @_sum_and_dot.defbatch
-def _(mapped: tuple[bool, bool], a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
+def _sum_and_dot_batch(mapped: tuple[bool, bool], a: Tensor, b: Tensor, *, axes: Axes) -> Pair:
     is_aligned = mapped[0] and (not mapped[1] or a.ndim == b.ndim)
     return _sum_and_dot(a, b, axes=axes) if is_aligned else NotImplemented
 
 
 @_sum_and_dot.defkernel("cpu")
-def _(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
+def _sum_and_dot_on_cpu(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
     return kernels.paired_sums(a, times(a, b), axes)
 
 
@@ -89,7 +89,7 @@ def affine(x: Array, centre: Array | None, factor: Array, shift: Array | None) -
 
 
 @affine.defvjp
-def _(
+def affine_vjp(
     g: Tensor, out: Tensor, x: Tensor, centre: Tensor | None, factor: Tensor, shift: Tensor | None
 ) -> tuple[Tensor, ...]:
     small = [operand.shape for operand in (centre, factor, shift) if operand is not None]

@@ -49,7 +49,7 @@ def _softmax(x: Array, *, axes: Axes, safe: bool) -> Array:
 
 
 @_softmax.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes, safe: bool) -> Tensor:
+def _softmax_vjp(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes, safe: bool) -> Tensor:
     return scale(g - _total(scale(g, out), axes), out)
 
 
@@ -65,7 +65,7 @@ def _log_softmax(x: Array, *, axes: Axes) -> Array:
 
 
 @_log_softmax.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes) -> Tensor:
+def _log_softmax_vjp(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes) -> Tensor:
     return g - scale(_total(g, axes), out.exp())
 
 
@@ -76,7 +76,7 @@ def _logsumexp(x: Array, *, axes: Axes) -> Array:
 
 
 @_logsumexp.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes) -> Tensor:
+def _logsumexp_vjp(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes) -> Tensor:
     # exp(x - out) would be cheaper, but rounding `out` spoils it when x is large.
     return scale(g, _softmax(x, axes=axes, safe=True))
 

@@ -43,7 +43,9 @@ def picked(x: Array, index: Index, *, dim: int) -> Array:
 
 
 @picked.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, index: Tensor, *, dim: int) -> tuple[Tensor, None]:
+def picked_vjp(
+    g: Tensor, out: Tensor, x: Tensor, index: Tensor, *, dim: int
+) -> tuple[Tensor, None]:
     return binned(g, index, dim=dim, size=x.shape[dim]), None
 
 
@@ -57,7 +59,7 @@ def binned(x: Array, index: Index, *, dim: int, size: int) -> Array:
 
 
 @binned.defvjp
-def _(
+def binned_vjp(
     g: Tensor, out: Tensor, x: Tensor, index: Tensor, *, dim: int, size: int
 ) -> tuple[Tensor, None]:
     return picked(g, index, dim=dim), None

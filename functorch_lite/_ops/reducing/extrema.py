@@ -35,7 +35,9 @@ def shared_among_ties(g: Tensor, chosen: Tensor, x: Tensor, dims: tuple[int, ...
 
 
 @_extreme.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], largest: bool) -> Tensor:
+def _extreme_vjp(
+    g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], largest: bool
+) -> Tensor:
     return shared_among_ties(g, out, x, dims)
 
 
@@ -50,7 +52,9 @@ def _first_extreme(x: Array, *, dim: int, largest: bool) -> tuple[Array, Array]:
 
 
 @_first_extreme.defvjp
-def _(g: ValuesIndices, out: ValuesIndices, x: Tensor, *, dim: int, largest: bool) -> Tensor:
+def _first_extreme_vjp(
+    g: ValuesIndices, out: ValuesIndices, x: Tensor, *, dim: int, largest: bool
+) -> Tensor:
     return where(wrap(positions(x.shape, dim)) == out[1], g[0], 0)
 
 

@@ -41,7 +41,7 @@ def _centered(x: Array, *, dims: tuple[int, ...]) -> Array:
 
 
 @_centered.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+def _centered_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
     return _centered(g, dims=dims)
 
 
@@ -52,7 +52,7 @@ def _squared_deviations(x: Array, *, dims: tuple[int, ...]) -> Array:
 
 
 @_squared_deviations.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+def _squared_deviations_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
     return scale(2 * g, _centered(x, dims=dims).conj())
 
 

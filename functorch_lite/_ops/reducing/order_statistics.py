@@ -73,7 +73,7 @@ def _chosen_from(x: Array, value: Array) -> Array:
 
 
 @_chosen_from.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, value: Tensor) -> tuple[Tensor, None]:
+def _chosen_from_vjp(g: Tensor, out: Tensor, x: Tensor, value: Tensor) -> tuple[Tensor, None]:
     return shared_among_ties(g, out, x, tuple(range(x.ndim))), None
 
 

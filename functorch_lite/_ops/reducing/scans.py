@@ -34,7 +34,7 @@ def _cumsum(x: Array, *, dim: int, reverse: bool) -> Array:
 
 
 @_cumsum.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool) -> Tensor:
+def _cumsum_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool) -> Tensor:
     return _cumsum(g, dim=dim, reverse=not reverse)
 
 
@@ -51,7 +51,9 @@ def _previous(x: Array, *, dim: int, reverse: bool, first: int) -> Array:
 
 
 @_previous.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool, first: int) -> Tensor:
+def _previous_vjp(
+    g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool, first: int
+) -> Tensor:
     return _previous(g, dim=dim, reverse=not reverse, first=0)
 
 
@@ -62,7 +64,7 @@ def _recurrence(a: Array, b: Array, *, dim: int, reverse: bool) -> Array:
 
 
 @_recurrence.defkernel("cpu")
-def _(a: Array, b: Array, *, dim: int, reverse: bool) -> Array:
+def _recurrence_on_cpu(a: Array, b: Array, *, dim: int, reverse: bool) -> Array:
     return kernels.recurrence_cpu(a, b, dim, reverse)
 
 
@@ -73,7 +75,9 @@ def _carried_back(g: Tensor, a: Tensor, dim: int, reverse: bool) -> Tensor:
 
 
 @_recurrence.defvjp
-def _(g: Tensor, out: Tensor, a: Tensor, b: Tensor, *, dim: int, reverse: bool) -> Pair:
+def _recurrence_vjp(
+    g: Tensor, out: Tensor, a: Tensor, b: Tensor, *, dim: int, reverse: bool
+) -> Pair:
     carried = _carried_back(g, a, dim, reverse)
     return scale(carried, _previous(out, dim=dim, reverse=reverse, first=0)), carried
 
@@ -84,13 +88,13 @@ def _cumprod(x: Array, *, dim: int, reverse: bool) -> Array:
 
 
 @_cumprod.defkernel("cpu")
-def _(x: Array, *, dim: int, reverse: bool) -> Array:
+def _cumprod_on_cpu(x: Array, *, dim: int, reverse: bool) -> Array:
     return kernels.cumprod_cpu(x, dim, reverse)
 
 
 # y[k] = x[k] * y[k - 1] is a recurrence. Nothing is divided, so zeros are exact at every order.
 @_cumprod.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool) -> Tensor:
+def _cumprod_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool) -> Tensor:
     before = _previous(out, dim=dim, reverse=reverse, first=1)
     return scale(_carried_back(g, x, dim, reverse), before)
 
@@ -109,19 +113,23 @@ def _product_of_others(x: Array, total: Array, *, dim: int) -> Array:
 
 
 @_product_of_others.defkernel("cpu")
-def _(x: Array, total: Array, *, dim: int) -> Array:
+def _product_of_others_on_cpu(x: Array, total: Array, *, dim: int) -> Array:
     return kernels.product_of_others_cpu(x, total, dim)
 
 
 @_product_of_others.defbatch
-def _(mapped: tuple[bool, bool], x: Tensor, total: Tensor, *, dim: int) -> Any:
+def _product_of_others_batch(
+    mapped: tuple[bool, bool], x: Tensor, total: Tensor, *, dim: int
+) -> Any:
     # The generic vmap would run both branches of the kernel.
     return _product_of_others(x, total, dim=dim + 1) if all(mapped) else NotImplemented
 
 
 # out = before * after, and each factor is a running product that has been shifted by one place.
 @_product_of_others.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, total: Tensor, *, dim: int) -> tuple[Tensor, None]:
+def _product_of_others_vjp(
+    g: Tensor, out: Tensor, x: Tensor, total: Tensor, *, dim: int
+) -> tuple[Tensor, None]:
     before, after = (
         _previous(_cumprod(x, dim=dim, reverse=reverse), dim=dim, reverse=reverse, first=1)
         for reverse in (False, True)
@@ -140,7 +148,7 @@ def _prod(x: Array, *, dim: int) -> Array:
 
 
 @_prod.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int) -> Tensor:
+def _prod_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int) -> Tensor:
     return scale(g, _product_of_others(x, out.detach(), dim=dim))
 
 

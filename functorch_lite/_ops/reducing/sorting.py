@@ -19,12 +19,12 @@ def _order(x: Array, *, dim: int, descending: bool) -> Array:
 
 
 @_order.defkernel("cpu", sharded=True)
-def _(x: Array, *, dim: int, descending: bool) -> Array:
+def _order_on_cpu(x: Array, *, dim: int, descending: bool) -> Array:
     return jnp.moveaxis(kernels.order_cpu(jnp.moveaxis(x, dim, -1), descending), -1, dim)
 
 
 @_order.defbatch
-def _(mapped: tuple[bool], x: Tensor, *, dim: int, descending: bool) -> Tensor:
+def _order_batch(mapped: tuple[bool], x: Tensor, *, dim: int, descending: bool) -> Tensor:
     return _order(x, dim=dim + 1, descending=descending)  # so that the kernel sees how many rows
 
 
@@ -34,7 +34,7 @@ def _leading(x: Array, *, k: int, dim: int, descending: bool) -> Array:
 
 
 @_leading.defkernel("cpu", sharded=True)
-def _(x: Array, *, k: int, dim: int, descending: bool) -> Array:
+def _leading_on_cpu(x: Array, *, k: int, dim: int, descending: bool) -> Array:
     return jnp.moveaxis(kernels.leading_cpu(jnp.moveaxis(x, dim, -1), k, descending), -1, dim)
 
 

@@ -22,7 +22,7 @@ def _sum(x: Array, *, dims: tuple[int, ...], keepdim: bool) -> Array:
 
 
 @_sum.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], keepdim: bool) -> Tensor:
+def _sum_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], keepdim: bool) -> Tensor:
     return g.reshape(infer_reduction(x.shape, dims, keepdim=True)).expand(x.shape)
 
 

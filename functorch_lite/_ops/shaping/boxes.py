@@ -69,7 +69,7 @@ def _slice(x: Array, *, box: Box) -> Array:
 
 
 @_slice.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, box: Box) -> Tensor:
+def _slice_vjp(g: Tensor, out: Tensor, x: Tensor, *, box: Box) -> Tensor:
     return embed(g, box, x.shape)
 
 
@@ -83,7 +83,7 @@ def _embed(x: Array, *, box: Box, shape: tuple[int, ...]) -> Array:
 
 
 @_embed.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, box: Box, shape: tuple[int, ...]) -> Tensor:
+def _embed_vjp(g: Tensor, out: Tensor, x: Tensor, *, box: Box, shape: tuple[int, ...]) -> Tensor:
     return _slice(g, box=box)
 
 
@@ -103,7 +103,9 @@ def _window(x: Array, corner: Index, *, shape: tuple[int, ...]) -> Array:
 
 
 @_window.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, corner: Tensor, *, shape: tuple[int, ...]) -> Any:
+def _window_vjp(
+    g: Tensor, out: Tensor, x: Tensor, corner: Tensor, *, shape: tuple[int, ...]
+) -> Any:
     return _overwrite(wrap(jnp.zeros(x.shape, x.dtype)), g, corner), None
 
 
@@ -113,7 +115,7 @@ def _overwrite(x: Array, patch: Array, corner: Index) -> Array:
 
 
 @_overwrite.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, patch: Tensor, corner: Tensor) -> Any:
+def _overwrite_vjp(g: Tensor, out: Tensor, x: Tensor, patch: Tensor, corner: Tensor) -> Any:
     hole = wrap(jnp.zeros(patch.shape, patch.dtype))
     return _overwrite(g, hole, corner), _window(g, corner, shape=patch.shape), None
 

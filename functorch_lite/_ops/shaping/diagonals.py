@@ -36,7 +36,7 @@ def _read_diagonal(x: Array, *, offset: int) -> Array:
 
 
 @_read_diagonal.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, offset: int) -> Tensor:
+def _read_diagonal_vjp(g: Tensor, out: Tensor, x: Tensor, *, offset: int) -> Tensor:
     return _fill_diagonal(g, offset=offset, rows=x.shape[-2], columns=x.shape[-1])
 
 
@@ -49,7 +49,9 @@ def _fill_diagonal(x: Array, *, offset: int, rows: int, columns: int) -> Array:
 
 
 @_fill_diagonal.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, offset: int, rows: int, columns: int) -> Tensor:
+def _fill_diagonal_vjp(
+    g: Tensor, out: Tensor, x: Tensor, *, offset: int, rows: int, columns: int
+) -> Tensor:
     return _read_diagonal(g, offset=offset)
 
 

@@ -23,7 +23,7 @@ def _cat(*xs: Array, dim: int) -> Array:
 
 
 @_cat.defvjp
-def _(g: Tensor, out: Tensor, *xs: Tensor, dim: int) -> tuple[Tensor, ...]:
+def _cat_vjp(g: Tensor, out: Tensor, *xs: Tensor, dim: int) -> tuple[Tensor, ...]:
     return _split(g, lengths=[x.shape[dim] for x in xs], dim=dim)
 
 
@@ -33,7 +33,9 @@ def _split(x: Array, *, lengths: tuple[int, ...], dim: int) -> tuple[Array, ...]
 
 
 @_split.defvjp
-def _(g: tuple[Tensor, ...], out: Any, x: Tensor, *, lengths: tuple[int, ...], dim: int) -> Tensor:
+def _split_vjp(
+    g: tuple[Tensor, ...], out: Any, x: Tensor, *, lengths: tuple[int, ...], dim: int
+) -> Tensor:
     return _cat(*g, dim=dim)
 
 

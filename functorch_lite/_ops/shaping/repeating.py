@@ -34,7 +34,7 @@ def _flip(x: Array, *, dims: tuple[int, ...]) -> Array:
 
 
 @_flip.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+def _flip_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
     return _flip(g, dims=dims)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 
-from functorch_lite._ops.indexing.lookup import Layout, checked, read_along, write
+from functorch_lite._ops.indexing.lookup import Addressing, checked, read_along, write
 from functorch_lite._ops.indexing.subscripts import position_in
 from functorch_lite._ops.shaping.boxes import Box, crop_along, paste, slice_extent
 from functorch_lite._ops.shaping.views import at_least
@@ -69,7 +69,7 @@ def select_scatter(input: Tensor, src: Raw, dim: int, index: Index | int) -> Ten
     if isinstance(index, Tensor):
         _check_single(index, "index")
         position = checked(index, size, dim, negative=True)
-        return write(input, [position], values, Layout((dim,)), "set")
+        return write(input, [position], values, Addressing((dim,)), "set")
     box = Box.of(input.shape).along(dim, position_in(index, size, dim), 1)
     return paste(input, values.unsqueeze(dim), box)
 

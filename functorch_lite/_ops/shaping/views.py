@@ -32,7 +32,7 @@ def _reshape(x: Array, *, shape: tuple[int, ...]) -> Array:
 
 
 @_reshape.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, shape: tuple[int, ...]) -> Tensor:
+def _reshape_vjp(g: Tensor, out: Tensor, x: Tensor, *, shape: tuple[int, ...]) -> Tensor:
     return _reshape(g, shape=x.shape)
 
 
@@ -171,7 +171,7 @@ def _expand(x: Array, *, shape: tuple[int, ...]) -> Array:
 
 
 @_expand.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, shape: tuple[int, ...]) -> Tensor:
+def _expand_vjp(g: Tensor, out: Tensor, x: Tensor, *, shape: tuple[int, ...]) -> Tensor:
     return g  # the engine undoes broadcasting
 
 
@@ -224,7 +224,7 @@ def _permute(x: Array, *, dims: tuple[int, ...]) -> Array:
 
 
 @_permute.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
+def _permute_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
     return _permute(g, dims=[dims.index(d) for d in range(x.ndim)])
 
 

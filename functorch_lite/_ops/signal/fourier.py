@@ -37,7 +37,7 @@ def _dft(x: Array, *, dims: tuple[int, ...], inverse: bool) -> Array:
 
 
 @_dft.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], inverse: bool) -> Tensor:
+def _dft_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], inverse: bool) -> Tensor:
     return _dft(g, dims=dims, inverse=inverse)  # its matrix is symmetric
 
 
@@ -53,7 +53,7 @@ def _half_spectrum(x: Array, *, dim: int) -> Array:
 
 
 @_half_spectrum.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int) -> Tensor:
+def _half_spectrum_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int) -> Tensor:
     n = x.shape[dim]
     return _real_signal(g.conj() * wrap(1 / _multiplicity(g.array, dim, n)), dim=dim, n=n)
 
@@ -66,7 +66,7 @@ def _real_signal(x: Array, *, dim: int, n: int) -> Array:
 
 
 @_real_signal.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, dim: int, n: int) -> Tensor:
+def _real_signal_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int, n: int) -> Tensor:
     return _half_spectrum(g, dim=dim).conj() * wrap(_multiplicity(x.array, dim, n))
 
 

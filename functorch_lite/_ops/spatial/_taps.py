@@ -71,7 +71,7 @@ def _apply_taps(x: Array, *, taps: Taps, dim: int) -> Array:
 
 
 @_apply_taps.defvjp
-def _(g: Tensor, out: Tensor, x: Tensor, *, taps: Taps, dim: int) -> Tensor:
+def _apply_taps_vjp(g: Tensor, out: Tensor, x: Tensor, *, taps: Taps, dim: int) -> Tensor:
     return _apply_taps(g, taps=taps.adjoint, dim=dim)
 
 

@@ -36,21 +36,21 @@ def _weight_gradient(input: Array, output: Array, *, conv: Convolution) -> Array
 
 
 @_convolve.defvjp
-def _(
+def _convolve_vjp(
     g: Tensor, out: Tensor, input: Tensor, weight: Tensor, *, conv: Convolution
 ) -> tuple[Tensor, Tensor]:
     return _input_gradient(weight, g, conv=conv), _weight_gradient(input, g, conv=conv)
 
 
 @_input_gradient.defvjp
-def _(
+def _input_gradient_vjp(
     g: Tensor, out: Tensor, weight: Tensor, output: Tensor, *, conv: Convolution
 ) -> tuple[Tensor, Tensor]:
     return _weight_gradient(g, output, conv=conv), _convolve(g, weight, conv=conv)
 
 
 @_weight_gradient.defvjp
-def _(
+def _weight_gradient_vjp(
     g: Tensor, out: Tensor, input: Tensor, output: Tensor, *, conv: Convolution
 ) -> tuple[Tensor, Tensor]:
     return _input_gradient(g, output, conv=conv), _convolve(input, g, conv=conv)
@@ -63,36 +63,40 @@ def _stacked(mapped: Mapped, *operands: Tensor) -> tuple[Tensor, Tensor, int]:
 
 
 @_convolve.defbatch
-def _(mapped: Mapped, input: Tensor, weight: Tensor, *, conv: Convolution) -> Tensor:
+def _convolve_batch(mapped: Mapped, input: Tensor, weight: Tensor, *, conv: Convolution) -> Tensor:
     input, weight, size = _stacked(mapped, input, weight)
     return _convolve(input, weight, conv=conv.stacked(input.shape[0], weight.shape[0], size))
 
 
 @_input_gradient.defbatch
-def _(mapped: Mapped, weight: Tensor, output: Tensor, *, conv: Convolution) -> Tensor:
+def _input_gradient_batch(
+    mapped: Mapped, weight: Tensor, output: Tensor, *, conv: Convolution
+) -> Tensor:
     weight, output, size = _stacked(mapped, weight, output)
     conv = conv.stacked(size, weight.shape[0], output.shape[0])
     return _input_gradient(weight, output, conv=conv)
 
 
 @_weight_gradient.defbatch
-def _(mapped: Mapped, input: Tensor, output: Tensor, *, conv: Convolution) -> Tensor:
+def _weight_gradient_batch(
+    mapped: Mapped, input: Tensor, output: Tensor, *, conv: Convolution
+) -> Tensor:
     input, output, size = _stacked(mapped, input, output)
     return _weight_gradient(input, output, conv=conv.stacked(input.shape[0], size, output.shape[0]))
 
 
 @_convolve.defkernel("cpu")
-def _(input: Array, weight: Array, *, conv: Convolution) -> Array:
+def _convolve_on_cpu(input: Array, weight: Array, *, conv: Convolution) -> Array:
     return convolution_cpu.solve(conv, "output", (input, weight))
 
 
 @_input_gradient.defkernel("cpu")
-def _(weight: Array, output: Array, *, conv: Convolution) -> Array:
+def _input_gradient_on_cpu(weight: Array, output: Array, *, conv: Convolution) -> Array:
     return convolution_cpu.solve(conv, "input", (weight, output))
 
 
 @_weight_gradient.defkernel("cpu")
-def _(input: Array, output: Array, *, conv: Convolution) -> Array:
+def _weight_gradient_on_cpu(input: Array, output: Array, *, conv: Convolution) -> Array:
     return convolution_cpu.solve(conv, "weight", (input, output))
 
 

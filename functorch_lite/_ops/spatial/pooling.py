@@ -29,14 +29,14 @@ def _window_max(input: Array, *, windows: Windows) -> tuple[Array, Array]:
 
 
 @_window_max.defvjp
-def _(
+def _window_max_vjp(
     g: tuple[Tensor, None], out: tuple[Tensor, Tensor], input: Tensor, *, windows: Windows
 ) -> Tensor:
     return _route_to_winners(g[0], out[1], windows=windows)
 
 
 @_window_max.defkernel("cpu", sharded=True)
-def _(input: Array, *, windows: Windows) -> tuple[Array, Array]:
+def _window_max_on_cpu(input: Array, *, windows: Windows) -> tuple[Array, Array]:
     return pooling_cpu.window_max(input, windows)
 
 
@@ -46,14 +46,14 @@ def _route_to_winners(values: Array, indices: Array, *, windows: Windows) -> Arr
 
 
 @_route_to_winners.defvjp
-def _(
+def _route_to_winners_vjp(
     g: Tensor, out: Tensor, values: Tensor, indices: Tensor, *, windows: Windows
 ) -> tuple[Tensor, None]:
     return _read_winners(g, indices, windows=windows), None
 
 
 @_route_to_winners.defkernel("cpu", sharded=True)
-def _(values: Array, indices: Array, *, windows: Windows) -> Array:
+def _route_to_winners_on_cpu(values: Array, indices: Array, *, windows: Windows) -> Array:
     return pooling_cpu.route_to_winners(values, indices, windows)
 
 
@@ -63,7 +63,7 @@ def _read_winners(input: Array, indices: Array, *, windows: Windows) -> Array:
 
 
 @_read_winners.defvjp
-def _(
+def _read_winners_vjp(
     g: Tensor, out: Tensor, input: Tensor, indices: Tensor, *, windows: Windows
 ) -> tuple[Tensor, None]:
     return _route_to_winners(g, indices, windows=windows), None
@@ -75,12 +75,12 @@ def _window_sum(input: Array, *, windows: Windows) -> Array:
 
 
 @_window_sum.defvjp
-def _(g: Tensor, out: Tensor, input: Tensor, *, windows: Windows) -> Tensor:
+def _window_sum_vjp(g: Tensor, out: Tensor, input: Tensor, *, windows: Windows) -> Tensor:
     return _spread_over_windows(g, windows=windows)
 
 
 @_window_sum.defkernel("cpu", sharded=True)
-def _(input: Array, *, windows: Windows) -> Array:
+def _window_sum_on_cpu(input: Array, *, windows: Windows) -> Array:
     return pooling_cpu.window_sum(input, windows)
 
 
@@ -90,12 +90,12 @@ def _spread_over_windows(values: Array, *, windows: Windows) -> Array:
 
 
 @_spread_over_windows.defvjp
-def _(g: Tensor, out: Tensor, values: Tensor, *, windows: Windows) -> Tensor:
+def _spread_over_windows_vjp(g: Tensor, out: Tensor, values: Tensor, *, windows: Windows) -> Tensor:
     return _window_sum(g, windows=windows)
 
 
 @_spread_over_windows.defkernel("cpu", sharded=True)
-def _(values: Array, *, windows: Windows) -> Array:
+def _spread_over_windows_on_cpu(values: Array, *, windows: Windows) -> Array:
     return pooling_cpu.spread_over_windows(values, windows)
 
 

@@ -13,7 +13,7 @@ from functorch_lite._tensor.tensor import wrap
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import transform_of
 from functorch_lite._transforms.per_example.gradients import Gradients
-from functorch_lite._transforms.point import Side
+from functorch_lite._transforms.point import VaryingTree
 from functorch_lite._transforms.vmap import check_options
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes._dims import reported_as
@@ -72,6 +72,6 @@ def clipped_grad(
     def clipped(*args: Any, **kwargs: Any) -> Any:
         gradients = Gradients("clipped_grad", loss, randomness, args, kwargs)
         sums = apply_no_grad(gradients.weighted_sum(weigh, chunk_size))
-        return Side(args[:1], trees.is_trainable, "clipped_grad").derivative(sums)[0]
+        return VaryingTree(args[:1], trees.is_trainable, "clipped_grad").derivative(sums)[0]
 
     return clipped

@@ -32,7 +32,7 @@ class Source(NamedTuple):
     make: Callable[..., Piece]
 
 
-class Plan(NamedTuple):
+class Factoring(NamedTuple):
     """A gradient as disjoint pieces. `assemble` takes an array for each, and puts them in place."""
 
     sources: list[Source]
@@ -43,19 +43,21 @@ class Plan(NamedTuple):
         return any(source.make is not Dense for source in self.sources)
 
 
-def plan_for(flow: Dataflow, gradient: Any) -> Plan:
+def factoring_of(flow: Dataflow, gradient: Any) -> Factoring:
     """The cheapest way to hold `gradient`, a value of `flow`."""
     shape, dtype = gradient.aval.shape, gradient.aval.dtype
     is_static = all(isinstance(size, int) for size in shape)
-    plan = _factored(flow, gradient) if is_static and jnp.issubdtype(dtype, jnp.floating) else None
-    if plan and plan.is_factored:
-        return plan
-    return Plan([Source([gradient], Dense)], lambda sums: next(sums).astype(dtype))
+    factoring = (
+        _factored(flow, gradient) if is_static and jnp.issubdtype(dtype, jnp.floating) else None
+    )
+    if factoring and factoring.is_factored:
+        return factoring
+    return Factoring([Source([gradient], Dense)], lambda sums: next(sums).astype(dtype))
 
 
-def _factored(flow: Dataflow, gradient: Any) -> Plan | None:
+def _factored(flow: Dataflow, gradient: Any) -> Factoring | None:
     if (inner := flow.inside_op(gradient)) is not None:
-        return plan_for(flow, inner)
+        return factoring_of(flow, inner)
     equation = flow.producer(gradient)
     if equation is None:
         return None
@@ -66,7 +68,7 @@ def _factored(flow: Dataflow, gradient: Any) -> Plan | None:
         (operands[0].aval.size, operands[0].aval.dtype) == (gradient.aval.size, gradient.aval.dtype)
     )
     if name in _LAYOUT or keeps_elements:
-        return _rearranged(equation, [plan_for(flow, operand) for operand in operands])
+        return _rearranged(equation, [factoring_of(flow, operand) for operand in operands])
     if name == "dot_general":
         return _matrix_product(equation)
     if name == "conv_general_dilated":
@@ -76,11 +78,11 @@ def _factored(flow: Dataflow, gradient: Any) -> Plan | None:
     return None
 
 
-def _rearranged(equation: Any, parts: list[Plan]) -> Plan:
+def _rearranged(equation: Any, parts: list[Factoring]) -> Factoring:
     def assemble(sums: Iterator[Array]) -> Array:
         return equation.primitive.bind(*(part.assemble(sums) for part in parts), **equation.params)
 
-    return Plan([source for part in parts for source in part.sources], assemble)
+    return Factoring([source for part in parts for source in part.sources], assemble)
 
 
 def _factors_are_cheaper(terms: int, rows: int, columns: int) -> bool:
@@ -103,7 +105,7 @@ def _reshaped_like(result: Any, sums: Iterator[Array]) -> Array:
     return next(sums).reshape(result.aval.shape).astype(result.aval.dtype)
 
 
-def _matrix_product(equation: Any) -> Plan | None:
+def _matrix_product(equation: Any) -> Factoring | None:
     operands, (result,) = equation.invars, equation.outvars
     inner, batch = equation.params["dimension_numbers"]
     free = [
@@ -116,7 +118,7 @@ def _matrix_product(equation: Any) -> Plan | None:
     def make(*arrays: Array) -> Product:
         return Product(*map(_grouped, arrays, batch, inner, free))
 
-    return Plan([Source(operands, make)], partial(_reshaped_like, result))
+    return Factoring([Source(operands, make)], partial(_reshaped_like, result))
 
 
 def _patches(x: Array, kernel: Sequence[int], positions: Sequence[int], params: Any) -> Array:
@@ -130,7 +132,7 @@ def _patches(x: Array, kernel: Sequence[int], positions: Sequence[int], params: 
     return x
 
 
-def _convolution(equation: Any) -> Plan | None:
+def _convolution(equation: Any) -> Factoring | None:
     """A convolution is a product of patches and the kernel, which here is the layer's cotangent."""
     (images, kernel), (result,), params = equation.invars, equation.outvars, equation.params
     image_axes, kernel_axes, result_axes = params["dimension_numbers"]
@@ -150,10 +152,10 @@ def _convolution(equation: Any) -> Plan | None:
         total = next(sums).reshape(*positions, count, columns).astype(result.aval.dtype)
         return jnp.moveaxis(total, range(total.ndim), (*result_axes[2:], *result_axes[:2]))
 
-    return Plan([Source((images, kernel), make)], assemble)
+    return Factoring([Source((images, kernel), make)], assemble)
 
 
-def _scatter(equation: Any) -> Plan | None:
+def _scatter(equation: Any) -> Factoring | None:
     """Whole rows added to a table of zeros, as in the gradient of an embedding."""
     (_, index, values), (table,) = equation.invars, equation.outvars
     if not table.aval.ndim:
@@ -173,4 +175,4 @@ def _scatter(equation: Any) -> Plan | None:
     def make(index: Array, values: Array) -> Rows:
         return Rows(index.ravel(), values.reshape(index.size, math.prod(row)), count)
 
-    return Plan([Source((index, values), make)], partial(_reshaped_like, table))
+    return Factoring([Source((index, values), make)], partial(_reshaped_like, table))

@@ -17,9 +17,9 @@ from functorch_lite._tracing import concrete, recording
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at
-from functorch_lite._transforms.per_example.factors import plan_for
+from functorch_lite._transforms.per_example.factors import factoring_of
 from functorch_lite._transforms.per_example.pieces import Dense, Piece, norms_of
-from functorch_lite._transforms.point import Point, Side, at_argnums
+from functorch_lite._transforms.point import Point, VaryingTree, at_argnums
 from functorch_lite._transforms.vmap import in_chunks, refuse_explicit_batch
 from functorch_lite.errors import ArgumentError, ShapeError
 
@@ -33,7 +33,7 @@ Reduced = tuple[list[Array], Array]
 
 
 class Gradients:
-    """The gradient of `loss` for each example in `args[1:]`, as a Plan for each trainable leaf."""
+    """The gradient of `loss` for each example in `args[1:]`, factored for each trainable leaf."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class Gradients:
         (arrays, template), reopen = trees.split(args[1:]), reopener()
         refuse_explicit_batch(op, "take examples from", arrays, [0] * len(arrays))
         self.batch = [jnp.arange(self.examples), *arrays]
-        keywords = trees.hand_on_all(kwargs)
+        keywords = trees.as_arguments(kwargs)
 
         def gradient(params: Any, position: Array, *example: Array) -> list[Any]:
             lane = position if randomness == "different" else None
@@ -60,17 +60,17 @@ class Gradients:
             self.mesh_axes = varying_axes(outputs.arrays[0])
             return pullback([jnp.ones_like(outputs.arrays[0])])
 
-        with recording(False):  # the plans are read off the ops' own equations
+        with recording(False):  # the factorings are read off the ops' own equations
             types = list(map(example_type, self.batch))
             self.flow = Dataflow(partial(gradient, args[0]), types)
             if self.mesh_axes:
                 # Under `shard_map`, JAX sums a replicated parameter's gradient over the devices.
                 # That would mix their examples, so each device takes a copy of its own.
-                side = Side(args[0], trees.is_trainable, op)
+                side = VaryingTree(args[0], trees.is_trainable, op)
                 copies = side.template.fill(vary_over(self.mesh_axes, x) for x in side.arrays)
                 self.flow = Dataflow(partial(gradient, copies), types)
-            self.plans = [plan_for(self.flow, value) for value in self.flow.outputs]
-        self.sources = [source for plan in self.plans for source in plan.sources]
+            self.factorings = [factoring_of(self.flow, value) for value in self.flow.outputs]
+        self.sources = [source for factoring in self.factorings for source in factoring.sources]
 
     def pieces(self, batch: list[Array]) -> list[Piece]:
         """The pieces of all the Plans, in order, for the examples in `batch`."""
@@ -89,7 +89,7 @@ class Gradients:
     def weighted_sum(self, weigh: Weigh, chunk_size: int | None) -> list[Array]:
         """For each trainable leaf, the sum of its gradients, each times `weigh` of its norm."""
         sums = iter(self._reduce(weigh, chunk_size)[0])
-        return [plan.assemble(sums) for plan in self.plans]
+        return [factoring.assemble(sums) for factoring in self.factorings]
 
     def _reduce(self, weigh: Weigh | None, chunk_size: int | None) -> Reduced:
         def reduce(batch: list[Array], counts: Any = True) -> Reduced:

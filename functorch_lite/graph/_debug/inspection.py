@@ -11,10 +11,10 @@ import numpy as np
 from functorch_lite._recording.operations import Operation, Values, Vjp
 from functorch_lite._recording.recorder import MISTAKES_IN_VALUES
 from functorch_lite._tensor.random_scope import reopener
-from functorch_lite._tracing import shadows, user_line
+from functorch_lite._tracing import recorded_values, user_line
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable, tracing
-from functorch_lite._transforms.point import Side
+from functorch_lite._transforms.point import VaryingTree
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
 from functorch_lite.graph._evaluate import as_array
@@ -39,9 +39,9 @@ def record_call(fn: Callable[..., Any], args: Any, kwargs: Any, op: str) -> Grap
     for position, (name, tree) in enumerate(named):
         is_first = position == 0 and bool(args)
         if is_first:  # a float becomes a Tensor, as under `grad`
-            side = Side(tree, trees.is_trainable, op)
+            side = VaryingTree(tree, trees.is_trainable, op)
             tree = side.structure.build(side.leaves)
-        choose = is_value if is_first else lambda leaf: trees.holds_array(trees.hand_on(leaf))
+        choose = is_value if is_first else lambda leaf: trees.holds_array(trees.as_argument(leaf))
         paths = [
             p for p, leaf in zip(leaf_paths(name, tree), trees.flatten(tree)[0]) if choose(leaf)
         ]
@@ -49,7 +49,7 @@ def record_call(fn: Callable[..., Any], args: Any, kwargs: Any, op: str) -> Grap
 
     def run(arrays: list[Any]) -> list[Any]:
         for tracer, symbol in zip(arrays, leaves.symbols):
-            shadows.set(tracer, builder.nodes[symbol.index]._value)
+            recorded_values.set(tracer, builder.nodes[symbol.index]._value)
         given = leaves.fill(arrays)
         with tracing(op), reopen():
             result = fn(*given[: len(args)], **dict(zip(kwargs, given[len(args) :])))
@@ -75,11 +75,11 @@ def _in_order(tree: Any) -> list[Any]:
 
 @contextmanager
 def _shadowing() -> Iterator[None]:
-    outer, shadows.known = shadows.known, {}
+    outer, recorded_values.known = recorded_values.known, {}
     try:
         yield
     finally:
-        shadows.known = outer
+        recorded_values.known = outer
 
 
 def _argument_names(fn: Callable[..., Any], count: int) -> list[str]:

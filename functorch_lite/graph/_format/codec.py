@@ -12,7 +12,7 @@ from functorch_lite._recording.operations import Slot
 from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.tensor import Tensor, Var, wrap
 from functorch_lite._transforms import trees
-from functorch_lite.graph._parameters import Layout, Parameters
+from functorch_lite.graph._parameters import ParameterIndex, Parameters
 
 _PYTHON_TYPES = {kind.__name__: kind for kind in (bool, int, float, complex)}
 _SHELLS = {
@@ -58,7 +58,7 @@ def encode(value: Any) -> Any:
     raise NotEncodable(type(value).__name__)
 
 
-def decode(data: Any, layout: Layout | None = None) -> Any:
+def decode(data: Any, layout: ParameterIndex | None = None) -> Any:
     if not isinstance(data, list):
         return data
 

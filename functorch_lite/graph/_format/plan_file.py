@@ -22,10 +22,10 @@ from functorch_lite._transforms import trees
 from functorch_lite.errors import ArgumentError, CheckpointError, Error
 from functorch_lite.graph._display.listing import Text
 from functorch_lite.graph._format import codec
-from functorch_lite.graph._format import recipe as _recipe
+from functorch_lite.graph._format.recipe import Reader, Writer, restored
 from functorch_lite.graph._interface import Input, Interface, named_leaves
 from functorch_lite.graph._nodes import Graph, Symbol
-from functorch_lite.graph._parameters import Layout, Parameters
+from functorch_lite.graph._parameters import ParameterIndex, Parameters
 
 VERSION = 1
 
@@ -65,7 +65,7 @@ def write(
 ) -> None:
     if taken := [name for name in interface.initial if name.startswith(PLAN_PREFIX)]:
         raise ArgumentError(f"the name {taken[0]!r} is reserved by the file format.")
-    writer, template = _recipe.Writer(), interface.output
+    writer, template = Writer(), interface.output
     slots = [
         slot.value if type(slot) is trees.Constant else Slot(codec.form_of(slot.unflatten([0])))
         for slot in template.slots
@@ -112,7 +112,7 @@ def read(path: FilePath) -> tuple[Graph, Interface, jax.export.Exported | None]:
         with jax.enable_x64(recipe["x64"]):
             count = sum(key.startswith(f"{PLAN_PREFIX}constant/") for key in stored)
             constants = [stored[f"{PLAN_PREFIX}constant/{number}"] for number in range(count)]
-            reader = _recipe.Reader(recipe["operations"], constants)
+            reader = Reader(recipe["operations"], constants)
             graph = reader.graph(recipe["graph"])
             interface = _interface(recipe, graph, stored)
             if not reader.foreign:
@@ -133,12 +133,12 @@ def _interface(recipe: dict[str, Any], graph: Graph, stored: dict[str, Any]) -> 
 
     def take(key: str, form: str) -> tuple[Symbol, Any]:
         symbol = next(symbols)
-        array = _recipe.restored(stored[key], graph.type(symbol))
+        array = restored(stored[key], graph.type(symbol))
         return symbol, codec.shell(form).unflatten([array])
 
     weights = [take(entry["names"][0], entry["form"]) for entry in recipe["parameters"]]
     names = tuple(tuple(entry["names"]) for entry in recipe["parameters"])
-    layout = Layout((uuid.uuid4().hex,), names, tuple(symbol for symbol, _ in weights))
+    layout = ParameterIndex((uuid.uuid4().hex,), names, tuple(symbol for symbol, _ in weights))
     inputs = {}
     for entry in recipe["inputs"]:
         name, fixed = entry["name"], entry["fixed"]

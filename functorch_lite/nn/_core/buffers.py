@@ -10,7 +10,7 @@ import jax
 from functorch_lite._tensor.tensor import Tensor, Var
 
 
-class Role(enum.Enum):
+class LeafRole(enum.Enum):
     """What a leaf is to its module."""
 
     PARAMETER = enum.auto()
@@ -19,24 +19,26 @@ class Role(enum.Enum):
     ATTRIBUTE = enum.auto()  # an array that was assigned without being registered
 
 
-BUFFERS = (Role.BUFFER, Role.TRANSIENT_BUFFER)
-STORED = (Role.PARAMETER, Role.BUFFER)
+BUFFERS = (LeafRole.BUFFER, LeafRole.TRANSIENT_BUFFER)
+STORED = (LeafRole.PARAMETER, LeafRole.BUFFER)
 
 
 class Buffer(Var):
     """A module's state that is not trained. Assigning one is the same as `register_buffer`."""
 
     __slots__ = ("_role",)
-    _role: Role
+    _role: LeafRole
 
     def __init__(self, data: Any, *, persistent: bool = True) -> None:
         super().__init__(data, requires_grad=False)
-        object.__setattr__(self, "_role", Role.BUFFER if persistent else Role.TRANSIENT_BUFFER)
+        object.__setattr__(
+            self, "_role", LeafRole.BUFFER if persistent else LeafRole.TRANSIENT_BUFFER
+        )
 
     @property
     def _stops_gradient(self) -> bool:
         # A plain attribute may be computed from something that is being differentiated.
-        return self._role is not Role.ATTRIBUTE
+        return self._role is not LeafRole.ATTRIBUTE
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_role, (Tensor(self.numpy()), self._role)
@@ -55,15 +57,15 @@ class Buffer(Var):
         return Tensor(self.array).__itruediv__(other)
 
 
-def role_of(leaf: Any) -> Role:
+def role_of(leaf: Any) -> LeafRole:
     if isinstance(leaf, Buffer):
         return leaf._role
-    return Role.PARAMETER if isinstance(leaf, Var) else Role.ATTRIBUTE
+    return LeafRole.PARAMETER if isinstance(leaf, Var) else LeafRole.ATTRIBUTE
 
 
-def as_role(value: Any, role: Role, like: Any = None) -> Var:
+def as_role(value: Any, role: LeafRole, like: Any = None) -> Var:
     """A new Var around the array `value`. A parameter is frozen if `like` is."""
-    if role is Role.PARAMETER:
+    if role is LeafRole.PARAMETER:
         return Var(value, like.requires_grad if isinstance(like, Var) else True)
     buffer = Buffer(value)
     object.__setattr__(buffer, "_role", role)
@@ -75,7 +77,7 @@ def renewed(leaf: Any) -> Any:
     return jax.tree.map(lambda array: array, leaf)
 
 
-def _unflatten(role: Role, children: Any) -> Buffer:
+def _unflatten(role: LeafRole, children: Any) -> Buffer:
     buffer = object.__new__(Buffer)
     for name, value in [("_array", children[0]), ("_requires_grad", False), ("_role", role)]:
         object.__setattr__(buffer, name, value)

@@ -14,15 +14,15 @@ from functorch_lite._io.names import join
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite.errors import ArgumentError
-from functorch_lite.nn._core.buffers import Role, as_role, renewed, role_of
+from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed, role_of
 from functorch_lite.nn._core.layout import (
     PLACES,
     Child,
     Compound,
     Itself,
     Layout,
-    Node,
-    Slot,
+    LeafPlace,
+    ModuleTree,
     Watch,
     build,
     fill,
@@ -49,7 +49,7 @@ def is_leaf(value: Any) -> bool:
 
 
 def _is_state(value: Any) -> bool:
-    return isinstance(value, Node | Var)
+    return isinstance(value, ModuleTree | Var)
 
 
 def _opens(value: Any) -> bool:
@@ -73,17 +73,17 @@ class Construction:
     """The modules that are open to change in this thread. They all freeze together."""
 
     def __init__(self) -> None:
-        self.modules: list[Node] = []
-        self.empty_buffers: dict[tuple[int, str], Role] = {}  # registered as None
-        self._adopted: dict[int, tuple[Node, Node]] = {}
+        self.modules: list[ModuleTree] = []
+        self.empty_buffers: dict[tuple[int, str], LeafRole] = {}  # registered as None
+        self._adopted: dict[int, tuple[ModuleTree, ModuleTree]] = {}
 
-    def new(self, cls: type[Node]) -> Any:
+    def new(self, cls: type[ModuleTree]) -> Any:
         node = object.__new__(cls)
         set_contents(node, None)
         self.modules.append(node)
         return node
 
-    def adopt(self, module: Node) -> Any:
+    def adopt(self, module: ModuleTree) -> Any:
         """An open copy of a frozen module, with the same Vars. The original never changes."""
         if module._frozen_layout is None:
             return module
@@ -96,7 +96,7 @@ class Construction:
         return self._adopted[id(module)][1]
 
     def _thaw(self, value: Any) -> Any:
-        if isinstance(value, Node):
+        if isinstance(value, ModuleTree):
             return self.adopt(value)
         return value if is_leaf(value) else snapshot(value)
 
@@ -107,17 +107,17 @@ class Construction:
                 if any(id(leaf) in new_leaves for leaf in reachable(value, _is_state)):
                     module.__dict__[name] = map_inside(lambda x: new_leaves.get(id(x), x), value)
 
-    def freeze(self, root: Node) -> None:
+    def freeze(self, root: ModuleTree) -> None:
         survey = _Survey(self)
         survey.contents(root)
         for module in self.modules:  # those that were made, but not kept in the tree
             survey.contents(module)
-        built: dict[int, Node] = {}
+        built: dict[int, ModuleTree] = {}
         for module, (layout, leaves) in survey.finished.values():  # children come first
             fill(module, layout, leaves, built)
 
 
-def _with_proper_leaves(module: Node) -> Node:
+def _with_proper_leaves(module: ModuleTree) -> ModuleTree:
     """The module with a Var of its own in each slot, which a `tree.map` may not have left."""
     layout, leaves = contents(module)
     proper: dict[int, Any] = {}
@@ -134,11 +134,11 @@ def _with_proper_leaves(module: Node) -> Node:
     return module if unchanged else build(layout, list(proper.values()))
 
 
-class _Local(threading.local):
+class _OpenConstruction(threading.local):
     construction: Construction | None = None
 
 
-_local = _Local()
+_local = _OpenConstruction()
 
 
 def current() -> Construction | None:
@@ -155,7 +155,7 @@ def constructing() -> Iterator[Construction]:
 
 
 @contextmanager
-def editing(module: Node) -> Iterator[tuple[Any, Construction]]:
+def editing(module: ModuleTree) -> Iterator[tuple[Any, Construction]]:
     """An open copy of the module, which freezes when the block ends."""
     source = module if module._frozen_layout else build(*contents(module))
     with constructing() as construction:
@@ -164,7 +164,7 @@ def editing(module: Node) -> Iterator[tuple[Any, Construction]]:
         construction.freeze(draft)
 
 
-def contents(module: Node) -> Contents:
+def contents(module: ModuleTree) -> Contents:
     """The layout and the leaves; for an open module, as they would be if it froze now."""
     if (layout := module._frozen_layout) is None:
         return _Survey(current() or Construction()).contents(module)
@@ -177,12 +177,12 @@ class _Survey:
 
     def __init__(self, construction: Construction) -> None:
         self.construction = construction
-        self.finished: dict[int, tuple[Node, Contents]] = {}
+        self.finished: dict[int, tuple[ModuleTree, Contents]] = {}
         self.started: set[int] = set()
         self.arrays: dict[int, Any] = {}  # the leaf made for each unregistered array
         self.statics: dict[int, Watch] = {}
 
-    def contents(self, module: Node, where: str = "") -> Contents:
+    def contents(self, module: ModuleTree, where: str = "") -> Contents:
         module = self.construction.adopt(module)
         if id(module) not in self.finished:
             if id(module) in self.started:
@@ -202,7 +202,7 @@ class _Survey:
         if isinstance(array, Var) or is_key:
             return array
         if id(array) not in self.arrays:
-            self.arrays[id(array)] = as_role(array, Role.ATTRIBUTE)
+            self.arrays[id(array)] = as_role(array, LeafRole.ATTRIBUTE)
         return self.arrays[id(array)]
 
     def static(self, value: Any, where: str) -> Watch:
@@ -222,7 +222,7 @@ class _Survey:
 class _Plan:
     """The layout of one module, in the making."""
 
-    def __init__(self, module: Node, survey: _Survey) -> None:
+    def __init__(self, module: ModuleTree, survey: _Survey) -> None:
         self.module, self.survey = module, survey
         self.leaves: list[Any] = []
         self.positions: dict[int, int] = {}
@@ -256,7 +256,7 @@ class _Plan:
         where = f"{type(self.module).__name__}.{path}"
         if value is self.module and not named:
             return Itself()
-        if isinstance(value, Node):
+        if isinstance(value, ModuleTree):
             layout, leaves = self.survey.contents(value, where)
             positions = tuple(map(self._position, leaves))
             if named:
@@ -267,7 +267,7 @@ class _Plan:
             position = self._position(self.survey.leaf(value))
             if named:
                 self.paths[path] = position
-            return Slot(position)
+            return LeafPlace(position)
         if _opens(value):
             return self._compound(value, path, named and is_container(value))
         watch = self.survey.static(value, where)
@@ -284,4 +284,4 @@ class _Plan:
 
 def _rank(value: Any) -> int:
     """PyTorch lists a module's parameters, then its buffers, then its children."""
-    return 2 if not isinstance(value, Var) else 0 if role_of(value) is Role.PARAMETER else 1
+    return 2 if not isinstance(value, Var) else 0 if role_of(value) is LeafRole.PARAMETER else 1

@@ -7,7 +7,7 @@ from functorch_lite._io.names import listing
 from functorch_lite._registry import PUBLIC
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite.errors import ArgumentError
-from functorch_lite.nn._core.buffers import Role, renewed
+from functorch_lite.nn._core.buffers import LeafRole, renewed
 from functorch_lite.nn._core.construction import contents, editing, is_leaf
 from functorch_lite.nn._core.layout import build
 from functorch_lite.nn._core.module import Module
@@ -40,7 +40,7 @@ def functional_call(
         if present:
             value = given[present[0]]
             leaves[position] = value if isinstance(value, Tensor | None) else Tensor(value)
-        elif layout.roles[position] is not Role.ATTRIBUTE:
+        elif layout.roles[position] is not LeafRole.ATTRIBUTE:
             missing.append(repr(names[0]))
     if strict and (missing or unexpected):
         problems = {"Missing": missing, "Unexpected": unexpected}

@@ -14,12 +14,12 @@ import jax
 
 from functorch_lite._io.names import Names, NamesItsLeaves
 from functorch_lite.errors import MutationError
-from functorch_lite.nn._core.buffers import Role
+from functorch_lite.nn._core.buffers import LeafRole
 from functorch_lite.nn._core.nested import remade
 from functorch_lite.nn._core.static import same
 
 
-class Node(NamesItsLeaves):
+class ModuleTree(NamesItsLeaves):
     """The part of Module that is a pytree. It has no layout while it is under construction."""
 
     __slots__ = ("__dict__", "__weakref__", "_frozen_layout", "_frozen_leaves")
@@ -27,12 +27,12 @@ class Node(NamesItsLeaves):
     _frozen_leaves: tuple[Any, ...]
 
 
-def set_contents(node: Node, layout: Layout | None, leaves: Iterable[Any] = ()) -> None:
+def set_contents(node: ModuleTree, layout: Layout | None, leaves: Iterable[Any] = ()) -> None:
     object.__setattr__(node, "_frozen_layout", layout)
     object.__setattr__(node, "_frozen_leaves", tuple(leaves))
 
 
-class Slot(NamedTuple):
+class LeafPlace(NamedTuple):
     """The place of one leaf."""
 
     position: int
@@ -56,7 +56,7 @@ class Compound(NamedTuple):
     parts: dict[Any, Any]
 
 
-PLACES = (Slot, Child, Itself, Compound)
+PLACES = (LeafPlace, Child, Itself, Compound)
 
 
 class Watch(NamedTuple):
@@ -69,9 +69,9 @@ class Watch(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Layout:
-    cls: type[Node]
+    cls: type[ModuleTree]
     attributes: dict[str, Any]  # static values and places
-    roles: tuple[Role, ...]  # of each leaf
+    roles: tuple[LeafRole, ...]  # of each leaf
     paths: dict[str, int]  # every dotted name of a leaf, in PyTorch's order, and its position
     watches: tuple[Watch, ...]
     places: dict[str, Any] = field(init=False)
@@ -108,7 +108,7 @@ class Layout:
                 )
 
 
-def build(layout: Layout, leaves: Iterable[Any], built: dict[int, Node] | None = None) -> Any:
+def build(layout: Layout, leaves: Iterable[Any], built: dict[int, ModuleTree] | None = None) -> Any:
     """The frozen module. Within one tree, a layout that occurs twice is one shared module."""
     built = {} if built is None else built
     if id(layout) not in built:
@@ -116,7 +116,9 @@ def build(layout: Layout, leaves: Iterable[Any], built: dict[int, Node] | None =
     return built[id(layout)]
 
 
-def fill(node: Node, layout: Layout, leaves: Iterable[Any], built: dict[int, Node]) -> None:
+def fill(
+    node: ModuleTree, layout: Layout, leaves: Iterable[Any], built: dict[int, ModuleTree]
+) -> None:
     set_contents(node, layout, leaves)
     attributes = node.__dict__
     attributes.update(layout.attributes)
@@ -125,9 +127,9 @@ def fill(node: Node, layout: Layout, leaves: Iterable[Any], built: dict[int, Nod
     built[id(layout)] = node
 
 
-def _value(place: Any, node: Node, built: dict[int, Node]) -> Any:
+def _value(place: Any, node: ModuleTree, built: dict[int, ModuleTree]) -> Any:
     kind, leaves = type(place), node._frozen_leaves
-    if kind is Slot:
+    if kind is LeafPlace:
         return leaves[place.position]
     if kind is Child:
         return build(place.layout, [leaves[i] for i in place.positions], built)

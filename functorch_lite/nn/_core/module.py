@@ -23,9 +23,17 @@ from functorch_lite._tensor.tensor import Tensor, Var, new_vars, wrap
 from functorch_lite._tracing import Tracer
 from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError, DTypeError, Error, MutationError
-from functorch_lite.nn._core.buffers import BUFFERS, STORED, Buffer, Role, as_role, renewed, role_of
+from functorch_lite.nn._core.buffers import (
+    BUFFERS,
+    STORED,
+    Buffer,
+    LeafRole,
+    as_role,
+    renewed,
+    role_of,
+)
 from functorch_lite.nn._core.construction import constructing, contents, current, editing, is_leaf
-from functorch_lite.nn._core.layout import Node, build, set_contents
+from functorch_lite.nn._core.layout import ModuleTree, build, set_contents
 from functorch_lite.nn._core.nested import is_container, parts
 from functorch_lite.nn._core.replace import look_up, replace_all
 from functorch_lite.nn._core.updates import assign_frozen, frozen_error
@@ -50,17 +58,17 @@ class _Freezing(ABCMeta):
         return signature.replace(parameters=list(signature.parameters.values())[1:])
 
 
-def _flatten(module: Node) -> tuple[Any, Any]:
+def _flatten(module: ModuleTree) -> tuple[Any, Any]:
     layout, leaves = contents(module)
     return leaves, layout
 
 
-def _flatten_with_keys(module: Node) -> tuple[Any, Any]:
+def _flatten_with_keys(module: ModuleTree) -> tuple[Any, Any]:
     layout, leaves = contents(module)
     return list(zip(layout.keys(), leaves)), layout
 
 
-class Module(Node, metaclass=_Freezing):
+class Module(ModuleTree, metaclass=_Freezing):
     """The base class of layers and models: define `__init__` and `forward`, as in PyTorch.
 
     The whole tree freezes when the outermost `__init__` returns. It is then an immutable pytree
@@ -101,14 +109,14 @@ class Module(Node, metaclass=_Freezing):
             assign_frozen(self, name, value)
             return
         construction, old = current(), self.__dict__.get(name)
-        if construction and isinstance(value, Node):
+        if construction and isinstance(value, ModuleTree):
             value = construction.adopt(value)
         elif construction and is_leaf(value) and not isinstance(value, Var):
-            if role_of(old) is Role.PARAMETER:
+            if role_of(old) is LeafRole.PARAMETER:
                 reason = f"{name!r} is a parameter, and a plain tensor there would not be trained."
                 raise ArgumentError(reason, "wrap the tensor in nn.Parameter.")
             role = construction.empty_buffers.get((id(self), name), role_of(old))
-            value = value if role is Role.ATTRIBUTE else as_role(value, role)
+            value = value if role is LeafRole.ATTRIBUTE else as_role(value, role)
         object.__setattr__(self, name, value)
 
     def __delattr__(self, name: str) -> None:
@@ -139,7 +147,7 @@ class Module(Node, metaclass=_Freezing):
         buffer = None if tensor is None else Buffer(tensor, persistent=persistent)
         self._register(name, buffer, Buffer)
         if buffer is None and (construction := current()):
-            role = Role.BUFFER if persistent else Role.TRANSIENT_BUFFER
+            role = LeafRole.BUFFER if persistent else LeafRole.TRANSIENT_BUFFER
             construction.empty_buffers[id(self), name] = role
 
     def add_module(self, name: str, module: Module | None) -> None:
@@ -189,7 +197,7 @@ class Module(Node, metaclass=_Freezing):
         return (module for _, module in self.named_modules())
 
     def _named(
-        self, roles: Collection[Role], prefix: str, recurse: bool, remove_duplicate: bool
+        self, roles: Collection[LeafRole], prefix: str, recurse: bool, remove_duplicate: bool
     ) -> Iterator[tuple[str, Any]]:
         layout, leaves = contents(self)
         skipped = () if recurse else tuple(f"{name}." for name, _ in self._members())
@@ -202,7 +210,7 @@ class Module(Node, metaclass=_Freezing):
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Var]]:
         """Each parameter with its dotted path, in PyTorch's order. Frozen ones are included."""
-        return self._named([Role.PARAMETER], prefix, recurse, remove_duplicate)
+        return self._named([LeafRole.PARAMETER], prefix, recurse, remove_duplicate)
 
     def parameters(self, recurse: bool = True) -> Iterator[Var]:
         """Each parameter once. Give `grad` and optimisers the module itself, not these."""
@@ -285,7 +293,7 @@ class Module(Node, metaclass=_Freezing):
         """
         device, dtype = _read_targets(args, device, dtype)
         layout, leaves = contents(self)
-        dtypes = [None if role is Role.ATTRIBUTE else dtype for role in layout.roles]
+        dtypes = [None if role is LeafRole.ATTRIBUTE else dtype for role in layout.roles]
         return self._with_leaves([_moved(x, device, d) for x, d in zip(leaves, dtypes)])
 
     def cpu(self) -> Self:
@@ -315,7 +323,7 @@ class Module(Node, metaclass=_Freezing):
     def _leaves_requiring_grad(self, flag: bool) -> list[Any]:
         layout, leaves = contents(self)
         return [
-            Var(leaf, flag) if role is Role.PARAMETER else renewed(leaf)
+            Var(leaf, flag) if role is LeafRole.PARAMETER else renewed(leaf)
             for leaf, role in zip(leaves, layout.roles)
         ]
 

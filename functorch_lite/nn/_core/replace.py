@@ -6,14 +6,14 @@ from typing import Any
 
 from functorch_lite._tensor.tensor import Var
 from functorch_lite.errors import ArgumentError
-from functorch_lite.nn._core.buffers import Role, as_role, role_of
+from functorch_lite.nn._core.buffers import LeafRole, as_role, role_of
 from functorch_lite.nn._core.construction import Construction, is_leaf
-from functorch_lite.nn._core.layout import Node
+from functorch_lite.nn._core.layout import ModuleTree
 from functorch_lite.nn._core.nested import is_container, parts, remade
 
 
 def _entries(holder: Any) -> dict[Any, Any]:
-    if isinstance(holder, Node):
+    if isinstance(holder, ModuleTree):
         return holder.__dict__
     return parts(holder) if is_container(holder) else {}
 
@@ -41,11 +41,11 @@ def put(holder: Any, path: str, value: Any, construction: Construction) -> Any:
     entries, key = _entries(holder), _key(holder, step, path)
     if rest:
         value = put(entries[key], rest, value, construction)
-    entries[key] = construction.adopt(value) if isinstance(value, Node) else value
-    return holder if isinstance(holder, Node) else remade(holder, entries, frozen=False)
+    entries[key] = construction.adopt(value) if isinstance(value, ModuleTree) else value
+    return holder if isinstance(holder, ModuleTree) else remade(holder, entries, frozen=False)
 
 
-def replace_all(draft: Node, changes: Mapping[str, Any], construction: Construction) -> None:
+def replace_all(draft: ModuleTree, changes: Mapping[str, Any], construction: Construction) -> None:
     if not isinstance(changes, Mapping) or not all(isinstance(p, str) and p for p in changes):
         raise ArgumentError('expected a dict by dotted paths, such as {"layers.0.bias": value}.')
     values, successors, made = {}, {}, {}
@@ -69,7 +69,7 @@ def _successor(old: Any, value: Any, path: str) -> Any:
         role = role_of(old)
         has_role = isinstance(value, Var) and (value.requires_grad or role_of(value) is role)
         return value if has_role else as_role(value, role, like=old)
-    if old is None and role_of(value) is Role.ATTRIBUTE:
+    if old is None and role_of(value) is LeafRole.ATTRIBUTE:
         raise ArgumentError(
             f"{path!r} is None, so it does not show whether the new tensor is to be trained.",
             "wrap the tensor in nn.Parameter or nn.Buffer.",

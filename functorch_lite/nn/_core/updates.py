@@ -8,29 +8,29 @@ from typing import Any, TypeVar
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite._tracing import trace_state
 from functorch_lite.errors import ArgumentError, MutationError
-from functorch_lite.nn._core.buffers import Role, as_role, renewed
+from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed
 from functorch_lite.nn._core.construction import contents, is_leaf
-from functorch_lite.nn._core.layout import Child, Node, Slot, build, fill
+from functorch_lite.nn._core.layout import Child, LeafPlace, ModuleTree, build, fill
 
-M = TypeVar("M", bound=Node)
+M = TypeVar("M", bound=ModuleTree)
 
 
-class _Call:
+class _StatefulCall:
     """A private copy of a module, whose buffers take assignments while it runs."""
 
-    def __init__(self, module: Node) -> None:
+    def __init__(self, module: ModuleTree) -> None:
         self.layout, self.before = contents(module)
         self.trace = trace_state()
-        self.nodes: dict[int, Node] = {}
+        self.nodes: dict[int, ModuleTree] = {}
         # Tensors are followed by identity, so each slot gets an object of its own.
         self.root = build(self.layout, list(map(renewed, self.before)), self.nodes)
         self.slots = self.root._frozen_leaves
-        self.holders: dict[int, list[tuple[Node, int]]] = {}
+        self.holders: dict[int, list[tuple[ModuleTree, int]]] = {}
         for node in self.nodes.values():
             for position, leaf in enumerate(node._frozen_leaves):
                 self.holders.setdefault(id(leaf), []).append((node, position))
 
-    def holds(self, module: Node) -> bool:
+    def holds(self, module: ModuleTree) -> bool:
         return self.nodes.get(id(module._frozen_layout)) is module
 
     def update(self, old: Any, new: Any) -> None:
@@ -49,11 +49,11 @@ class _Call:
         return build(self.layout, leaves)
 
 
-class _Local(threading.local):
-    calls: tuple[_Call, ...] = ()
+class _OpenCalls(threading.local):
+    calls: tuple[_StatefulCall, ...] = ()
 
 
-_local = _Local()
+_local = _OpenCalls()
 
 
 def stateful_call(model: M, /, *args: Any, **kwargs: Any) -> tuple[Any, M]:
@@ -61,10 +61,10 @@ def stateful_call(model: M, /, *args: Any, **kwargs: Any) -> tuple[Any, M]:
 
     Inside, `forward` updates a buffer by assigning to it: `self.total = self.total + x.sum()`.
     """
-    if not isinstance(model, Node):
+    if not isinstance(model, ModuleTree):
         reason = f"expected a module, got a {type(model).__name__}."
         raise ArgumentError(reason, "pass the module, then its arguments.", op="stateful_call")
-    call, outer = _Call(model), _local.calls
+    call, outer = _StatefulCall(model), _local.calls
     _local.calls = (*outer, call)
     try:
         return call.root(*args, **kwargs), call.result()
@@ -72,12 +72,12 @@ def stateful_call(model: M, /, *args: Any, **kwargs: Any) -> tuple[Any, M]:
         _local.calls = outer
 
 
-def assign_frozen(module: Node, name: str, value: Any) -> None:
+def assign_frozen(module: ModuleTree, name: str, value: Any) -> None:
     """`module.name = value` on a frozen module: a buffer's update, or else an error."""
     layout, _ = contents(module)
     where, place = f"{type(module).__name__}.{name}", layout.places.get(name)
     call = next((call for call in _local.calls if call.holds(module)), None)
-    if type(place) is Slot and layout.roles[place.position] is not Role.PARAMETER:
+    if type(place) is LeafPlace and layout.roles[place.position] is not LeafRole.PARAMETER:
         if call and not is_leaf(value):
             raise ArgumentError(f"{where} must stay a tensor, but was given {value!r}.")
         updates = {place.position: value}
@@ -85,7 +85,7 @@ def assign_frozen(module: Node, name: str, value: Any) -> None:
         updates = {
             position: leaf
             for position, leaf in zip(place.positions, value._frozen_leaves)
-            if layout.roles[position] is not Role.PARAMETER
+            if layout.roles[position] is not LeafRole.PARAMETER
         }
     else:
         raise frozen_error(module, name)
@@ -101,10 +101,10 @@ def assign_frozen(module: Node, name: str, value: Any) -> None:
 
 
 def _has_layout(value: Any, place: Child) -> bool:
-    return isinstance(value, Node) and value._frozen_layout == place.layout
+    return isinstance(value, ModuleTree) and value._frozen_layout == place.layout
 
 
-def frozen_error(module: Node, name: str) -> MutationError:
+def frozen_error(module: ModuleTree, name: str) -> MutationError:
     hint = f'write model = model.replace({{"{name}": value}}), with the dotted path from model.'
     if name == "training":
         hint = "write model = model.with_mode(training)."

@@ -6,135 +6,135 @@ from functorch_lite._tensor.tensor import Tensor
 from functorch_lite.errors import ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn._core.module import Module
-from functorch_lite.nn._layers.base import Wrapper, parameter, wraps
+from functorch_lite.nn._layers.base import FunctionLayer, parameter, wraps
 from functorch_lite.nn.init import constant_
 
 
 @wraps("F.relu")
-class ReLU(Wrapper):
+class ReLU(FunctionLayer):
     inplace: bool = False
 
 
 @wraps("F.relu6")
-class ReLU6(Wrapper):
+class ReLU6(FunctionLayer):
     inplace: bool = False
 
 
 @wraps("F.leaky_relu", "negative_slope")
-class LeakyReLU(Wrapper):
+class LeakyReLU(FunctionLayer):
     negative_slope: float = 0.01
     inplace: bool = False
 
 
 @wraps("F.elu", "alpha")
-class ELU(Wrapper):
+class ELU(FunctionLayer):
     alpha: float = 1.0
     inplace: bool = False
 
 
 @wraps("F.celu", "alpha")
-class CELU(Wrapper):
+class CELU(FunctionLayer):
     alpha: float = 1.0
     inplace: bool = False
 
 
 @wraps("F.selu")
-class SELU(Wrapper):
+class SELU(FunctionLayer):
     inplace: bool = False
 
 
 @wraps("F.gelu", "approximate={approximate!r}")
-class GELU(Wrapper):
+class GELU(FunctionLayer):
     approximate: str = "none"
 
 
 @wraps("F.silu")
-class SiLU(Wrapper):
+class SiLU(FunctionLayer):
     inplace: bool = False
 
 
 @wraps("F.mish")
-class Mish(Wrapper):
+class Mish(FunctionLayer):
     inplace: bool = False
 
 
 @wraps("F.glu", "dim")
-class GLU(Wrapper):
+class GLU(FunctionLayer):
     dim: int = -1
 
 
 @wraps("F.sigmoid")
-class Sigmoid(Wrapper):
+class Sigmoid(FunctionLayer):
     pass
 
 
 @wraps("F.logsigmoid")
-class LogSigmoid(Wrapper):
+class LogSigmoid(FunctionLayer):
     pass
 
 
 @wraps("F.tanh")
-class Tanh(Wrapper):
+class Tanh(FunctionLayer):
     pass
 
 
 @wraps("F.tanhshrink")
-class Tanhshrink(Wrapper):
+class Tanhshrink(FunctionLayer):
     pass
 
 
 @wraps("F.softsign")
-class Softsign(Wrapper):
+class Softsign(FunctionLayer):
     pass
 
 
 @wraps("F.softplus", "beta threshold")
-class Softplus(Wrapper):
+class Softplus(FunctionLayer):
     beta: float = 1.0
     threshold: float = 20.0
 
 
 @wraps("F.softshrink", "{lambd}")
-class Softshrink(Wrapper):
+class Softshrink(FunctionLayer):
     lambd: float = 0.5
 
 
 @wraps("F.hardshrink", "{lambd}")
-class Hardshrink(Wrapper):
+class Hardshrink(FunctionLayer):
     lambd: float = 0.5
 
 
 @wraps("F.hardsigmoid")
-class Hardsigmoid(Wrapper):
+class Hardsigmoid(FunctionLayer):
     inplace: bool = False
 
 
 @wraps("F.hardswish")
-class Hardswish(Wrapper):
+class Hardswish(FunctionLayer):
     inplace: bool = False
 
 
 @wraps("F.hardtanh", "min_val max_val")
-class Hardtanh(Wrapper):
+class Hardtanh(FunctionLayer):
     min_val: float = -1.0
     max_val: float = 1.0
     inplace: bool = False
 
 
 @wraps("F.threshold", "threshold value")
-class Threshold(Wrapper):
+class Threshold(FunctionLayer):
     threshold: float
     value: float
     inplace: bool = False
 
 
 @wraps("F.softmax", "dim")
-class Softmax(Wrapper):
+class Softmax(FunctionLayer):
     dim: int | None = None
 
 
 @wraps("F.log_softmax", "dim")
-class LogSoftmax(Wrapper):
+class LogSoftmax(FunctionLayer):
     dim: int | None = None
 
 
@@ -149,7 +149,7 @@ class Softmax2d(Module):
 
 
 @wraps("F.softmin", "dim")
-class Softmin(Wrapper):
+class Softmin(FunctionLayer):
     dim: int | None = None
 
 

@@ -38,7 +38,7 @@ def changed_settings(module: Module, **defaults: Any) -> list[str]:
     return [f"{name}={value}" for name, value in values.items() if value != defaults[name]]
 
 
-class Wrapper(Module):
+class FunctionLayer(Module):
     """A layer that calls one function, with its own attributes as keyword arguments."""
 
     _function: ClassVar[str]
@@ -58,12 +58,12 @@ class Wrapper(Module):
         return ", ".join(shown)
 
 
-W = TypeVar("W", bound=type[Wrapper])
+W = TypeVar("W", bound=type[FunctionLayer])
 
 
 @dataclass_transform(eq_default=False)
 def wraps(function: str, shown: str = "") -> Callable[[W], W]:
-    """Complete a Wrapper: its fields become `__init__`'s parameters and `function`'s keywords.
+    """Complete a layer: its fields become `__init__`'s parameters and `function`'s keywords.
 
     `shown` is the repr's text: field names, which print as `name=value`, or else a format string.
     """

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from functorch_lite.errors import ArgumentError
-from functorch_lite.nn._layers.base import Wrapper, wraps
+from functorch_lite.nn._layers.base import FunctionLayer, wraps
 
 
-class _Random(Wrapper):
+class _Random(FunctionLayer):
     def _keywords(self) -> dict[str, Any]:
         return super()._keywords() | {"training": self.training}
 

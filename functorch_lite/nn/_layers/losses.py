@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY
 
 from functorch_lite._tensor.tensor import Tensor
-from functorch_lite.nn._layers.base import Wrapper, wraps
+from functorch_lite.nn._layers.base import FunctionLayer, wraps
 
 
-class _Loss(Wrapper):
+class _Loss(FunctionLayer):
     def __post_init__(self) -> None:
         for name in ("weight", "pos_weight"):
             if name in self._settings:
@@ -179,7 +179,7 @@ class MultiLabelMarginLoss(_Loss):
 
 
 @wraps("F.triplet_margin_with_distance_loss")
-class TripletMarginWithDistanceLoss(Wrapper):
+class TripletMarginWithDistanceLoss(FunctionLayer):
     _: KW_ONLY
     distance_function: Callable[[Tensor, Tensor], Tensor] | None = None
     margin: float = 1.0
@@ -192,13 +192,13 @@ class TripletMarginWithDistanceLoss(Wrapper):
 
 
 @wraps("F.cosine_similarity")
-class CosineSimilarity(Wrapper):
+class CosineSimilarity(FunctionLayer):
     dim: int = 1
     eps: float = 1e-8
 
 
 @wraps("F.pairwise_distance")
-class PairwiseDistance(Wrapper):
+class PairwiseDistance(FunctionLayer):
     p: float = 2.0
     eps: float = 1e-6
     keepdim: bool = False

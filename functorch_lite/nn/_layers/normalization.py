@@ -11,7 +11,7 @@ from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn import init
 from functorch_lite.nn._core.module import Module
-from functorch_lite.nn._layers.base import Sizes, Wrapper, as_sizes, parameter, wraps
+from functorch_lite.nn._layers.base import FunctionLayer, Sizes, as_sizes, parameter, wraps
 
 
 class _Affine(Module):
@@ -256,7 +256,7 @@ class RMSNorm(_Affine):
 
 
 @wraps("F.local_response_norm", "{size}, alpha={alpha}, beta={beta}, k={k}")
-class LocalResponseNorm(Wrapper):
+class LocalResponseNorm(FunctionLayer):
     size: int
     alpha: float = 1e-4
     beta: float = 0.75

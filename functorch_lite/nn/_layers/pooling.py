@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from functorch_lite._tensor.tensor import Tensor
-from functorch_lite.nn._layers.base import Sizes, Wrapper, per_dimension, wraps
+from functorch_lite.nn._layers.base import FunctionLayer, Sizes, per_dimension, wraps
 
 _MAX = "kernel_size stride padding dilation ceil_mode"
 _WINDOW = "kernel_size stride padding"
@@ -12,7 +12,7 @@ _POWER = "norm_type kernel_size stride ceil_mode"
 
 
 @dataclass(eq=False, repr=False)
-class _Pool(Wrapper):
+class _Pool(FunctionLayer):
     kernel_size: Sizes
     stride: Sizes | None = None
     padding: Sizes = 0
@@ -68,40 +68,40 @@ class AvgPool3d(_AvgPool):
 
 
 @wraps("F.adaptive_avg_pool1d", "output_size")
-class AdaptiveAvgPool1d(Wrapper):
+class AdaptiveAvgPool1d(FunctionLayer):
     output_size: Any
 
 
 @wraps("F.adaptive_avg_pool2d", "output_size")
-class AdaptiveAvgPool2d(Wrapper):
+class AdaptiveAvgPool2d(FunctionLayer):
     output_size: Any
 
 
 @wraps("F.adaptive_avg_pool3d", "output_size")
-class AdaptiveAvgPool3d(Wrapper):
+class AdaptiveAvgPool3d(FunctionLayer):
     output_size: Any
 
 
 @wraps("F.adaptive_max_pool1d", "output_size")
-class AdaptiveMaxPool1d(Wrapper):
+class AdaptiveMaxPool1d(FunctionLayer):
     output_size: Any
     return_indices: bool = False
 
 
 @wraps("F.adaptive_max_pool2d", "output_size")
-class AdaptiveMaxPool2d(Wrapper):
+class AdaptiveMaxPool2d(FunctionLayer):
     output_size: Any
     return_indices: bool = False
 
 
 @wraps("F.adaptive_max_pool3d", "output_size")
-class AdaptiveMaxPool3d(Wrapper):
+class AdaptiveMaxPool3d(FunctionLayer):
     output_size: Any
     return_indices: bool = False
 
 
 @dataclass(eq=False, repr=False)
-class _LPPool(Wrapper):
+class _LPPool(FunctionLayer):
     norm_type: float
     kernel_size: Sizes
     stride: Sizes | None = None

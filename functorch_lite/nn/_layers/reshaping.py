@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from functorch_lite.nn._core.module import Module
-from functorch_lite.nn._layers.base import Sizes, Wrapper, wraps
+from functorch_lite.nn._layers.base import FunctionLayer, Sizes, wraps
 
 Factors = float | Sequence[float]
 
@@ -20,13 +20,13 @@ class Identity(Module):
 
 
 @wraps("fl.flatten", "start_dim end_dim")
-class Flatten(Wrapper):
+class Flatten(FunctionLayer):
     start_dim: int = 1
     end_dim: int = -1
 
 
 @wraps("fl.unflatten", "dim unflattened_size")
-class Unflatten(Wrapper):
+class Unflatten(FunctionLayer):
     dim: int
     unflattened_size: Sequence[int]
 
@@ -35,7 +35,7 @@ class Unflatten(Wrapper):
 
 
 @wraps("F.interpolate")
-class Upsample(Wrapper):
+class Upsample(FunctionLayer):
     size: Sizes | None = None
     scale_factor: Factors | None = None
     mode: str = "nearest"
@@ -68,22 +68,22 @@ class UpsamplingBilinear2d(Upsample):
 
 
 @wraps("F.pixel_shuffle", "upscale_factor")
-class PixelShuffle(Wrapper):
+class PixelShuffle(FunctionLayer):
     upscale_factor: int
 
 
 @wraps("F.pixel_unshuffle", "downscale_factor")
-class PixelUnshuffle(Wrapper):
+class PixelUnshuffle(FunctionLayer):
     downscale_factor: int
 
 
 @wraps("F.channel_shuffle", "groups")
-class ChannelShuffle(Wrapper):
+class ChannelShuffle(FunctionLayer):
     groups: int
 
 
 @wraps("F.unfold", "kernel_size dilation padding stride")
-class Unfold(Wrapper):
+class Unfold(FunctionLayer):
     kernel_size: Sizes
     dilation: Sizes = 1
     padding: Sizes = 0
@@ -91,7 +91,7 @@ class Unfold(Wrapper):
 
 
 @wraps("F.fold", "output_size kernel_size dilation padding stride")
-class Fold(Wrapper):
+class Fold(FunctionLayer):
     output_size: Sizes
     kernel_size: Sizes
     dilation: Sizes = 1

@@ -53,7 +53,7 @@ from functorch_lite._transforms.derivatives import (
 from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
-from functorch_lite._transforms.per_example.clipping import clipped_grad, grad_norms
+from functorch_lite._transforms.per_example import clipped_grad, grad_norms
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type

@@ -10,6 +10,7 @@ import jax
 from functorch_lite._registry import Declaration, register
 from functorch_lite._rules.arguments import Role, role_of
 from functorch_lite._rules.definition import Definition
+from functorch_lite._rules.documenting import document
 from functorch_lite._rules.primitives import Kernel
 from functorch_lite._rules.reporting import reporting
 from functorch_lite._rules.step import Step
@@ -101,7 +102,12 @@ def plain_function(**options: Unpack[Options]) -> Callable[[F], F]:
 
 
 def define_op(
-    *, hidden: int = 0, nondifferentiable: str | None = None, **options: Unpack[Options]
+    *,
+    hidden: int = 0,
+    nondifferentiable: str | None = None,
+    linear: str | Callable[..., str] = "",
+    view: bool = False,
+    **options: Unpack[Options],
 ) -> _Decorator:
     """Declare one of the library's ops, by its forward function on arrays."""
 
@@ -111,6 +117,8 @@ def define_op(
         op, definition = make_op(
             name, forward, roles, hidden, nondifferentiable, **_step_options(options)
         )
+
+        definition.linear, definition.view = linear, view
 
         def defkernel(platform: str, *, sharded: bool = False) -> Callable[[F], F]:
             def attach(kernel: F) -> F:
@@ -192,7 +200,9 @@ def _publish(
         options.get("accepts"),
         options.get("differs"),
     )
-    register(Declaration(name, function, paths, promote, accepts, differs, definition))
+    declaration = Declaration(name, function, paths, promote, accepts, differs, definition)
+    register(declaration)
+    document(declaration)
     for place, _, member in (path.partition(".") for path in paths):
         if place in ("Tensor", "property"):
             setattr(Methods, member, function if place == "Tensor" else property(function))

@@ -37,6 +37,8 @@ class Definition:
         self.name, self.forward, self.signature, self.roles = name, forward, signature, roles
         self.hidden, self.elementwise = hidden, elementwise
         self.nondifferentiable = nondifferentiable
+        self.linear: str | Callable[..., str] = ""
+        self.view = False
         self.vjp: Callable[..., Any] | None = None
         self.jvp: Callable[..., Any] | None = None
         self.batch: Callable[..., Any] | None = None

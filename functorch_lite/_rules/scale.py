@@ -9,7 +9,7 @@ from functorch_lite._rules.declare import define_op
 from functorch_lite._tensor.tensor import Tensor
 
 
-@define_op(promote="common", elementwise=True, places="fl")
+@define_op(promote="common", elementwise=True, places="fl", linear="input, other")
 def scale(input: Array, other: Array) -> Array:
     """`input * other`, except that a zero in either factor wins over inf and NaN.
 

@@ -14,7 +14,7 @@ from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError
 
 
-@define_op()
+@define_op(linear="x")
 def _cast(x: Array, *, to: DType) -> Array:
     return to_array(x, to)
 

@@ -39,7 +39,7 @@ def _times(x: Tensor, alpha: Scalar) -> Tensor:
     return x if isinstance(alpha, int) and alpha == 1 else (x * alpha).to(x.dtype)
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="a + b")
 def _add(a: Array, b: Array) -> Array:
     return a + b
 
@@ -55,7 +55,7 @@ def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
     return _add(input, _times(other, alpha))
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="a + b")
 def _sub(a: Array, b: Array) -> Array:
     return a - b
 
@@ -86,7 +86,7 @@ def rsub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
     return _sub(other, _times(input, alpha))
 
 
-@define_op(promote="common", elementwise=True, aliases="multiply")
+@define_op(promote="common", elementwise=True, aliases="multiply", linear="input, other")
 def mul(input: Array, other: Array) -> Array:
     """`input * other`."""
     return input * other
@@ -119,7 +119,9 @@ def _check_lerp(input: Operand, end: Operand, weight: Operand) -> None:
     check_one_dtype(input, end, weight if getattr(weight, "ndim", 0) else None)
 
 
-@define_op(promote="common", accepts=INEXACT, elementwise=True, validate=_check_lerp)
+@define_op(
+    promote="common", accepts=INEXACT, elementwise=True, validate=_check_lerp, linear="input + end"
+)
 def lerp(input: Array, end: Array, weight: Array) -> Array:
     """`input + weight * (end - input)`, which is exactly `end` at weight 1."""
     gap = end - input

@@ -153,7 +153,7 @@ def equal(input: Tensor, other: Tensor) -> bool:
     return input.shape == other.shape and bool(host_value(input == other, hint=hint).all())
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="a + b")
 def _where(condition: Mask, a: Array, b: Array) -> Array:
     return jnp.where(condition, a, b)
 

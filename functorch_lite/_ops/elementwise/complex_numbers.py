@@ -15,7 +15,7 @@ from functorch_lite._rules import COMPLEX, FLOATS, Array, Tensor, composite, def
 from functorch_lite.errors import ShapeError
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="z")
 def _real(z: Array) -> Array:
     return z.real
 
@@ -31,7 +31,7 @@ def real(input: Tensor) -> Tensor:
     return _real(input) if input.is_complex() else input
 
 
-@define_op(promote="real", accepts=COMPLEX, elementwise=True, places="fl property")
+@define_op(promote="real", accepts=COMPLEX, elementwise=True, places="fl property", linear="input")
 def imag(input: Array) -> Array:
     """The imaginary part of a complex tensor."""
     return input.imag
@@ -42,7 +42,7 @@ def imag_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return _complex(jnp.zeros((), g.dtype), -g)
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="z")
 def _conj(z: Array) -> Array:
     return z.conj()
 
@@ -58,7 +58,7 @@ def conj(input: Tensor) -> Tensor:
     return _conj(input) if input.is_complex() else input
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="real + imag")
 def _complex(real: Array, imag: Array) -> Array:
     return lax.complex(*jnp.broadcast_arrays(real, imag))
 
@@ -97,7 +97,7 @@ def resolve_conj(input: Tensor) -> Tensor:
     return input
 
 
-@define_op(promote="real", accepts=COMPLEX, places="fl")
+@define_op(promote="real", accepts=COMPLEX, places="fl", linear="input")
 def view_as_real(input: Array) -> Array:
     """The real and imaginary parts, along a new last dimension of size 2."""
     return jnp.stack([input.real, input.imag], -1)
@@ -108,7 +108,7 @@ def view_as_real_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return _conj(view_as_complex(g))
 
 
-@define_op(promote="complex", accepts=FLOATS, places="fl")
+@define_op(promote="complex", accepts=FLOATS, places="fl", linear="input")
 def view_as_complex(input: Array) -> Array:
     """Complex numbers, from a last dimension that holds their real and imaginary parts."""
     if input.shape[-1:] != (2,):

@@ -36,7 +36,7 @@ def quotient(a: Array, b: Array) -> Array:
     return a / (b if jnp.iscomplexobj(a) else jnp.where(jnp.isnan(a), a, b))
 
 
-@define_op(promote="float", elementwise=True)
+@define_op(promote="float", elementwise=True, linear="input")
 def true_divide(input: Array, other: Array) -> Array:
     """`input / other`."""
     return quotient(input, other)

@@ -179,7 +179,7 @@ def logaddexp2_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tupl
     return _shares(g, out, input, other, LN2)
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="x")
 def _times_log(x: Array, y: Array, *, shifted: bool) -> Array:
     logarithm = jnp.log1p(y) if shifted else jnp.log(y)
     return jnp.where((x == 0) & ~jnp.isnan(y), 0, x * logarithm)

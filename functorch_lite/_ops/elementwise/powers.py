@@ -87,7 +87,7 @@ def _pow_vjp(g: Tensor, out: Tensor, base: Tensor, exponent: Tensor) -> tuple[Te
     return scale(g, by_base), scale(g, scale(out, base.log().masked_fill(is_flat, 0)))
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear=lambda times: "base" if times == 1 else "")
 def _multiplied(base: Array, *, times: int) -> Array:
     return lax.integer_pow(base, times)
 

@@ -92,7 +92,7 @@ def frexp(input: Tensor) -> MantissaExponent:
     return MantissaExponent(*_frexp(input))
 
 
-@define_op(promote="float", elementwise=True, tensors="both")
+@define_op(promote="float", elementwise=True, tensors="both", linear="input")
 def ldexp(input: Array, other: Array) -> Array:
     """`input * 2 ** other`, even where the power alone would overflow."""
     if jnp.iscomplexobj(input):

@@ -21,7 +21,13 @@ from functorch_lite._rules import (
 STEPS = "it is piecewise constant"
 
 
-@define_op(promote="common", accepts=NUMBERS, elementwise=True, aliases="negative Tensor.__neg__")
+@define_op(
+    promote="common",
+    accepts=NUMBERS,
+    elementwise=True,
+    aliases="negative Tensor.__neg__",
+    linear="input",
+)
 def neg(input: Array) -> Array:
     """`-input`."""
     return -input

@@ -23,6 +23,7 @@ from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import DTypeError, OutOfRangeError
 from functorch_lite.shapes import Shape
 
+_LINEAR_IN = {"add": "x + values", "set": "x + values", "multiply": "x"}
 _SCATTERS = {
     "set": lax.scatter,
     "add": lax.scatter_add,
@@ -69,7 +70,7 @@ def _filled(like: Tensor, value: Any) -> Tensor:
     return wrap(jnp.full(like.shape, value, like.dtype))
 
 
-@define_op()
+@define_op(linear="x")
 def _gather(x: Array, index: Index, *, layout: Addressing, fill: int | None = 0) -> Array:
     """Positions out of range give `fill`, or with None, NaN or an integer's extreme value."""
     shape = layout.values_shape(x.shape, index.shape[:-1])
@@ -102,7 +103,7 @@ def _gather_batch(
     return _gather(x, index, layout=batched, fill=fill).movedim(layout.at, 0)
 
 
-@define_op()
+@define_op(linear=lambda mode, **_: _LINEAR_IN.get(mode, ""))
 def _scatter(x: Array, index: Index, values: Array, *, layout: Addressing, mode: str) -> Array:
     """Positions out of range are dropped. To "set", a position may repeat only with a constant."""
     if 0 in x.shape or 0 in values.shape:

@@ -80,7 +80,7 @@ def _cofactors_by_svd(a: Array, directions: Sequence[Array]) -> Array:
     return phase[..., None, None] * times(u, inner.conj(), vh).conj()
 
 
-@define_op()
+@define_op(linear="each directions")
 def _cofactors(a: Array, *directions: Array) -> Array:
     """The gradient of the determinant, differentiated once along each of `directions`."""
     if directions or not a.size:

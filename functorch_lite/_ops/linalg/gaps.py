@@ -11,7 +11,7 @@ from functorch_lite._rules import Array, Tensor, define_op, scale, wrap
 _ROUNDINGS = 8
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, linear="x")
 def _over_gap(x: Array, gap: Array) -> Array:
     """`x / gap`, where 0 / 0 is 0 and anything else over 0 is NaN."""
     closed = gap == 0
@@ -64,7 +64,7 @@ def guard_defective(g: Tensor, values: Tensor, vectors: Tensor) -> Tensor:
     return undetermined(g, shared.any(-1))
 
 
-@define_op()
+@define_op(linear="left, values, right")
 def _recompose(left: Array, values: Array, right: Array) -> Array:
     return times(left * values[..., None, :], right)
 

@@ -72,7 +72,7 @@ def _differentiated(a: Array, directions: Sequence[Array]) -> Array:
     return _differentiated(doubled, others)[..., :n, n:] * size
 
 
-@define_op()
+@define_op(linear="each directions")
 def _matrix_exp(a: Array, *directions: Array) -> Array:
     """The exponential, differentiated once along each of `directions`."""
     return _differentiated(a, directions)

@@ -30,7 +30,7 @@ def fresh_labels(count: int, used: str = "") -> str:
     return "".join(itertools.islice((letter for letter in letters if letter not in used), count))
 
 
-@define_op()
+@define_op(linear="a, b")
 def _contract(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str) -> Array:
     return jnp.einsum("{},{}->{}".format(*spec), a, b, precision=precision)
 

@@ -60,7 +60,7 @@ def substitute_lu(packed: Array, order: Array, b: Array, transposed: bool = Fals
 
 # The forward function reads only the factors, and the rule gives their whole derivative to `a`. So
 # one factorisation serves every order.
-@define_op()
+@define_op(linear="b")
 def _solve(a: Array, packed: Array, order: Raw, b: Array, *, transposed: bool) -> Array:
     return substitute_lu(packed, order, b, transposed)  # type: ignore[arg-type]
 

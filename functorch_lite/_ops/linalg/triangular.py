@@ -29,7 +29,7 @@ class CholeskyEx(NamedTuple):
     info: Tensor
 
 
-@define_op()
+@define_op(linear="b")
 def _substitute(a: Array, b: Array, *, upper: bool, unit: bool) -> Array:
     return lax.linalg.triangular_solve(a, b, left_side=True, lower=not upper, unit_diagonal=unit)
 

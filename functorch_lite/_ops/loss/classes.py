@@ -42,7 +42,7 @@ def _spread(g: Tensor, labels: Tensor, shape: Shape, axis: int) -> Tensor:
     return g.where(wrap(is_label), 0)
 
 
-@define_op(name="nll_loss")
+@define_op(name="nll_loss", linear="log_probs")
 def _label_nll(log_probs: Array, labels: Index, *, axis: int) -> Array:
     """`labels` and the result have size 1 along `axis`."""
     return -_at_labels(log_probs, labels, axis)

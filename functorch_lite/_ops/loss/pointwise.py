@@ -205,7 +205,7 @@ def binary_cross_entropy(
     return reduced(losses if weight is None else losses * weight, reduction)
 
 
-@define_op(promote="common", elementwise=True)
+@define_op(promote="common", elementwise=True, linear="yes + no")
 def _logistic_loss(x: Array, yes: Array, no: Array) -> Array:
     """`-yes * log(sigmoid(x)) - no * log(sigmoid(-x))`, as a sum in which nothing cancels."""
     size = jnp.abs(x)

@@ -32,14 +32,14 @@ from functorch_lite.shapes import Shape
 # each row of scores, which only spare the CPU's backward kernel from finding them again.
 
 
-@define_op(name="attention", hidden=2)
+@define_op(name="attention", hidden=2, linear="value")
 def _attend(
     query: Array, key: Array, value: Array, mask: Array | None, **options: Any
 ) -> tuple[Array, ...]:
     return plain.forward(query, key, value, mask, AttentionSettings(**options))
 
 
-@define_op(name="attention_backward")
+@define_op(name="attention_backward", linear="g")
 def _attend_backward(
     query: Array,
     key: Array,

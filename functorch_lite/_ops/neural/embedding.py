@@ -22,7 +22,7 @@ from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
 
 
-@define_op(name="embedding")
+@define_op(name="embedding", linear="table")
 def _read_rows(table: Array, index: Index) -> Array:
     rows, by_index = jnp.asarray(table).at[index], jax.typeof(index).sharding
     spec = jax.P(*by_index.spec, None)
@@ -41,7 +41,7 @@ def _read_rows_batch(mapped: tuple[bool, bool], table: Tensor, index: Tensor) ->
     return NotImplemented if mapped[0] else _read_rows(table, index)
 
 
-@define_op(name="embedding_backward")
+@define_op(name="embedding_backward", linear="values")
 def _add_rows(values: Array, index: Index, *, rows: int) -> Array:
     table = jnp.zeros_like(values, shape=(rows, values.shape[-1]))
     return table.at[index].add(values, mode="drop", wrap_negative_indices=False)

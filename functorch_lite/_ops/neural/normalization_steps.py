@@ -59,7 +59,7 @@ def moments_on_cpu(x: Array, *, axes: Axes) -> tuple[Array, Array]:
     return _two_pass_moments(x, axes, kernels.paired_sums)
 
 
-@define_op()
+@define_op(linear="a")
 def _sum_and_dot(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
     """The sums of `a` and of `a * b`, keeping the axes. `b` broadcasts to `a`."""
     return _plain_paired_sums(a, times(a, b), axes)
@@ -81,7 +81,7 @@ def _sum_and_dot_on_cpu(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array
     return kernels.paired_sums(a, times(a, b), axes)
 
 
-@define_op(places="", name="affine", elementwise=True)
+@define_op(places="", name="affine", elementwise=True, linear="x + centre + shift, factor + shift")
 def affine(x: Array, centre: Array | None, factor: Array, shift: Array | None) -> Array:
     """`(x - centre) * factor + shift`, where all but `x` are small."""
     scaled = (x if centre is None else x - centre) * factor

@@ -36,7 +36,7 @@ def merged(x: Tensor, dims: tuple[int, ...]) -> Tensor:
     return x.permute([*kept, *sorted(dims)]).reshape([*(x.shape[d] for d in kept), size])
 
 
-@define_op(places="")
+@define_op(places="", linear="x")
 def picked(x: Array, index: Index, *, dim: int) -> Array:
     """`gather`, for indices that are known to be in range. The other dimensions agree."""
     return jnp.take_along_axis(x, index, dim, mode="promise_in_bounds")
@@ -49,7 +49,7 @@ def picked_vjp(
     return binned(g, index, dim=dim, size=x.shape[dim]), None
 
 
-@define_op(places="")
+@define_op(places="", linear="x")
 def binned(x: Array, index: Index, *, dim: int, size: int) -> Array:
     """The adjoint of `picked`: each element added into one of `size` bins along `dim`."""
     others = tuple(d for d in range(x.ndim) if d != dim)

@@ -35,7 +35,7 @@ def _deviations(x: Array, dims: tuple[int, ...]) -> Array:
     return x - x.mean(dims, keepdims=True)
 
 
-@define_op()
+@define_op(linear="x")
 def _centered(x: Array, *, dims: tuple[int, ...]) -> Array:
     return _deviations(x, dims)
 

@@ -28,7 +28,7 @@ from functorch_lite.shapes._dims import normalize_dim
 Pair = tuple[Tensor, Tensor]
 
 
-@define_op()
+@define_op(linear="x")
 def _cumsum(x: Array, *, dim: int, reverse: bool) -> Array:
     return lax.cumsum(x, dim, reverse)
 
@@ -45,7 +45,7 @@ def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     return _cumsum(vectorized(input), dim=dim, reverse=False).reshape(input.shape)
 
 
-@define_op()
+@define_op(linear=lambda first, **_: "" if first else "x")
 def _previous(x: Array, *, dim: int, reverse: bool, first: int) -> Array:
     return kernels.previous(x, dim, reverse, first)
 
@@ -57,7 +57,7 @@ def _previous_vjp(
     return _previous(g, dim=dim, reverse=not reverse, first=0)
 
 
-@define_op()
+@define_op(linear="b")
 def _recurrence(a: Array, b: Array, *, dim: int, reverse: bool) -> Array:
     """`h[k] = a[k] * h[k - 1] + b[k]`, starting from zero."""
     return kernels.recurrence(a, b, dim, reverse)

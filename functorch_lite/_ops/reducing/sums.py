@@ -16,7 +16,7 @@ def count_over(x: Tensor, dims: tuple[int, ...]) -> int:
     return math.prod(x.shape[d] for d in dims)
 
 
-@define_op()
+@define_op(linear="x")
 def _sum(x: Array, *, dims: tuple[int, ...], keepdim: bool) -> Array:
     return x.sum(dims, x.dtype, keepdims=keepdim)
 

@@ -62,7 +62,7 @@ def slice_extent(start: Any, stop: Any, step: Any, size: Any) -> tuple[Any, Any,
     return first, max_dim((position(stop, size) - first + step - 1) // step, 0), step
 
 
-@define_op()
+@define_op(view=True)
 def _slice(x: Array, *, box: Box) -> Array:
     stops = [start + span for start, span in zip(box.starts, box.spans)]
     return lax.slice(x, box.starts, stops, box.steps)
@@ -73,7 +73,7 @@ def _slice_vjp(g: Tensor, out: Tensor, x: Tensor, *, box: Box) -> Tensor:
     return embed(g, box, x.shape)
 
 
-@define_op()
+@define_op(linear="x")
 def _embed(x: Array, *, box: Box, shape: tuple[int, ...]) -> Array:
     widths = [
         (start, size - start - span, step - 1)
@@ -97,7 +97,7 @@ def covered(box: Box, shape: Sequence[int]) -> Tensor:
     return embed(wrap(jnp.ones(box.lengths, bool)), box, shape)
 
 
-@define_op()
+@define_op(view=True)
 def _window(x: Array, corner: Index, *, shape: tuple[int, ...]) -> Array:
     return lax.dynamic_slice(x, list(corner), shape, allow_negative_indices=False)
 
@@ -109,7 +109,7 @@ def _window_vjp(
     return _overwrite(wrap(jnp.zeros(x.shape, x.dtype)), g, corner), None
 
 
-@define_op()
+@define_op(linear="x + patch")
 def _overwrite(x: Array, patch: Array, corner: Index) -> Array:
     return lax.dynamic_update_slice(x, patch, list(corner), allow_negative_indices=False)
 

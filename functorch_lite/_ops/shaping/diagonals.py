@@ -29,7 +29,7 @@ def _length(rows: int, columns: int, offset: int) -> int:
     return max_dim(min_dim(rows + min(offset, 0), columns - max(offset, 0)), 0)
 
 
-@define_op()
+@define_op(view=True)
 def _read_diagonal(x: Array, *, offset: int) -> Array:
     steps = jnp.arange(_length(*x.shape[-2:], offset))  # type: ignore[call-arg]
     return x[..., steps - min(offset, 0), steps + max(offset, 0)]
@@ -40,7 +40,7 @@ def _read_diagonal_vjp(g: Tensor, out: Tensor, x: Tensor, *, offset: int) -> Ten
     return _fill_diagonal(g, offset=offset, rows=x.shape[-2], columns=x.shape[-1])
 
 
-@define_op()
+@define_op(linear="x")
 def _fill_diagonal(x: Array, *, offset: int, rows: int, columns: int) -> Array:
     """Matrices of zeros with `x` on a diagonal."""
     before = min_dim(max(offset, 0), columns)

@@ -17,7 +17,7 @@ from functorch_lite.shapes import infer_cat
 from functorch_lite.shapes._dims import as_int, as_size, known_less, normalize_dim, show, sizes
 
 
-@define_op()
+@define_op(linear="xs")
 def _cat(*xs: Array, dim: int) -> Array:
     return jnp.concatenate(xs, dim)
 
@@ -27,7 +27,7 @@ def _cat_vjp(g: Tensor, out: Tensor, *xs: Tensor, dim: int) -> tuple[Tensor, ...
     return _split(g, lengths=[x.shape[dim] for x in xs], dim=dim)
 
 
-@define_op()
+@define_op(view=True)
 def _split(x: Array, *, lengths: tuple[int, ...], dim: int) -> tuple[Array, ...]:
     return tuple(lax.split(x, lengths, dim))
 

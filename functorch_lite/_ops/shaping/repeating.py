@@ -28,7 +28,7 @@ from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeE
 from functorch_lite.shapes._dims import as_int, as_size, known_less, normalize_dim, show, sizes
 
 
-@define_op()
+@define_op(linear="x")
 def _flip(x: Array, *, dims: tuple[int, ...]) -> Array:
     return lax.rev(x, dims)
 

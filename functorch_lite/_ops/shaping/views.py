@@ -26,7 +26,7 @@ def listed_dims(dims: Any, ndim: int) -> tuple[int, ...]:
     return normalize_dims(given, ndim) if (given := read_sizes([dims])) else ()
 
 
-@define_op()
+@define_op(view=True)
 def _reshape(x: Array, *, shape: tuple[int, ...]) -> Array:
     return x.reshape(shape)
 
@@ -165,7 +165,7 @@ def atleast_3d(*tensors: Tensor | Sequence[Tensor]) -> Any:
     return _each_at_least(tensors, 3)
 
 
-@define_op()
+@define_op(view=True)
 def _expand(x: Array, *, shape: tuple[int, ...]) -> Array:
     return jnp.broadcast_to(x, shape)
 
@@ -218,7 +218,7 @@ def sum_to_size(input: Tensor, size: int | Sequence[int], *more: int) -> Tensor:
     return _as_shape(input.sum(dims), target) if dims or not target else input
 
 
-@define_op()
+@define_op(view=True)
 def _permute(x: Array, *, dims: tuple[int, ...]) -> Array:
     return x.transpose(dims)
 

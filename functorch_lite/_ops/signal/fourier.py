@@ -29,7 +29,7 @@ from functorch_lite.shapes._dims import as_size, known_less, normalize_dims, sho
 Sizes = Sequence[int] | None
 
 
-@define_op()
+@define_op(linear="x")
 def _dft(x: Array, *, dims: tuple[int, ...], inverse: bool) -> Array:
     if inverse:
         return jnp.fft.ifftn(x, axes=dims, norm="forward")
@@ -47,7 +47,7 @@ def _multiplicity(half: Array, dim: int, n: int) -> Array:
     return jnp.where((k == 0) | (2 * k == n), 1, 2).astype(jnp.finfo(half.dtype).dtype)
 
 
-@define_op()
+@define_op(linear="x")
 def _half_spectrum(x: Array, *, dim: int) -> Array:
     return jnp.fft.rfft(x, axis=dim)
 
@@ -58,7 +58,7 @@ def _half_spectrum_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int) -> Tensor
     return _real_signal(g.conj() * wrap(1 / _multiplicity(g.array, dim, n)), dim=dim, n=n)
 
 
-@define_op()
+@define_op(linear="x")
 def _real_signal(x: Array, *, dim: int, n: int) -> Array:
     # A frequency that is its own mirror image is real. Platforms disagree on input where it is not.
     x = jnp.where(_multiplicity(x, dim, n) == 1, x.real, x)

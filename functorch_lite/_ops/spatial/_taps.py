@@ -52,7 +52,7 @@ class Taps:
         return columns, weights
 
 
-@define_op()
+@define_op(linear="x")
 def _apply_taps(x: Array, *, taps: Taps, dim: int) -> Array:
     if not taps.rows.size:
         return jnp.zeros((*x.shape[:dim], taps.shape[0], *x.shape[dim + 1 :]), x.dtype)

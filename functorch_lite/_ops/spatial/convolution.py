@@ -16,17 +16,17 @@ PerAxis = int | Sequence[int]
 Mapped = tuple[bool, bool]
 
 
-@define_op()
+@define_op(linear="input, weight")
 def _convolve(input: Array, weight: Array, *, conv: Convolution) -> Array:
     return plain.solve(conv, "output", (input, weight))
 
 
-@define_op()
+@define_op(linear="weight, output")
 def _input_gradient(weight: Array, output: Array, *, conv: Convolution) -> Array:
     return plain.solve(conv, "input", (weight, output))
 
 
-@define_op()
+@define_op(linear="input, output")
 def _weight_gradient(input: Array, output: Array, *, conv: Convolution) -> Array:
     return plain.solve(conv, "weight", (input, output))
 

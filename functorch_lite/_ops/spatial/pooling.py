@@ -40,7 +40,7 @@ def _window_max_on_cpu(input: Array, *, windows: Windows) -> tuple[Array, Array]
     return pooling_cpu.window_max(input, windows)
 
 
-@define_op()
+@define_op(linear="values")
 def _route_to_winners(values: Array, indices: Array, *, windows: Windows) -> Array:
     return plain.route_to_winners(values, indices, windows)
 
@@ -57,7 +57,7 @@ def _route_to_winners_on_cpu(values: Array, indices: Array, *, windows: Windows)
     return pooling_cpu.route_to_winners(values, indices, windows)
 
 
-@define_op()
+@define_op(linear="input")
 def _read_winners(input: Array, indices: Array, *, windows: Windows) -> Array:
     return plain.read_winners(input, indices)
 
@@ -69,7 +69,7 @@ def _read_winners_vjp(
     return _route_to_winners(g, indices, windows=windows), None
 
 
-@define_op()
+@define_op(linear="input")
 def _window_sum(input: Array, *, windows: Windows) -> Array:
     return plain.window_sum(input, windows)
 
@@ -84,7 +84,7 @@ def _window_sum_on_cpu(input: Array, *, windows: Windows) -> Array:
     return pooling_cpu.window_sum(input, windows)
 
 
-@define_op()
+@define_op(linear="values")
 def _spread_over_windows(values: Array, *, windows: Windows) -> Array:
     return plain.spread_over_windows(values, windows)
 

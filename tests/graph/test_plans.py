@@ -21,7 +21,7 @@ from functorch_lite.graph._format import recipe as _recipe
 from tests import records
 from tests.graph import models
 from tests.graph.models import assert_trees_close, draw, small
-from tests.ops.test_ops import Case
+from tests.ops.cases import Case
 
 FIXTURES = Path(__file__).parent / "fixtures"
 # Files name these ops, which the API snapshot does not cover; so the fixture must call each.

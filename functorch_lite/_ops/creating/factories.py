@@ -123,7 +123,19 @@ def from_dlpack(ext_tensor: Any) -> Tensor:
 def zeros(
     *size: Any, dtype: DType | None = None, device: Any = None, requires_grad: bool = False
 ) -> Tensor:
-    """A tensor of zeros."""
+    """A tensor of zeros.
+
+    Args:
+        *size: The shape, as several integers or as one sequence.
+        dtype: The type of the elements, by default float32.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> fl.zeros(2, 3)
+        tensor([[0., 0., 0.],
+                [0., 0., 0.]])
+    """
     return wrap(jnp.zeros(Shape(sizes(size)), dtype_or(dtype)))
 
 

@@ -3,29 +3,30 @@
 import importlib
 import os
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 
 import pytest
 
-# Compiling, not running, is what tests spend their time on.
-FAST_COMPILES = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
-if version("jaxlib").startswith("0.10."):
-    FAST_COMPILES += " --xla_cpu_use_fusion_emitters=false"
-os.environ["XLA_FLAGS"] = f"{FAST_COMPILES} {os.environ.get('XLA_FLAGS', '')}"
+TESTS = Path(__file__).parent
+# Every test in these has the marker `default_flags`.
+AS_USERS_RUN = ["ecosystem", "kernels", "properties", "test_docs.py", "test_pitfalls.py"]
+
+# These come before JAX is imported, which reads them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parents[1] / ".cache/jax"))
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(TESTS.parent / ".cache/jax"))
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
 
 
 def pytest_addoption(parser):
     parser.addoption("--exhaustive", action="store_true", help="run every test on every sample")
     parser.addoption("--without-torch", action="store_true", help="skip a test that uses PyTorch")
+    parser.addoption("--default-flags", action="store_true", help="run every test as XLA optimises")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "exhaustive: runs only with --exhaustive")
+    config.addinivalue_line("markers", "default_flags: compiles with XLA's optimisations on")
 
 
 class Absent(ModuleType):
@@ -54,11 +55,30 @@ def pytest_collection(session):
             del sys.modules[name]
 
 
+def pytest_itemcollected(item):
+    is_listed = any(item.path.is_relative_to(TESTS / name) for name in AS_USERS_RUN)
+    if is_listed or item.config.getoption("--default-flags"):
+        item.add_marker("default_flags")
+
+
+def wants_default_flags(item):
+    return item.get_closest_marker("default_flags") is not None
+
+
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=wants_default_flags)  # each change of flags drops the compiled programs
     if not config.getoption("--exhaustive"):
         left_out = [item for item in items if item.get_closest_marker("exhaustive")]
         items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
         config.hook.pytest_deselected(items=left_out)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """A hook and not a fixture, so that fixtures of a wider scope compile alike."""
+    from tests import compiling
+
+    compiling.use_default_flags(wants_default_flags(item))
 
 
 def pytest_runtest_teardown(item, nextitem):

@@ -24,6 +24,7 @@ LAYERS = [
     "dtypes",
     "_registry",
     "_tracing",
+    "_jax",
     "_warnings",
     "errors",
 ]
@@ -52,7 +53,7 @@ def test_imports_point_down():
 def test_pytorch_and_jax_internals_stay_out():
     assert not [item for item in imports() if item[2].startswith(("torch.", "jax._src."))]
     inner = [item for item in imports() if item[2].startswith(("jax.extend.", "jax.interpreters."))]
-    assert {layer for layer, _, _ in inner} == {"_rules", "_tracing"}
+    assert {layer for layer, _, _ in inner} == {"_recording", "_rules", "_jax"}
 
 
 @pytest.mark.parametrize("name", [*generate.MODULES, "functorch_lite.nn", "functorch_lite.shapes"])

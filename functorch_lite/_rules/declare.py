@@ -39,6 +39,7 @@ class Options(TypedDict, total=False):
     eager: bool | Callable[..., bool]
     draws: bool | Callable[..., bool]
     factory: bool
+    varies: str
     differs: str
 
 

@@ -15,6 +15,7 @@ from jax import lax
 from jax.extend.core import ClosedJaxpr, Primitive, jaxpr_as_fun, unmapped_aval
 from jax.interpreters import ad, batching, mlir, partial_eval
 
+from functorch_lite._jax import with_devices
 from functorch_lite._tracing import Tracer, plain
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
@@ -147,7 +148,7 @@ def _choose_kernel(ctx: Any, rule: Rule) -> Kernel | None:
 def _lower_op(ctx: Any, *inputs: Any, rule: Rule, program: Program) -> Any:
     kernel = _choose_kernel(ctx, rule) if rule.kernels and program.tuned else None
     run = kernel.run if kernel else jaxpr_as_fun(program.jaxpr)
-    return mlir.lower_fun(run, multiple_results=True)(ctx, *inputs)
+    return mlir.lower_fun(run, multiple_results=True)(with_devices(ctx) if kernel else ctx, *inputs)
 
 
 def _stage(

@@ -16,7 +16,7 @@ from functorch_lite._tensor import impure
 from functorch_lite._tensor.devices import place
 from functorch_lite._tensor.random_scope import next_key
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, unwrap, wrap
-from functorch_lite._tracing import checking
+from functorch_lite._tracing import checking, is_staging
 from functorch_lite.dtypes import Category, category
 from functorch_lite.dtypes._kinds import KINDS, check_accepted
 from functorch_lite.errors import ArgumentError, DTypeError
@@ -55,6 +55,7 @@ class Step:
         eager: bool | Callable[..., bool] = False,
         draws: bool | Callable[..., bool] = False,
         factory: bool = False,
+        varies: str = "",
     ) -> None:
         if promote is not None and promote not in KINDS:
             raise ArgumentError(f"promote must be one of {list(KINDS)}, not {promote!r}.", op=name)
@@ -63,6 +64,7 @@ class Step:
         self.widen = widen and promote is not None and KINDS[promote].widens
         self.validate, self.eager, self.draws, self.factory = validate, eager, draws, factory
         self.tensors = tensors
+        self.varying = {name: roles[name]._replace(literal=()) for name in varies.split()}
         kinds = {p.name: p.kind for p in signature.parameters.values()}
         variadic = inspect.Parameter.VAR_POSITIONAL
         self.positional = [roles[name] for name in kinds if kinds[name] < variadic]
@@ -103,7 +105,10 @@ class Step:
         else:
             arrays.clear()
             given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
-            recipes = tuple([pack(value, self.role(where), arrays) for where, value in given])
+            roles = [self.role(where) for where, _ in given]
+            if self.varying and local.frame is None and not is_staging():
+                roles = [self.varying.get(role.name, role) for role in roles]
+            recipes = tuple([pack(value, role, arrays) for (_, value), role in zip(given, roles)])
         keywords = tuple(kwargs)
         if local.frame is not None:
             return self._run(Call(recipes, keywords), arrays)

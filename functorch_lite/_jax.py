@@ -1,0 +1,253 @@
+"""Everything that the package assumes about JAX beyond its stable API.
+
+That is the attributes of tracers, the names and parameters of primitives, the text of errors and
+debug strings, and the context that a lowering rule gets. `tests/test_jax_assumptions.py` has a
+test for each, which fails when a new version of JAX changes it.
+"""
+
+import dataclasses
+import os
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import jax
+from jax import lax
+from jax.core import Tracer
+from jax.extend import source_info_util
+from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, find_top_trace, take_current_trace
+from jax.extend.core import get_opaque_trace_state as trace_state
+from jax.interpreters import ad, mlir, partial_eval
+
+__all__ = ["Literal", "Tracer", "trace_state"]
+
+# Tracers
+
+
+def primal(array: Any) -> Any:
+    """The value under any number of `jvp` and `grad` tracers."""
+    while hasattr(array, "primal"):
+        array = array.primal
+    return array
+
+
+def is_mapped(array: Any) -> bool:
+    """Whether `vmap` is the innermost transform, apart from derivatives, that traces the array."""
+    return hasattr(primal(array), "batch_dim")
+
+
+def is_staging() -> bool:
+    """Whether a `jit`, a loop or `make_jaxpr` is building a program. An eager `grad` is not."""
+    trace = find_top_trace(())
+    while trace is not None and type(trace).__name__ != "DynamicJaxprTrace":
+        trace = getattr(trace, "parent_trace", None)
+    return trace is not None
+
+
+def has_tangent(array: Any) -> bool:
+    """Whether the array depends on the primals of the innermost transform, which is a `jvp`."""
+    with take_current_trace() as trace:
+        return type(trace.to_primal_tangent_pair(array)[1]) is not ad.Zero
+
+
+def zeros_of(aval: Any) -> Any:
+    """Zeros of exactly this type, with its sharding and the mesh axes that it varies over."""
+    return ad.instantiate_zeros(ad.Zero(aval))
+
+
+def varying_axes(x: Any) -> frozenset[Any]:
+    """The mesh axes over which `x` varies, under `shard_map`."""
+    return jax.typeof(x).manual_axis_type.varying
+
+
+def vary_over(axes: frozenset[Any], x: Any) -> Any:
+    missing = axes - varying_axes(x)
+    return lax.pcast(x, tuple(missing), to="varying") if missing else x
+
+
+def vary_alike(arrays: Iterable[Any]) -> list[Any]:
+    """Under `shard_map`, make every array vary over the same mesh axes."""
+    arrays = list(arrays)
+    union = frozenset().union(*map(varying_axes, arrays))
+    return [vary_over(union, x) for x in arrays]
+
+
+# Debug strings
+
+# Equations then carry the user's source line, not one of ours.
+source_info_util.register_exclusion(os.path.dirname(__file__) + os.sep)
+
+_FRAME = re.compile(r"(.*?):(\d+)(?::\d+)? \([^(]*\)")
+
+
+def user_line(source_info: Any = None) -> tuple[str | None, int | None]:
+    """The file and line of the user's code that made an equation, or that is running now."""
+    found = _FRAME.fullmatch(source_info_util.summarize(source_info or source_info_util.current()))
+    return (found[1], int(found[2])) if found else (None, None)
+
+
+def source_of(jaxpr: Any) -> str:
+    """The file and line of the function that a jaxpr was traced from."""
+    return str(opened(jaxpr)[0].debug_info.func_src_info or "").partition(" at ")[2]
+
+
+# Errors
+
+
+def is_sharding_error(error: Exception) -> bool:
+    """Whether JAX could not work out how to shard a result over explicit mesh axes."""
+    return type(error).__name__ == "ShardingTypeError"
+
+
+def invalid_value(error: FloatingPointError) -> str | None:
+    """Whether it was "nan" or "inf" that `jax_debug_nans` or `jax_debug_infs` found."""
+    found = re.search(r"\b(nan|inf)\b", str(error))
+    return found[1] if found else None
+
+
+def is_unsortable_dict(error: ValueError) -> bool:
+    return "sorting" in str(error)
+
+
+def is_unmappable_output(error: ValueError) -> bool:
+    """Whether `vmap` refused to return a mapped value as an unmapped one."""
+    return "out_axes" in str(error)
+
+
+# Jaxprs
+
+# For each primitive that the package reads: its kind, and the parameters that are read.
+# A saved Plan holds some of these kinds, with the parameters' values in this order.
+PRIMITIVES = {
+    "jit": ("jit", "jaxpr name"),
+    "remat2": ("checkpoint", "jaxpr"),
+    "while": ("while_loop", "cond_jaxpr body_jaxpr cond_nconsts body_nconsts"),
+    "cond": ("cond", "branches"),
+    "scan": ("scan", "jaxpr length reverse unroll"),
+    "add": ("add", ""),
+    "add_any": ("add", ""),
+    "sub": ("sub", ""),
+    "eq": ("eq", ""),
+    "ne": ("ne", ""),
+    "lt": ("lt", ""),
+    "neg": ("neg", ""),
+    "shift_right_arithmetic": ("bitwise_right_shift", ""),
+    "conj": ("conj", ""),
+    "copy": ("clone", ""),
+    "stop_gradient": ("detach", ""),
+    **dict.fromkeys(["sign", "floor", "ceil", "round"], ("staircase", "")),
+    "select_n": ("select_n", ""),
+    "convert_element_type": ("to", "new_dtype weak_type"),
+    "iota": ("iota", "dtype shape dimension"),
+    "broadcast_in_dim": ("expand", "shape broadcast_dimensions"),
+    "reshape": ("reshape", "new_sizes dimensions"),
+    "transpose": ("permute", "permutation"),
+    "squeeze": ("squeeze", "dimensions"),
+    "rev": ("flip", ""),
+    "slice": ("slice", "start_indices limit_indices strides"),
+    "pad": ("pad", "padding_config"),
+    "concatenate": ("cat", "dimension"),
+    "split": ("split", "sizes axis"),
+    "stack": ("stack", "axis"),
+    "unstack": ("unbind", "axis"),
+    "reduce_sum": ("sum", "axes"),
+    "dot_general": ("product", "dimension_numbers"),
+    "conv_general_dilated": (
+        "convolution",
+        "dimension_numbers window_strides padding lhs_dilation rhs_dilation "
+        "feature_group_count batch_group_count",
+    ),
+    "scatter-add": ("scatter_add", "dimension_numbers mode"),
+    "random_fold_in": ("random_fold_in", ""),
+    "random_unwrap": ("random_unwrap", ""),
+    "random_wrap": ("random_wrap", "impl"),
+    "random_seed": ("random_seed", "impl"),
+    "random_split": ("random_split", "shape"),
+}
+
+
+def kind_of(equation: Any) -> str | None:
+    """What an equation of one of JAX's primitives does; None if the package does not read it."""
+    if "branches_platforms" in equation.params:  # a `cond` that lowering decides
+        return None
+    return PRIMITIVES.get(equation.primitive.name, (None,))[0]
+
+
+def settings_of(equation: Any) -> dict[str, Any]:
+    """The parameters that `PRIMITIVES` lists. A random generator goes by its name."""
+    params, names = equation.params, PRIMITIVES[equation.primitive.name][1].split()
+    return {name: params[name].name if name == "impl" else params[name] for name in names}
+
+
+def run_equation(equation: Any, values: Iterable[Any]) -> list[Any]:
+    primitive = equation.primitive
+    with equation.ctx.manager:
+        outs = primitive.bind(*values, **primitive.get_bind_params(equation.params))
+    return list(outs) if primitive.multiple_results else [outs]
+
+
+def convert(dtype: Any, is_weak: bool, array: jax.Array) -> jax.Array:
+    """`array` with exactly this type. A weak array promotes as a Python number does."""
+    return lax.convert_element_type_p.bind(array, new_dtype=dtype, weak_type=is_weak, sharding=None)
+
+
+def is_jaxpr(value: Any) -> bool:
+    return isinstance(value, Jaxpr | ClosedJaxpr)
+
+
+def opened(jaxpr: Any) -> tuple[Any, list[Any]]:
+    """A jaxpr, closed or not, and its constants."""
+    return getattr(jaxpr, "jaxpr", jaxpr), list(getattr(jaxpr, "consts", ()))
+
+
+def rebuilt(like: Any, constants: dict[Any, Any], **parts: Any) -> Any:
+    """A jaxpr like another, closed if that is, with new `invars`, `eqns` and `outvars`."""
+    old = opened(like)[0]
+    names = old.debug_info.with_unknown_names()
+    new = Jaxpr(list(constants), effects=old.effects, debug_info=names, **parts)
+    return ClosedJaxpr(new, list(constants.values())) if isinstance(like, ClosedJaxpr) else new
+
+
+def pruned(closed: Any, kept: bool | list[bool]) -> tuple[Any, list[bool]]:
+    """A closed jaxpr without what its outputs do not need, and which of its inputs remain.
+
+    The inputs marked in `kept` remain in any case.
+    """
+    jaxpr, used = partial_eval.dce_jaxpr(closed.jaxpr, [True] * len(closed.out_avals), kept)
+    return ClosedJaxpr(jaxpr, closed.consts), used
+
+
+def map_jaxprs(change: Callable[[Any], Any], parameter: Any) -> Any:
+    """An equation's parameter, with `change` applied to the jaxprs that it is or holds."""
+    if isinstance(parameter, tuple) and any(map(is_jaxpr, parameter)):
+        items = [map_jaxprs(change, item) for item in parameter]
+        return getattr(parameter, "_make", tuple)(items)
+    return change(parameter) if is_jaxpr(parameter) else parameter
+
+
+# Lowering
+
+
+def lowering_target(ctx: Any) -> tuple[str, int] | None:
+    """The platform and the number of devices; None if the program is exported or has several."""
+    module = ctx.module_context
+    if module.lowering_parameters.for_export or len(module.platforms) != 1:
+        return None
+    mesh = getattr(module.axis_context, "mesh", None)  # under shard_map
+    return module.platforms[0], module.axis_context.num_devices if mesh is None else mesh.size
+
+
+def with_devices(ctx: Any) -> Any:
+    """A lowering context in which `custom_partitioning` works, as cuDNN's attention needs.
+
+    JAX supplies devices only if it saw that primitive in the jaxpr, and a kernel is not there.
+    Only their number matters.
+    """
+    module, axes = ctx.module_context, ctx.module_context.axis_context
+    if not isinstance(axes, mlir.ShardingContext) or axes.device_assignment is not None:
+        return ctx
+    devices = tuple(jax.devices(module.backend)[: axes.num_devices])
+    if len(devices) < axes.num_devices:  # an abstract mesh
+        return ctx
+    axes = dataclasses.replace(axes, device_assignment=devices)
+    return ctx.replace(module_context=module.replace(axis_context=axes))

@@ -2,10 +2,12 @@
 
 from typing import Any, TypeVar
 
+import numpy as np
+
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._transforms import trees
 from functorch_lite.dtypes import can_cast
-from functorch_lite.errors import DTypeError, ShapeError
+from functorch_lite.errors import DTypeError, ShapeError, TransformError
 
 Tree = TypeVar("Tree")
 
@@ -15,13 +17,29 @@ def apply_updates(tree: Tree, updates: Any) -> Tree:
 
     Frozen Vars, buffers and integer leaves stay as they are, whatever their update: weight decay
     would otherwise move them. So does a leaf whose update is None.
+
+    Args:
+        tree: the parameters: a module, or any tree of tensors.
+        updates: a tree with the same structure, as an optimiser's `update` returns. A module in it
+            may be in another mode.
+
+    Examples:
+        >>> params = {"w": fl.Var([1.0, 2.0]), "frozen": fl.Var([1.0], requires_grad=False)}
+        >>> params = fl.apply_updates(params, {"w": fl.ones(2), "frozen": fl.ones(1)})
+        >>> params["w"].tolist(), params["frozen"].tolist()
+        ([2.0, 3.0], [1.0])
     """
     given, structure = trees.flatten(tree)
     trees.check_parameters(given, "apply_updates")
-    changes = trees.leaves_like(structure, updates, "apply_updates", "updates")
+    try:
+        changes = trees.leaves_like(structure, updates, "apply_updates", "updates")
+    except TransformError:
+        changes, found = trees.flatten(updates)
+        if not same_places(structure, found):
+            raise
     leaves = []
     for i, (original, change) in enumerate(zip(given, changes)):
-        leaf = to_array(original) if isinstance(original, float) else trees.as_argument(original)
+        leaf = as_parameter(original)
         if change is None or not trees.is_trainable(leaf):
             leaves.append(original)
             continue
@@ -34,3 +52,14 @@ def apply_updates(tree: Tree, updates: Any) -> Tree:
             )
         leaves.append(trees.like(original, (array + step).astype(array.dtype)))
     return structure.build(leaves)
+
+
+def as_parameter(leaf: Any) -> Any:
+    """A leaf as a tensor or an array, if `grad` would take it for one."""
+    is_number = isinstance(leaf, float | complex | np.inexact)
+    return to_array(leaf) if is_number else trees.as_argument(leaf)
+
+
+def same_places(a: trees.Structure, b: trees.Structure) -> bool:
+    """Whether two trees have leaves in the same places, as a model in its two modes has."""
+    return a.treedef.num_leaves == b.treedef.num_leaves and a.paths() == b.paths()

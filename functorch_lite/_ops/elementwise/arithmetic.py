@@ -16,6 +16,7 @@ from functorch_lite._rules import (
     define_op,
     scale,
 )
+from functorch_lite._rules.opaque import addition, difference, opaque
 from functorch_lite.dtypes import Category, category, result_type
 from functorch_lite.dtypes._kinds import check_subtractable
 from functorch_lite.errors import DTypeError
@@ -41,7 +42,7 @@ def _times(x: Tensor, alpha: Scalar) -> Tensor:
 
 @define_op(elementwise=True, linear="a + b")
 def _add(a: Array, b: Array) -> Array:
-    return a + b
+    return addition(a, b)
 
 
 @_add.defvjp
@@ -57,7 +58,7 @@ def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
 
 @define_op(elementwise=True, linear="a + b")
 def _sub(a: Array, b: Array) -> Array:
-    return a - b
+    return difference(a, b)
 
 
 @_sub.defvjp
@@ -89,7 +90,7 @@ def rsub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
 @define_op(promote="common", elementwise=True, aliases="multiply", linear="input, other")
 def mul(input: Array, other: Array) -> Array:
     """`input * other`."""
-    return input * other
+    return opaque(input) * opaque(other)
 
 
 @mul.defvjp
@@ -124,7 +125,7 @@ def _check_lerp(input: Operand, end: Operand, weight: Operand) -> None:
 )
 def lerp(input: Array, end: Array, weight: Array) -> Array:
     """`input + weight * (end - input)`, which is exactly `end` at weight 1."""
-    gap = end - input
+    gap = difference(end, input)
     return jnp.where(jnp.abs(weight) < 0.5, input + weight * gap, end - gap * (1 - weight))
 
 

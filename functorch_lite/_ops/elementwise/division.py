@@ -22,6 +22,7 @@ from functorch_lite._rules import (
     scale,
     wrap,
 )
+from functorch_lite._rules.opaque import opaque
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DomainError
@@ -33,7 +34,7 @@ def quotient(a: Array, b: Array) -> Array:
     XLA turns a division by a constant or a broadcast value into a product with its reciprocal,
     which makes 41 / 41 less than 1. A divisor that depends on `a` is safe from that.
     """
-    return a / (b if jnp.iscomplexobj(a) else jnp.where(jnp.isnan(a), a, b))
+    return opaque(a) / (opaque(b) if jnp.iscomplexobj(a) else jnp.where(jnp.isnan(a), a, b))
 
 
 @define_op(promote="float", elementwise=True, linear="input")

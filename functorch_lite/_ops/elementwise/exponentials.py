@@ -18,6 +18,7 @@ from functorch_lite._rules import (
     define_op,
     scale,
 )
+from functorch_lite._rules.opaque import difference, opaque
 
 LN2 = math.log(2)
 
@@ -47,7 +48,7 @@ def expm1_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True)
 def log(input: Array) -> Array:
     """The natural logarithm."""
-    return limits.log(input)
+    return limits.log(opaque(input))
 
 
 @log.defvjp
@@ -81,7 +82,7 @@ def exp2_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 
 def _logarithm(x: Array, base: int) -> Array:
     """Exact at the powers of `base`, so that rounding it down counts digits."""
-    natural, factor = limits.log(x), 1 / math.log(base)
+    natural, factor = limits.log(opaque(x)), 1 / math.log(base)
     if jnp.iscomplexobj(x):  # a complex product would turn an infinite part into NaN
         return lax.complex(natural.real * factor, natural.imag * factor)
     estimate = natural * factor
@@ -124,7 +125,7 @@ def sigmoid_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 
 @define_op(elementwise=True)
 def _logit(p: Array) -> Array:
-    return jnp.log(p / (1 - p))
+    return jnp.log(opaque(p) / difference(jnp.ones_like(p), p))
 
 
 @_logit.defvjp
@@ -181,7 +182,7 @@ def logaddexp2_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tupl
 
 @define_op(elementwise=True, linear="x")
 def _times_log(x: Array, y: Array, *, shifted: bool) -> Array:
-    logarithm = jnp.log1p(y) if shifted else jnp.log(y)
+    logarithm = jnp.log1p(y) if shifted else jnp.log(opaque(y))
     return jnp.where((x == 0) & ~jnp.isnan(y), 0, x * logarithm)
 
 
@@ -226,7 +227,7 @@ def xlog1py(input: Operand, other: Operand) -> Tensor:
 @define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
 def entr(input: Array) -> Array:
     """The entropy term `-input * log(input)`: 0 at 0, and -inf below."""
-    return jnp.select([input == 0, input < 0], [0.0, -jnp.inf], -input * jnp.log(input))
+    return jnp.select([input == 0, input < 0], [0.0, -jnp.inf], -input * jnp.log(opaque(input)))
 
 
 @entr.defvjp

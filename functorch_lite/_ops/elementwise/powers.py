@@ -19,6 +19,7 @@ from functorch_lite._rules import (
     define_op,
     scale,
 )
+from functorch_lite._rules.opaque import opaque
 from functorch_lite.dtypes import Category, category, result_type
 from functorch_lite.dtypes._types import complex128, float64, is_inexact, stored
 from functorch_lite.errors import DomainError
@@ -30,7 +31,7 @@ _MULTIPLIED = range(-2, 9)
 @define_op(promote="float", elementwise=True)
 def reciprocal(input: Array) -> Array:
     """`1 / input`."""
-    return 1 / input
+    return 1 / opaque(input)
 
 
 @reciprocal.defvjp
@@ -41,7 +42,7 @@ def reciprocal_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True)
 def sqrt(input: Array) -> Array:
     """The square root."""
-    return limits.sqrt(input)
+    return limits.sqrt(opaque(input))
 
 
 @sqrt.defvjp
@@ -52,7 +53,7 @@ def sqrt_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True)
 def rsqrt(input: Array) -> Array:
     """`1 / sqrt(input)`."""
-    return lax.rsqrt(input)
+    return lax.rsqrt(opaque(input))
 
 
 @rsqrt.defvjp
@@ -77,7 +78,7 @@ def _integer_power(base: Array, exponent: Array) -> Array:
 def _pow(base: Array, exponent: Array) -> Array:
     if base.dtype == bool:
         return base | ~exponent
-    return (limits.power if is_inexact(base.dtype) else _integer_power)(base, exponent)
+    return (limits.power if is_inexact(base.dtype) else _integer_power)(opaque(base), exponent)
 
 
 @_pow.defvjp
@@ -89,7 +90,8 @@ def _pow_vjp(g: Tensor, out: Tensor, base: Tensor, exponent: Tensor) -> tuple[Te
 
 @define_op(elementwise=True, linear=lambda times: "base" if times == 1 else "")
 def _multiplied(base: Array, *, times: int) -> Array:
-    return lax.integer_pow(base, times)
+    # XLA has a fast sum of squares, and no rewrite of a square that changes its value.
+    return lax.integer_pow(base if times == 2 else opaque(base), times)
 
 
 @_multiplied.defvjp

@@ -265,5 +265,5 @@ def rms_norm(
         x, x.shape[axes[0] :], weight=None if weight is None else weight.to(x.dtype)
     )
     eps = float(jnp.finfo(x.dtype).eps) if eps is None else eps
-    factor = ((x * x).mean(axes, keepdim=True) + eps).rsqrt()
+    factor = (x.square().mean(axes, keepdim=True) + eps).rsqrt()
     return _scale_and_shift(affine(x, None, factor, None), weight, None).to(input.dtype)

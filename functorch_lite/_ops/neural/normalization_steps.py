@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from functorch_lite._kernels import normalization as kernels
 from functorch_lite._kernels.scans import times
 from functorch_lite._rules import Array, Tensor, define_op, scale
+from functorch_lite._rules.opaque import difference
 
 Axes = tuple[int, ...]  # negative, so that they keep their meaning when vmap adds an axis
 Pair = tuple[Tensor, Tensor]
@@ -32,7 +33,7 @@ def _two_pass_moments(x: Array, axes: Axes, paired_sums: PairedSums) -> tuple[Ar
     # own mean is what rounding took from the first estimate.
     n = jnp.asarray(count(x, axes), x.dtype)
     estimate = x.sum(axes, keepdims=True) / n
-    deviation = x - estimate
+    deviation = difference(x, estimate)
     error, square = (total / n for total in paired_sums(deviation, deviation * deviation, axes))
     return estimate + error, jnp.maximum(square - error * error, 0)
 
@@ -84,7 +85,7 @@ def _sum_and_dot_on_cpu(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array
 @define_op(places="", name="affine", elementwise=True, linear="x + centre + shift, factor + shift")
 def affine(x: Array, centre: Array | None, factor: Array, shift: Array | None) -> Array:
     """`(x - centre) * factor + shift`, where all but `x` are small."""
-    scaled = (x if centre is None else x - centre) * factor
+    scaled = (x if centre is None else difference(x, centre)) * factor
     return scaled if shift is None else scaled + shift
 
 

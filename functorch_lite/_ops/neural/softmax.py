@@ -15,6 +15,7 @@ from functorch_lite._rules import (
     define_op,
     scale,
 )
+from functorch_lite._rules.opaque import difference
 from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes._dims import normalize_dim, normalize_dims
@@ -43,7 +44,7 @@ def _axes(input: Tensor, dim: int) -> Axes:
 @define_op(name="softmax")
 def _softmax(x: Array, *, axes: Axes, safe: bool) -> Array:
     """If `safe`, a row of -inf gives zeros, not NaN."""
-    weights = jnp.exp(x - (_finite_peak if safe else _peak)(x, axes))
+    weights = jnp.exp(difference(x, (_finite_peak if safe else _peak)(x, axes)))
     total = weights.sum(axes, keepdims=True)
     return weights / (jnp.where(total == 0, 1, total) if safe else total)
 
@@ -60,7 +61,7 @@ def safe_softmax(scores: Tensor) -> Tensor:
 
 @define_op(name="log_softmax")
 def _log_softmax(x: Array, *, axes: Axes) -> Array:
-    shifted = x - _peak(x, axes)
+    shifted = difference(x, _peak(x, axes))
     return shifted - lax.log(jnp.exp(shifted).sum(axes, keepdims=True))
 
 
@@ -72,7 +73,7 @@ def _log_softmax_vjp(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes) -> Tensor
 @define_op(name="logsumexp")
 def _logsumexp(x: Array, *, axes: Axes) -> Array:
     peak = _finite_peak(x, axes)
-    return lax.log(jnp.exp(x - peak).sum(axes, keepdims=True)) + peak
+    return lax.log(jnp.exp(difference(x, peak.astype(x.dtype))).sum(axes, keepdims=True)) + peak
 
 
 @_logsumexp.defvjp

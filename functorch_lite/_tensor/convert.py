@@ -56,16 +56,21 @@ def _from_jax(array: jax.Array, dtype: DType | None) -> jax.Array:
 
 
 def from_foreign(data: Any) -> np.ndarray:
+    """An array of any library as NumPy's."""
     if type(getattr(data, "dtype", None)).__module__ == "torch":
         if t.as_dtype(data.dtype) == t.bfloat16:  # NumPy has no bfloat16 of its own
             return data.float().numpy(force=True).astype(t.bfloat16)
-        return data.numpy(force=True)
+        data = data.numpy(force=True)
     if np.ma.is_masked(data):
         raise ArgumentError(
             "the array has masked entries, and a tensor has no mask.",
             "choose their value with data.filled(value).",
         )
-    return np.asarray(data)
+    host = np.asarray(data)
+    if host.dtype == t.bool and host.view(t.uint8).max(initial=0) > 1:
+        # NumPy takes any byte but 0 for True, and Pillow writes 255. XLA computes with the byte.
+        return host.view(t.uint8).astype(t.bool)
+    return host
 
 
 def _leaves(data: Any, depth: int = 0) -> Iterator[Any]:
@@ -158,6 +163,14 @@ def check_fits(host: np.ndarray, dtype: DType, hint: str | None) -> None:
             raise DomainError(f"the value {value} does not fit in {dtype}{why}.", hint)
 
 
+def first_overflow(host: np.ndarray, dtype: DType) -> Any:
+    """The first finite value that would be infinite in the floating or complex `dtype`, or None."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        infinite = np.isinf(host.astype(dtype))
+    lost = host[infinite & np.isfinite(host)] if infinite.any() else ()
+    return lost[0].item() if len(lost) else None
+
+
 def _to_device(host: np.ndarray, dtype: DType) -> jax.Array:
     target = t.stored(dtype)
     if host.dtype.kind == "c" and target.kind not in "cb":
@@ -168,5 +181,12 @@ def _to_device(host: np.ndarray, dtype: DType) -> jax.Array:
         check_fits(host, target, t.X64_HINT)
     with np.errstate(over="ignore", invalid="ignore"):
         copy = host.astype(target, order="C", copy=True)
+    may_overflow = target != dtype and t.is_inexact(target) and np.isinf(copy).any()
+    if may_overflow and (lost := first_overflow(host, target)) is not None:
+        raise DomainError(
+            f"the value {lost} does not fit in {target} while JAX's x64 flag (jax_enable_x64) "
+            "is off.",
+            f"{t.X64_HINT} To let an array overflow, write fl.tensor(data, dtype=fl.{target}).",
+        )
     with jax.ensure_compile_time_eval():  # constants stay concrete under jit
         return jax.device_put(copy)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 
 import functorch_lite as fl
 from tests.oracle import STANDARD_DTYPES, assert_close, dtype_name, to_torch
@@ -167,3 +168,86 @@ def test_only_as_tensor_lets_gradients_through():
         return fl.grad(lambda x: read([x, 2 * x, 1.0]).sum())(fl.tensor(1.0)).item()
 
     assert (gradient(fl.tensor), gradient(fl.as_tensor)) == (0, 3)
+
+
+class Masked(fl.nn.Module):
+    def __init__(self, mask):
+        super().__init__()
+        self.attribute = mask
+        self.register_buffer("buffer", mask)
+
+
+def count(mask):
+    return fl.as_tensor(mask).sum()
+
+
+def from_state_dict(mask):
+    return count(Masked(np.zeros_like(mask)).with_state_dict({"buffer": mask}).buffer)
+
+
+def through_a_network(mask):
+    network = fl.record(lambda _, mask: count(mask), {}, {"mask": np.zeros_like(mask)})
+    return network.plan()(mask=mask)
+
+
+ROADS = {
+    "tensor": lambda mask: fl.tensor(mask).sum(),
+    "Tensor": lambda mask: fl.Tensor(mask).sum(),
+    "from_numpy": lambda mask: fl.from_numpy(mask).sum(),
+    "from_dlpack": lambda mask: fl.from_dlpack(mask.copy()).sum(),
+    "with a dtype": lambda mask: fl.tensor(mask, dtype=fl.uint8).sum(),
+    "strided": lambda mask: fl.tensor(mask.T[::-1]).sum(),
+    "list of rows": lambda mask: fl.tensor(list(mask)).sum(),
+    "list of scalars": lambda mask: fl.tensor(list(mask.ravel())).sum(),
+    "0-d": lambda mask: 6 * fl.tensor(mask[0, :1].reshape(())).long(),
+    "pytorch": lambda mask: fl.tensor(torch.from_numpy(mask.copy())).sum(),
+    "pandas": lambda mask: fl.tensor(pd.DataFrame(mask)).sum(),
+    "argument": fl.sum,
+    "operand": lambda mask: (mask * fl.ones(2, 4)).sum(),
+    "negated": lambda mask: 8 - fl.logical_not(mask).sum(),
+    "compared": lambda mask: (fl.ones(2, 4, dtype=fl.bool) == mask).sum(),
+    "index": lambda mask: fl.ones(2, 4)[mask].sum(),
+    "jit": fl.jit(count),
+    "closure": lambda mask: fl.jit(lambda: count(mask))(),
+    "vmap": lambda mask: fl.vmap(count)(mask).sum(),
+    "grad": lambda mask: fl.grad(lambda x, mask: x * count(mask))(1.0, mask),
+    "scan": lambda mask: fl.scan(lambda total, row: (total + count(row), None), 0, mask)[0],
+    "attribute": lambda mask: count(Masked(mask).attribute),
+    "buffer": lambda mask: count(Masked(mask).buffer),
+    "replace": lambda mask: count(Masked(~mask).replace({"buffer": mask}).buffer),
+    "state dict": from_state_dict,
+    "network": through_a_network,
+}
+
+
+@pytest.mark.default_flags
+@pytest.mark.parametrize("road", ROADS)
+def test_a_one_bit_image_holds_ones(road):
+    mask = np.asarray(Image.frombytes("1", (4, 2), bytes([0b1110_0000, 0b1011_0000])))
+    assert mask.view("uint8").max() == 255
+    assert ROADS[road](mask).item() == 6
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        fl.tensor,
+        fl.exp,
+        fl.Var,
+        fl.jit(lambda x: x),
+        lambda data: fl.tensor(list(data)),
+        lambda data: fl.tensor(data * 1j if np.isfinite(data).all() else data),
+        lambda data: fl.tensor(torch.tensor(data)),
+        lambda data: fl.tensor(pd.Series(data, dtype=object)),
+    ],
+)
+def test_a_double_beyond_single_precision_names_the_flag(read):
+    with pytest.raises(fl.DomainError, match=r"1e\+39j?\)? does not fit .* x64 flag"):
+        read(np.array([0, 1e39]))
+    assert read(np.array([np.inf, 3e38]))[0].item() == np.inf
+
+
+def test_a_float32_that_is_asked_for_overflows_as_in_pytorch():
+    for data, dtype in (np.array([1e39]), "float32"), ([1e39], None):
+        theirs = torch.tensor(data, dtype=dtype and torch.float32)
+        assert fl.tensor(data, dtype=dtype).tolist() == theirs.tolist() == [np.inf]

@@ -29,6 +29,7 @@ def write_file(
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}.")
     if target.is_dir():
         raise IsADirectoryError(f"cannot write {path}: it is a folder, and needs a file's name.")
+    _refuse_special(path, "write")
     # safetensors copies raw memory, whatever the strides. transformers requires "format".
     dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header = {"format": "pt", **metadata, _VERSION_KEY: str(FORMAT_VERSION)}
@@ -48,6 +49,7 @@ def write_file(
 
 def read_file(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """The arrays and the metadata of a safetensors file from any writer."""
+    _refuse_special(path, "read")
     with open(path, "rb") as raw:
         start = raw.read(64)
     try:
@@ -57,6 +59,15 @@ def read_file(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
             return {name: _read_array(file, name) for name in file.offset_keys()}, metadata
     except SafetensorError as error:
         raise _diagnose(path, start, error) from None
+
+
+def _refuse_special(path: FilePath, verb: str) -> None:
+    """Writing would put a file in the place of a pipe or a device, and reading maps memory."""
+    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        raise CheckpointError(
+            f"cannot {verb} {path}: it is a pipe, a socket or a device, not a regular file.",
+            "use a regular file, and copy it there or from there.",
+        )
 
 
 def _read_array(file: safe_open, name: str) -> np.ndarray:

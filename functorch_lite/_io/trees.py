@@ -1,7 +1,8 @@
 """`save` and `load`: any tree of arrays, as one safetensors file."""
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -10,18 +11,29 @@ from jax.experimental import multihost_utils
 
 from functorch_lite._io.files import FilePath, read_file, write_file
 from functorch_lite._io.names import describe, leaf_names, match, with_counters
-from functorch_lite._tensor.convert import NUMBERS, check_fits, from_foreign, is_array, to_array
+from functorch_lite._io.outline import Entry, grown, outline_from, outline_of
+from functorch_lite._tensor.convert import (
+    NUMBERS,
+    check_fits,
+    first_overflow,
+    from_foreign,
+    is_array,
+    to_array,
+)
 from functorch_lite._tensor.tensor import Var, is_tensor, wrap
 from functorch_lite._tracing import Tracer
 from functorch_lite._transforms import trees
+from functorch_lite._warnings import warn
 from functorch_lite.dtypes import can_cast
-from functorch_lite.dtypes._types import CATEGORIES, Category
+from functorch_lite.dtypes._types import CATEGORIES, Category, is_inexact
 from functorch_lite.errors import ArgumentError, CheckpointError, Error, TransformError
 
 PLAN_PREFIX = "functorch_lite.plan/"  # of the entries that a Plan stores beside its weights
 # JSON that says, by name, how to read the values that safetensors has no dtype for.
 _ENCODINGS = "functorch_lite.encodings"
 _TEXT, _COMPLEX128, _KEY, _NUMBER = "utf-8", "complex128", "key:", "number"
+_OUTLINE = "functorch_lite.outline"  # JSON too; a reader may do without it
+_FAILURE_BYTES = 1024  # of the message that the writing process sends to the others
 _EXACT = {dtype for dtype, kind in CATEGORIES.items() if kind <= Category.INTEGER}
 _REAL = {dtype for dtype, kind in CATEGORIES.items() if kind <= Category.FLOATING}
 
@@ -31,8 +43,20 @@ def save(tree: Any, path: FilePath) -> None:
 
     A leaf's key is its dotted path, so a module gets the keys of its `state_dict`. If the save
     fails or is killed, the previous file stays whole. When arrays span several processes, call
-    it in all of them: the first one writes.
+    it in all of them: the first one writes, and if it cannot, all of them raise.
+
+    Args:
+        tree: what to save: a module, an optimiser's state, or any containers of such things.
+        path: the name of a regular file, in a folder that exists.
+
+    Examples:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     fl.save({"model": nn.Linear(2, 3), "epoch": 7}, f"{folder}/run.safetensors")
+        ...     sorted(fl.load(f"{folder}/run.safetensors"))
+        ['epoch', 'model.bias', 'model.weight']
     """
+    _check_path(path, tree, "save", "fl.save(tree, path)")
     arrays: dict[str, np.ndarray] = {}
     encodings = {}
     leaves = jax.tree.leaves(tree)
@@ -44,26 +68,41 @@ def save(tree: Any, path: FilePath) -> None:
             arrays[name], encoding = _encode(name, leaf)
             if encoding:
                 encodings[name] = encoding
-    shared = any(map(_spans_processes, leaves))
-    try:
-        if not shared or jax.process_index() == 0:
-            write_file(path, arrays, {_ENCODINGS: json.dumps(encodings)})
-    finally:
-        if shared:
-            multihost_utils.sync_global_devices("functorch_lite.save")
+    metadata = {_ENCODINGS: json.dumps(encodings), _OUTLINE: json.dumps(dict(outline_of(tree)))}
+    if any(map(_spans_processes, leaves)):
+        _in_first_process(lambda: write_file(path, arrays, metadata))
+    else:
+        write_file(path, arrays, metadata)
 
 
 def load(path: FilePath, like: Any = None) -> Any:
     """Read a safetensors file: as a flat dict, or as a tree with `like`'s structure.
 
     In a flat dict, arrays are Tensors; Python numbers, strings and random keys are as they were.
-    Each leaf of `like` gives its type, dtype and devices to the value that replaces it.
     Nothing is ever unpickled.
+
+    Args:
+        path: a safetensors file, from `save` or from any other writer.
+        like: a tree in which each leaf gives its type, dtype and devices to the value that
+            replaces it. None, an empty dict, and a list that is empty or holds only numbers and
+            strings take whatever was saved in their place, and a Python int takes a saved float.
+
+    Examples:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = f"{folder}/run.safetensors"
+        ...     fl.save({"w": fl.ones(2), "history": [0.5, 0.25], "best": 0.25}, path)
+        ...     fl.load(path, like={"w": fl.zeros(2), "history": [], "best": None})
+        {'w': tensor([1., 1.]), 'history': [0.5, 0.25], 'best': 0.25}
     """
+    _check_path(path, like, "load", "fl.load(path, like=tree)")
     try:
-        stored = {k: v for k, v in read_all(path).items() if not k.startswith(PLAN_PREFIX)}
+        arrays, metadata = read_file(path)
+        arrays = {k: v for k, v in arrays.items() if not k.startswith(PLAN_PREFIX)}
+        stored = _decode_all(arrays, metadata)
         if like is None:
             return {name: restore(name, value, None) for name, value in stored.items()}
+        like = grown(like, stored, _read_outline(metadata, stored))
         leaves, structure = jax.tree.flatten(like)
         wanted = list(zip(leaf_names(like), leaves, strict=True))
         in_var, stored = list(_is_in_var(like)), with_counters(wanted, stored)
@@ -79,6 +118,45 @@ def load(path: FilePath, like: Any = None) -> Any:
 def read_all(path: FilePath) -> dict[str, Any]:
     """Every entry of a file, as a NumPy array, a random key, a number or a string."""
     return _decode_all(*read_file(path))
+
+
+def _check_path(path: Any, other: Any, op: str, spelling: str) -> None:
+    if isinstance(path, str | os.PathLike):
+        return
+    is_swapped = isinstance(other, str | os.PathLike)
+    raise ArgumentError(
+        f"path must be a string or a Path, not a {type(path).__name__}.",
+        f"swap the arguments: {spelling}." if is_swapped else "pass the name of a file.",
+        op=op,
+    )
+
+
+def _in_first_process(write: Callable[[], None]) -> None:
+    """Write in one process while the others wait. If that fails, raise in all."""
+    failure = ""
+    try:
+        if jax.process_index() == 0:
+            write()
+    except BaseException as error:
+        failure = f"{type(error).__name__}: {error}"
+        raise
+    finally:
+        text = failure.encode(errors="replace")[:_FAILURE_BYTES].ljust(_FAILURE_BYTES)
+        heard = multihost_utils.broadcast_one_to_all(np.frombuffer(text, np.uint8))
+    if failure := np.asarray(heard, np.uint8).tobytes().decode(errors="ignore").rstrip():
+        raise CheckpointError(f"process 0, which writes the file, failed: {failure}", op="save")
+
+
+def _read_outline(metadata: dict[str, str], stored: dict[str, Any]) -> dict[str, Entry]:
+    if _OUTLINE not in metadata:
+        return outline_from(stored)
+    try:
+        return {
+            name: (str(kind), [key for key in keys if not str(key).startswith(PLAN_PREFIX)])
+            for name, (kind, keys) in json.loads(metadata[_OUTLINE]).items()
+        }
+    except (AttributeError, TypeError, ValueError) as error:
+        raise CheckpointError(f"the file's {_OUTLINE} entry is damaged: {error}") from None
 
 
 def _is_in_var(tree: Any) -> Iterator[bool]:
@@ -156,12 +234,27 @@ def restore(name: str, value: Any, like: Any, in_var: bool = False) -> Any:
             return wrap(to_array(value)) if isinstance(value, np.ndarray) else value
         value = np.asarray(value) if isinstance(value, NUMBERS) else value
         found, expected = _element_type(value), _element_type(like)
+        if type(like) in NUMBERS and isinstance(found, np.dtype) and not can_cast(found, expected):
+            return value.item()  # `best = 0` says nothing about the type of what comes later
+        if is_inexact(found) and is_inexact(expected) and not np.can_cast(found, expected):
+            _check_range(name, value, like)
         if in_var and expected in _EXACT and found in _REAL and not can_cast(found, expected):
             value = to_array(to_array(value), like.dtype)
         return convert_like(value, like)
     except Error as error:
         error.reason = f"{name!r}: {error.reason}"
         raise
+
+
+def _check_range(name: str, value: Any, like: Any) -> None:
+    """Warn of floats that `like`'s dtype makes infinite, or raise if the x64 flag is the cause."""
+    if isinstance(value, Tracer) or _spans_processes(value):
+        return
+    host, dtype = from_foreign(value), _element_type(like)
+    if can_cast(host.dtype, dtype) and (lost := first_overflow(host, dtype)) is not None:
+        if not isinstance(like, np.ndarray | np.generic):
+            to_array(host)
+        warn(f"{name!r} holds {lost}, which becomes infinite in {dtype}.")
 
 
 def convert_like(value: Any, like: Any) -> Any:
@@ -178,7 +271,8 @@ def convert_like(value: Any, like: Any) -> Any:
     if isinstance(value, np.ndarray) and value.size and expected.kind in "iu":
         check_fits(value, expected, None)
     if isinstance(like, np.ndarray):
-        return np.asarray(value).astype(like.dtype)
+        with np.errstate(over="ignore"):
+            return from_foreign(value).astype(like.dtype)
     if isinstance(like, (*NUMBERS, np.generic)):
         return type(like)(value.item())
     if not _is_key(value):

@@ -19,6 +19,9 @@ def format_tensor(array: Any, prefix: str, suffixes: list[str]) -> str:
         return f"{prefix}(<traced>, size={array.shape}, dtype={array.dtype})"
     if isinstance(value, jax.Array) and value.is_deleted():
         return f"{prefix}(<donated>, size={array.shape}, dtype={array.dtype})"
+    is_partly_here = isinstance(value, jax.Array) and not value.is_fully_addressable
+    if is_partly_here and not value.is_fully_replicated:
+        return f"{prefix}(<split among processes>, size={array.shape}, dtype={array.dtype})"
     implied = [t.float32, t.complex64, t.bool, t.stored(t.int64)] if array.size else [t.float32]
     if array.dtype not in implied:
         suffixes = [f"dtype={array.dtype}", *suffixes]

@@ -97,12 +97,23 @@ saved, blank = map(jax.jit(make, out_shardings=split), [1, 0])
 fl.save(saved, path)
 for got, want in zip(*map(jax.tree.leaves, [fl.load(path, like=blank), saved]), strict=True):
     assert got.sharding.is_equivalent_to(split, 1) and (got == want).all()
+print(saved[1], fl.Var(saved[1]), saved[1].sum(), sep="\\n")
+try:
+    fl.save(saved, f"{path}.absent/state")
+except (FileNotFoundError, fl.CheckpointError) as error:
+    print(type(error).__name__, error)
+fl.save(blank, path)  # the processes are still in step
 """
 
 
 @pytest.mark.exhaustive
-def test_a_tree_that_spans_processes_round_trips(address, tmp_path):
-    run_together(2, *(["-c", ROUND_TRIP, address, tmp_path / "state", i] for i in "01"))
+def test_a_tree_that_spans_processes_prints_round_trips_and_fails_everywhere(address, tmp_path):
+    outputs = run_together(2, *(["-c", ROUND_TRIP, address, tmp_path / "state", i] for i in "01"))
+    for output, failure in zip(outputs, ["FileNotFoundError", "CheckpointError save: process 0"]):
+        *_, tensor, var, total, error = output.splitlines()
+        assert tensor == "tensor(<split among processes>, size=(4,), dtype=float32)"
+        assert (var, total) == (tensor.replace("tensor", "Var"), "tensor(10.)")
+        assert error.startswith(failure) and "there is no folder" in error
 
 
 @pytest.mark.exhaustive

@@ -1,3 +1,4 @@
+import io
 import os
 import pickle
 import resource
@@ -250,3 +251,63 @@ def test_a_save_that_runs_out_of_room_leaves_the_old_file(path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (fl.load(path), list(path.parent.iterdir())) == ({"w": 1}, [path])
+
+
+@pytest.mark.parametrize("through_a_link", [False, True])
+def test_a_pipe_is_neither_replaced_nor_waited_for(path, through_a_link):
+    os.mkfifo(pipe := path.parent / "pipe")
+    path.symlink_to(pipe)
+    target = path if through_a_link else pipe
+    with pytest.raises(fl.CheckpointError, match=r"cannot write .* a pipe"):
+        fl.save({"w": 1}, target)
+    assert pipe.is_fifo() and path.is_symlink()
+    with pytest.raises(fl.CheckpointError, match=r"cannot read .* a pipe"):
+        fl.load(target)
+
+
+def test_arguments_in_the_wrong_order_get_a_hint(path):
+    for name in path, str(path):
+        with pytest.raises(fl.ArgumentError, match=r"not a dict.\nHint: swap .*save\(tree, path\)"):
+            fl.save(name, {"w": 1})
+        with pytest.raises(fl.ArgumentError, match=r"Hint: swap .*load\(path, like=tree\)"):
+            fl.load({"w": 1}, name)
+    for call in lambda: fl.save({"w": 1}, io.BytesIO()), lambda: fl.load(io.BytesIO()):
+        with pytest.raises(fl.ArgumentError, match=r"not a BytesIO.\nHint: pass the name"):
+            call()
+    assert not list(path.parent.iterdir())
+
+
+@pytest.mark.parametrize("value", [np.array([1, -1e300]), np.array([1e300j]), 1e300])
+def test_floats_that_need_64_bits_name_the_flag(path, value):
+    fl.save({"w": value}, path)
+    zeros = np.zeros_like(value)
+    likes = [{"w": fl.tensor(zeros)}, {"w": jnp.asarray(zeros)}, {"w": fl.Var(zeros)}]
+    for like in likes + [None] * isinstance(value, np.ndarray):
+        with pytest.raises(fl.DomainError, match=r"'w'.*1e\+300.*jax_enable_x64"):
+            fl.load(path, like=like)
+    assert np.array_equal(fl.load(path, like={"w": zeros})["w"], value)
+    with jax.enable_x64():
+        assert np.array_equal(fl.load(path, like={"w": fl.tensor(zeros)})["w"], value)
+
+
+def test_floats_that_overflow_the_dtype_of_like_warn(path):
+    fl.save({"weight": fl.tensor([1e5, np.inf]), "bias": np.array([np.nan, -np.inf])}, path)
+    half = fl.nn.LayerNorm(2).half()
+    arrays = {"weight": np.zeros(2, "float16"), "bias": np.zeros(2, "float32")}
+    for load in [
+        lambda: fl.load(path, like=half).weight,
+        lambda: half.with_state_dict(fl.load(path)).weight,
+        lambda: fl.load(path, like=arrays)["weight"],
+    ]:
+        with pytest.warns(UserWarning, match="'weight' holds 100000.0, .* in float16") as caught:
+            assert load().tolist() == [np.inf, np.inf]
+        assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_bools_are_stored_and_read_as_0_and_1(path):
+    mask = np.uint8([255, 0, 2]).view(bool)
+    fl.save({"mask": mask}, path)
+    assert path.read_bytes()[-3:] == bytes([1, 0, 1])
+    safetensors.numpy.save_file({"mask": mask}, path)
+    for like in None, {"mask": fl.zeros(3, dtype=fl.bool)}, {"mask": fl.zeros(3)}:
+        assert fl.load(path, like=like)["mask"].sum().item() == 2

@@ -22,11 +22,11 @@ __all__ = [
     "checking",
     "concrete",
     "has_tangent",
+    "interceptor",
     "is_staging",
     "no_grad_depth",
     "plain",
     "recorded_values",
-    "recording",
     "trace_state",
     "tracer_name",
     "user_line",
@@ -36,7 +36,8 @@ __all__ = [
 no_grad_depth = jax.make_user_context(0)  # how many `no_grad` blocks are open
 checking = jax.make_user_context(False)  # inside `checked`
 plain = jax.make_user_context(False)  # tuned kernels are off, for tests and benchmarks
-recording = jax.make_user_context(False)  # each op is one equation, for `graph/` to read
+# If set, it runs in the place of each public op, with (name, function, step, args, kwargs).
+interceptor = jax.make_user_context(None)
 
 
 class _RecordedValues(threading.local):

@@ -14,8 +14,8 @@ from jax.interpreters import ad, batching, mlir
 
 from functorch_lite._recording.operations import Jvp, Mapped, NoGrad, Operation, Values, Vjp
 from functorch_lite._rules.no_grad import cut_off
-from functorch_lite._rules.primitives import zeros_of
-from functorch_lite._tracing import recording
+from functorch_lite._jax import zeros_of
+from functorch_lite._tracing import interceptor
 from functorch_lite.dtypes._types import is_inexact
 
 node_p = Primitive("node")
@@ -29,7 +29,7 @@ def bind_node(operation: Operation, values: Values, types: Sequence[Any], depth:
 
 
 def _run(*values: Any, operation: Operation, types: Any, depth: int) -> list[Any]:
-    with recording(False):
+    with interceptor(None):
         return (NoGrad(operation) if depth else operation).run(values)
 
 

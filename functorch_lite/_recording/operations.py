@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 
+from functorch_lite._rules.arguments import Arguments, Slot, as_given
 from functorch_lite._rules.no_grad import apply_no_grad, no_grad
-from functorch_lite._tensor.tensor import Var, wrap
-from functorch_lite._tracing import Tracer
 
 Values = Sequence[Any]  # arrays; a constant is concrete, and may be a Python number
 
@@ -30,44 +28,17 @@ class Operation:
         return True
 
 
-@dataclass(frozen=True)
-class Slot:
-    """The place of an operand among a call's arguments, and the form that it was passed in."""
-
-    form: str  # "tensor", "frozen", "array" or "number"
-
-    def fill(self, value: Any) -> Any:
-        if self.form == "number":
-            is_known = isinstance(value, jax.Array) and not isinstance(value, Tracer)
-            return value.item() if is_known else value
-        array = value if isinstance(value, jax.Array) else jnp.asarray(value)
-        if self.form == "array":
-            return array
-        return wrap(array) if self.form == "tensor" else Var(array, requires_grad=False)
-
-
-def map_arguments(change: Callable[[Any], Any], argument: Any) -> Any:
-    """A copy of nested tuples, lists and slices, with `change` applied to what they hold."""
-    if isinstance(argument, slice):
-        return slice(*map_arguments(change, (argument.start, argument.stop, argument.step)))
-    if isinstance(argument, list | tuple):
-        items = [map_arguments(change, item) for item in argument]
-        return items if isinstance(argument, list) else tuple(items)
-    return change(argument)
-
-
 def arrays_in(result: Any) -> list[Any]:
     return [leaf for leaf in jax.tree.leaves(result) if isinstance(leaf, jax.Array)]
 
 
 @dataclass(frozen=True, eq=False)
 class Call(Operation):
-    """A call of an op, with a Slot for each operand. Keyword arguments come last."""
+    """A call of an op. Its operands go into the Slots of its arguments."""
 
     op: str
     function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    keywords: tuple[str, ...]
+    arguments: Arguments
     constant: frozenset[int] = frozenset()  # the operands that no gradient reaches
     precision: str | None = None  # of matrix products, if the user had lowered it
 
@@ -80,13 +51,11 @@ class Call(Operation):
 
     def filled(self, fill: Callable[[Slot], Any]) -> tuple[Sequence[Any], dict[str, Any]]:
         """The positional and keyword arguments, with `fill(slot)` in each Slot's place."""
-        items = map_arguments(lambda x: fill(x) if isinstance(x, Slot) else x, self.arguments)
-        count = len(items) - len(self.keywords)
-        return items[:count], dict(zip(self.keywords, items[count:]))
+        return self.arguments.split(self.arguments.values(fill))
 
     def result(self, values: Values) -> Any:
         feed = iter(values)
-        args, kwargs = self.filled(lambda slot: slot.fill(next(feed)))
+        args, kwargs = self.filled(lambda slot: as_given(slot, next(feed)))
         with jax.default_matmul_precision(self.precision) if self.precision else nullcontext():
             return self.function(*args, **kwargs)
 

@@ -1,43 +1,48 @@
 """Turning a call of a public function into one `node` equation, while a function is recorded."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
 import jax
 import numpy as np
 
+from functorch_lite._jax import Tracer
 from functorch_lite._recording.nodes import bind_node
-from functorch_lite._recording.operations import Call, Slot, Values, arrays_in, map_arguments
-from functorch_lite._rules.primitives import op_p
-from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
-from functorch_lite._tensor.tensor import Tensor, Var
-from functorch_lite._tracing import (
-    Literal,
-    Tracer,
-    concrete,
-    no_grad_depth,
-    recorded_values,
-    recording,
-)
+from functorch_lite._recording.operations import Call, Values, arrays_in
+from functorch_lite._rules.arguments import AS_GIVEN, Arguments, pack
+from functorch_lite._rules.interpreter import passes_gradient, sources
+from functorch_lite._rules.step import Step
+from functorch_lite._tensor.convert import NUMBERS
+from functorch_lite._tracing import concrete, interceptor, no_grad_depth, recorded_values
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import DomainError, Error, OutOfRangeError, TransformError
 
 MISTAKES_IN_VALUES = (DomainError, OutOfRangeError)  # under `jit` these give NaN instead
 
 
-def record_call(
+def recording(is_on: bool) -> AbstractContextManager[Any]:
+    """A block in which each call of a public op is one equation, for `graph/` to read."""
+    return interceptor(_record_call if is_on else None)
+
+
+def is_recording() -> bool:
+    return interceptor.value is _record_call
+
+
+def _record_call(
     op: str,
     function: Callable[..., Any],
-    step: Any,
+    step: Step | None,
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
 ) -> Any:
     """Call `function` as a node. `step` is its Step, or None for a plain function."""
     given = [*args, *kwargs.values()]
-    if any(callable(x) and not isinstance(x, type) for x in given):
+    if step and any(callable(x) and not isinstance(x, type) for x in given):
         return step.call(*args, **kwargs)  # the ops of the user's callable become the nodes
-    if step is None and not any(isinstance(x, Tracer) for x in _leaves(given)):
+    if step is None and not _holds_tracers(given):
         with recording(False), jax.ensure_compile_time_eval():
             return function(*args, **kwargs)  # it reads data or metadata, and gives a constant
     try:
@@ -62,51 +67,35 @@ def record_call(
     return jax.tree.map(lambda x: next(feed) if isinstance(x, jax.Array) else x, result)
 
 
-def _leaves(arguments: list[Any]) -> list[Any]:
-    found: list[Any] = []
-    map_arguments(lambda x: found.append(x._array if isinstance(x, Tensor) else x), arguments)
-    return found
+def _holds_tracers(value: Any) -> bool:
+    if isinstance(value, slice):
+        return _holds_tracers([value.start, value.stop, value.step])
+    if isinstance(value, list | tuple):
+        return any(map(_holds_tracers, value))
+    return isinstance(getattr(value, "_array", value), Tracer)
 
 
 def _split(
     op: str,
     function: Callable[..., Any],
-    step: Any,
+    step: Step | None,
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
 ) -> tuple[Call, list[Any]]:
     """The call without its operands, and those."""
     operands: list[Any] = []
 
-    def slot(form: str, operand: Any) -> Slot:
-        operands.append(operand)
-        return Slot(form)
-
-    def take(value: Any) -> Any:
-        if isinstance(value, Tensor):
-            is_frozen = isinstance(value, Var) and value._stops_gradient
-            return slot("frozen" if is_frozen else "tensor", value._array)
-        if isinstance(value, jax.Array):
-            return slot("array", value)
-        if isinstance(value, np.generic):
-            return value.item()
-        return slot("tensor", to_array(value)) if is_array(value) else value
-
-    def take_argument(where: int | str, value: Any) -> Any:
-        value = map_arguments(take, value)
-        if step is None or not isinstance(value, NUMBERS):
-            return value
-        role = step.role(where)
-        is_operand = role.is_tensor and not isinstance(value, role.literal)
-        fits = not isinstance(value, int) or abs(value) < 2**31
-        return slot("number", value) if is_operand and fits else value
+    def recipe(where: int | str, value: Any) -> Any:
+        """A number is an operand where it stands for a tensor, and a setting elsewhere."""
+        role = step.role(where) if step and isinstance(value, (*NUMBERS, np.generic)) else AS_GIVEN
+        return pack(value, role if role.is_tensor else AS_GIVEN, operands)
 
     if step is not None:
         step.add_key(args, kwargs)
     places: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
-    arguments = tuple(take_argument(*item) for item in places)
+    arguments = Arguments(tuple(recipe(*item) for item in places), tuple(kwargs))
     precision = jax.config.jax_default_matmul_precision  # type: ignore[attr-defined]
-    return Call(op, function, arguments, tuple(kwargs), precision=precision), operands
+    return Call(op, function, arguments, precision=precision), operands
 
 
 def _run_if_known(call: Call, operands: Values) -> Any:
@@ -131,27 +120,6 @@ def _trace(call: Call, operands: Values) -> tuple[Call, Any, list[Any]]:
         return arrays_in(results[0])
 
     closed = jax.make_jaxpr(run)(*(operands[i] for i in traced))
-    reached = _gradient_reaches(closed.jaxpr, [True] * len(closed.out_avals))
-    constant = frozenset(i for i, is_reached in zip(traced, reached) if not is_reached)
+    reached = {traced[i] for i in sources(closed, passes_gradient)}
+    constant = frozenset(i for i in traced if i not in reached or not is_inexact(operands[i].dtype))
     return replace(call, constant=constant), results[0], list(closed.out_avals)
-
-
-def _gradient_reaches(jaxpr: Any, seeded: list[bool]) -> list[bool]:
-    """For each input, whether a cotangent of the seeded outputs can arrive there."""
-    live: set[Any] = set()
-
-    def mark(variables: Any, flags: Any) -> None:
-        for var, flag in zip(variables, flags):
-            if flag and not isinstance(var, Literal) and is_inexact(var.aval.dtype):
-                live.add(var)
-
-    mark(jaxpr.outvars, seeded)
-    for equation in reversed(jaxpr.eqns):
-        flags, kind = [var in live for var in equation.outvars], equation.primitive
-        if not any(flags) or kind.name == "stop_gradient":
-            continue
-        if kind.name == "jit":
-            mark(equation.invars, _gradient_reaches(equation.params["jaxpr"].jaxpr, flags))
-        elif kind is not op_p or equation.params["rule"].vjp:
-            mark(equation.invars, [True] * len(equation.invars))
-    return [var in live for var in jaxpr.invars]

@@ -1,64 +1,50 @@
-"""How an op's arguments split into arrays, which are traced, and a hashable recipe for the rest.
+"""The one encoding of a call's arguments: the arrays, and a hashable recipe for all the rest.
 
-A parameter's annotation gives its role; `docs/architecture.md` has the table.
+Steps key their programs by it, recorded nodes hold it, and a saved Plan stores it.
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from functorch_lite._jax import Tracer
+from functorch_lite._rules.roles import Role
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
-from functorch_lite._tensor.tensor import Tensor, wrap
-from functorch_lite._tracing import Tracer
+from functorch_lite._tensor.tensor import Tensor, Var, wrap
 from functorch_lite.errors import ArgumentError
 
-Array: TypeAlias = jax.Array  # an input of a forward function
-Operand: TypeAlias = Any  # a Tensor in the body; callers may pass a number
-# The next two are Tensors in a composite, and arrays in a forward function.
-Index: TypeAlias = Any  # not promoted, and must hold integers
-Mask: TypeAlias = Any  # not promoted, and must hold booleans
-Raw: TypeAlias = Tensor  # not promoted, and not checked
-Scalar: TypeAlias = Any  # a number that is traced, so a new value compiles nothing
-Nested: TypeAlias = Any  # tuples, lists and slices; only the arrays in them are traced
-Key: TypeAlias = Any  # a random key
-TensorLike: TypeAlias = Tensor | jax.Array | np.ndarray | np.generic | complex | Sequence[Any]
-Dims: TypeAlias = int | Sequence[int] | None
+
+class Slot(str):
+    """The place of an array in a recipe. It is the name of the form that the array came in."""
 
 
-class Role(NamedTuple):
-    name: str
-    kind: str  # "operand", "index", "mask", "raw", "scalar", "nested", "key" or "static"
-    optional: bool = False
-    many: bool = False  # a sequence of tensors
-    literal: tuple[type, ...] = ()  # numbers of these types stay Python numbers
-
-    @property
-    def is_tensor(self) -> bool:
-        return self.kind in ("operand", "index", "mask", "raw")
-
-
-_KINDS = {
-    **dict.fromkeys(["Tensor", "Array", "Operand"], "operand"),
-    **{name: name.lower() for name in ["Index", "Mask", "Raw", "Scalar", "Nested", "Key"]},
-}
-
-
-def role_of(name: str, annotation: str) -> Role:
-    words = re.findall(r"\w+", annotation)
-    kind = next((_KINDS[word] for word in words if word in _KINDS), "static")
-    if kind == "static" or "Callable" in words:
-        return Role(name, "static")
-    literal = (bool, int, float) if "float" in words else (bool, int) if "int" in words else ()
-    return Role(name, kind, "None" in words, "Sequence" in words, literal)
-
-
-# A recipe is one of these marks, or a pair: (a container type, recipes) or (a type, a constant).
-TENSOR, ARRAY, NUMBER = "tensor", "array", "number"
+# A recipe is a Slot or a pair: (a container type, recipes) or (a type, a constant).
+TENSOR, FROZEN, ARRAY, NUMBER = map(Slot, ["tensor", "frozen", "array", "number"])
+AS_GIVEN = Role("argument", "nested")  # every array is taken out, and nothing else
 _INT32 = range(-(2**31), 2**31)
+
+
+class Arguments(NamedTuple):
+    """A recipe for each argument of a call. Those given by keyword come last."""
+
+    recipes: tuple[Any, ...]
+    keywords: tuple[str, ...]
+
+    def values(self, fill: Callable[[Slot], Any]) -> list[Any]:
+        """The arguments again, with `fill(slot)` in the place of each array."""
+        return [unpack(recipe, fill) for recipe in self.recipes]
+
+    def split(self, values: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
+        """One value for each argument, as the positional ones and those given by keyword."""
+        count = len(values) - len(self.keywords)
+        return list(values[:count]), dict(zip(self.keywords, values[count:]))
+
+    def places(self) -> list[int | str]:
+        """Each argument's position or keyword."""
+        return [*range(len(self.recipes) - len(self.keywords)), *self.keywords]
 
 
 def pack(value: Any, role: Role, arrays: list[Any]) -> Any:
@@ -94,10 +80,13 @@ def pack(value: Any, role: Role, arrays: list[Any]) -> Any:
     return _pack_array(value, role, arrays)
 
 
-def _pack_array(value: Any, role: Role, arrays: list[Any]) -> str:
+def _pack_array(value: Any, role: Role, arrays: list[Any]) -> Slot:
     if isinstance(value, jax.Array):
         arrays.append(value)
         return NUMBER if role.kind == "key" else ARRAY
+    if isinstance(value, Var) and value._stops_gradient:
+        arrays.append(value._array)
+        return FROZEN
     is_empty_index = role.kind == "index" and isinstance(value, list | tuple) and not value
     arrays.append(to_array(value, np.dtype("int64") if is_empty_index else None))
     return TENSOR
@@ -113,7 +102,7 @@ def _pack_static(value: Any, role: Role, arrays: list[Any]) -> Any:
     if isinstance(value, np.generic):
         return _constant(value.item())
     if type(value) is int or not is_array(value):
-        return _constant(value)
+        return value if type(value) is Slot else _constant(value)
     if role.kind == "nested" or isinstance(getattr(value, "_array", value), Tracer):
         return _pack_array(value, role, arrays)
     return _pack_static(value.tolist(), role, arrays)
@@ -124,17 +113,28 @@ def _constant(value: Any) -> tuple[Any, Any]:
     return (float, value.hex()) if isinstance(value, float) else (type(value), value)
 
 
-def unpack(recipe: Any, arrays: Iterator[Any]) -> Any:
-    """The value again. A number stays one, even if traced; every other array is a Tensor."""
-    if isinstance(recipe, str):
-        array = next(arrays)
-        is_number = recipe == NUMBER or (recipe == ARRAY and array.weak_type and not array.ndim)
-        return array if is_number else wrap(to_array(array))
+def unpack(recipe: Any, fill: Callable[[Slot], Any]) -> Any:
+    """The value again, with `fill(slot)` in the place of each array."""
+    if type(recipe) is Slot:
+        return fill(recipe)
     kind, content = recipe
     if kind in (tuple, list, slice):
-        items = [unpack(item, arrays) for item in content]
+        items = [unpack(item, fill) for item in content]
         return slice(*items) if kind is slice else kind(items)
     return float.fromhex(content) if kind is float else content
+
+
+def leaves(recipes: Sequence[Any]) -> Iterator[Any]:
+    """The Slots and the constants in some recipes."""
+    for recipe in recipes:
+        if type(recipe) is not Slot and recipe[0] in (tuple, list, slice):
+            yield from leaves(recipe[1])
+        else:
+            yield unpack(recipe, lambda slot: slot)
+
+
+def slots(recipes: Sequence[Any]) -> list[Slot]:
+    return [leaf for leaf in leaves(recipes) if type(leaf) is Slot]
 
 
 def is_number(recipe: Any) -> bool:
@@ -142,10 +142,19 @@ def is_number(recipe: Any) -> bool:
     return recipe == NUMBER or recipe[0] in NUMBERS
 
 
-def marks(recipes: Sequence[Any]) -> Iterator[str]:
-    """The mark of each array that the recipes take."""
-    for recipe in recipes:
-        if isinstance(recipe, str):
-            yield recipe
-        elif recipe[0] in (tuple, list, slice):
-            yield from marks(recipe[1])
+def as_given(slot: Slot, value: Any) -> Any:
+    """An array in the form that a caller passed it in."""
+    if slot == NUMBER:
+        is_known = isinstance(value, jax.Array) and not isinstance(value, Tracer)
+        return value.item() if is_known else value
+    array = value if isinstance(value, jax.Array) else jnp.asarray(value)
+    if slot == FROZEN:
+        return Var(array, requires_grad=False)
+    return wrap(array) if slot == TENSOR else array
+
+
+def as_received(slot: Slot, array: Any) -> Any:
+    """An array as a step takes it: a number stays one, even if traced, and the rest are Tensors."""
+    if slot == NUMBER or (slot == ARRAY and array.weak_type and not array.ndim):
+        return array
+    return wrap(to_array(as_given(slot, array)))

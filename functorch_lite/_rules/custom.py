@@ -4,8 +4,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any, overload
 
-from functorch_lite._rules.arguments import Role
 from functorch_lite._rules.declare import Op, make_op
+from functorch_lite._rules.definition import Definition
+from functorch_lite._rules.roles import Role
 
 
 @overload
@@ -46,7 +47,8 @@ def define_op(
             for name, p in inspect.signature(forward).parameters.items()
         }
         name = getattr(forward, "__name__", "op")
-        options = {"promote": promote, "elementwise": elementwise}
-        return make_op(name, forward, roles, hidden, nondifferentiable, **options)[0]
+        definition = Definition(name, forward, hidden, elementwise, nondifferentiable, is_users=True)
+        # It is traced at every call, as PyTorch would run it, since it may read what has changed.
+        return make_op(definition, roles, promote=promote, elementwise=elementwise, eager=True)
 
     return decorate if forward is None else decorate(forward)

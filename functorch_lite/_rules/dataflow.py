@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-from jax.extend.core import ClosedJaxpr, Literal, Var, jaxpr_as_fun, mapped_aval
-from jax.interpreters import partial_eval
+from jax.extend.core import Var, jaxpr_as_fun, mapped_aval
 
-from functorch_lite._rules.primitives import op_p
+from functorch_lite import _jax
+from functorch_lite._rules.equations import op_of
+from functorch_lite._rules.interpreter import Inliner
 
 
 def example_type(batch: Any) -> Any:
@@ -15,69 +16,43 @@ def example_type(batch: Any) -> Any:
     return mapped_aval(batch.shape[0], 0, jax.typeof(batch))
 
 
-class Dataflow:
+class Dataflow(Inliner):
     """What `function` computes from inputs of `types`. Values are jaxpr variables or literals."""
 
     def __init__(self, function: Callable[..., Sequence[Any]], types: Sequence[Any]) -> None:
+        super().__init__()
         self._traced = jax.make_jaxpr(function)(*types)
         self._inputs = [Var(aval) for aval in self._traced.in_avals]
-        self.constants: dict[Var, Any] = {}
-        self._equations: list[Any] = []
         self._producers: dict[Var, Any] = {}
-        self.outputs = self._inline(self._traced, self._inputs)
+        self.outputs = self.run(self._traced, self._inputs)
 
-    def _inline(self, closed: ClosedJaxpr, arguments: Sequence[Any]) -> list[Any]:
-        """Append a fresh copy of the equations, with every `jit` opened up."""
-        renamed = dict(zip(closed.jaxpr.invars, arguments, strict=True))
-        for var, constant in zip(closed.jaxpr.constvars, closed.consts, strict=True):
-            renamed[var] = Var(var.aval)
-            self.constants[renamed[var]] = constant
-
-        def read(values: Sequence[Any]) -> list[Any]:
-            return [value if isinstance(value, Literal) else renamed[value] for value in values]
-
-        for equation in closed.jaxpr.eqns:
-            if equation.primitive.name == "jit":
-                results = self._inline(equation.params["jaxpr"], read(equation.invars))
-            else:
-                results = [Var(var.aval) for var in equation.outvars]
-                copy = equation.replace(invars=read(equation.invars), outvars=results)
-                self._equations.append(copy)
-                self._producers.update(dict.fromkeys(results, copy))
-            renamed.update(zip(equation.outvars, results))
-        return read(closed.jaxpr.outvars)
+    def apply(self, equation: Any, operands: Sequence[Any]) -> Sequence[Any]:
+        results = super().apply(equation, operands)
+        self._producers.update(dict.fromkeys(results, self.equations[-1]))
+        return results
 
     def producer(self, value: Any) -> Any:
         """The equation that gives `value`; None for a constant."""
-        return None if isinstance(value, Literal) else self._producers.get(value)
+        return None if isinstance(value, _jax.Literal) else self._producers.get(value)
 
     def inside_op(self, value: Any) -> Any:
         """An op's output as its plain forward function computes it; None if it is from no op."""
         equation = self.producer(value)
-        if equation is None or equation.primitive is not op_p:
+        if equation is None or not op_of(equation):
             return None
-        results = self._inline(equation.params["program"].jaxpr, equation.invars)
+        results = self.run(equation.params["body"].jaxpr, equation.invars)
         return results[equation.outvars.index(value)]
 
     def is_zero(self, value: Any) -> bool:
         """Whether `value` is plainly all zeros."""
-        if isinstance(value, Literal):
+        if isinstance(value, _jax.Literal):
             return not getattr(value.val, "shape", ()) and bool(value.val == 0)
         equation = self.producer(value)
-        spreads = equation and equation.primitive.name in (
-            "broadcast_in_dim",
-            "convert_element_type",
-        )
+        spreads = equation and _jax.kind_of(equation) in ("expand", "to")
         return bool(spreads) and self.is_zero(equation.invars[0])
 
     def evaluate(self, values: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
         """The arrays for `values`. Only what they need is computed."""
-        jaxpr = self._traced.jaxpr.replace(
-            constvars=[],
-            invars=[*self.constants, *self._inputs],
-            eqns=self._equations,
-            outvars=list(values),
-            debug_info=self._traced.jaxpr.debug_info.with_unknown_names(),
-        )
-        needed, _ = partial_eval.dce_jaxpr(jaxpr, [True] * len(values), instantiate=True)
-        return jaxpr_as_fun(ClosedJaxpr(needed, []))(*self.constants.values(), *inputs)
+        parts = {"invars": self._inputs, "eqns": self.equations, "outvars": list(values)}
+        needed, _ = _jax.pruned(_jax.rebuilt(self._traced, self.constants, **parts), kept=True)
+        return jaxpr_as_fun(needed)(*inputs)

@@ -8,14 +8,16 @@ from typing import Any, Generic, Literal, Protocol, TypedDict, TypeVar, Unpack, 
 import jax
 
 from functorch_lite._registry import Declaration, register
-from functorch_lite._rules.arguments import Role, role_of
-from functorch_lite._rules.definition import Definition
+from functorch_lite._rules.application import Application
+from functorch_lite._rules.definition import Definition, Kernel
 from functorch_lite._rules.documenting import document
-from functorch_lite._rules.primitives import Kernel
-from functorch_lite._rules.reporting import reporting
+from functorch_lite._rules.frame import local
+from functorch_lite._rules.reporting import explained
+from functorch_lite._rules.roles import Role, roles_of
 from functorch_lite._rules.step import Step
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tracing import interceptor
 from functorch_lite.dtypes import Category
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,6 +64,9 @@ class LibraryOp(Op[R_co], Protocol):
     def defkernel(self, platform: str, *, sharded: bool = False) -> Callable[[F], F]:
         """Attach a replacement for the forward function, chosen when the program is lowered."""
 
+    def defjax(self, body: F) -> F:
+        """Attach what `to_jax` uses in place of a forward function that JAX's tools would fail on."""
+
     def with_hidden(self, *args: Any, **static: Any) -> Any:
         """Apply the op with no promotion and give the hidden outputs too, as a batch rule must."""
 
@@ -77,10 +82,9 @@ def composite(**options: Unpack[Options]) -> Callable[[F], F]:
     """Declare a function that is made of other ops, as one step under its own name."""
 
     def decorate(body: F) -> F:
-        signature = inspect.signature(body)
         name, paths = _names(body, options)
-        step = Step(name, body, signature, _roles(signature), **_step_options(options))
-        function = functools.wraps(body)(reporting(name, step.call, step))
+        step = Step(name, body, inspect.signature(body), roles_of(body), **_step_options(options))
+        function = functools.wraps(body)(_entry(name, step.call, step))
         _publish(name, function, paths, options, None)
         return cast(F, function)
 
@@ -95,7 +99,7 @@ def plain_function(**options: Unpack[Options]) -> Callable[[F], F]:
 
     def decorate(body: F) -> F:
         name, paths = _names(body, options)
-        function = functools.wraps(body)(reporting(name, body))
+        function = functools.wraps(body)(_entry(name, body, None))
         _publish(name, function, paths, options, None)
         return cast(F, function)
 
@@ -108,73 +112,61 @@ def define_op(
     nondifferentiable: str | None = None,
     linear: str | Callable[..., str] = "",
     view: bool = False,
+    keeps_rule: str | None = None,
     **options: Unpack[Options],
 ) -> _Decorator:
     """Declare one of the library's ops, by its forward function on arrays."""
 
     def decorate(forward: Callable[..., Any]) -> Any:
         name, paths = _names(forward, options)
-        roles = _roles(inspect.signature(forward))
-        op, definition = make_op(
-            name, forward, roles, hidden, nondifferentiable, **_step_options(options)
+        elementwise = options.get("elementwise", False)
+        definition = Definition(
+            name, forward, hidden, elementwise, nondifferentiable, linear, view, keeps_rule
         )
-
-        definition.linear, definition.view = linear, view
-
-        def defkernel(platform: str, *, sharded: bool = False) -> Callable[[F], F]:
-            def attach(kernel: F) -> F:
-                definition.kernels.append(Kernel(kernel, platform, sharded))
-                return kernel
-
-            return attach
-
-        op.defkernel, op.with_hidden = defkernel, definition.with_hidden
+        op = make_op(definition, roles_of(forward), **_step_options(options))
         _publish(name, op, paths, options, definition)
         return op
 
     return decorate
 
 
-def make_op(
-    name: str,
-    forward: Callable[..., Any],
-    roles: dict[str, Role],
-    hidden: int,
-    nondifferentiable: str | None,
-    **step_options: Any,
-) -> tuple[Any, Definition]:
-    """The function for an op, with `defvjp` and its kin, and the Definition that they fill."""
-    signature = inspect.signature(forward)
-    definition = Definition(
-        name,
-        forward,
-        signature,
-        roles,
-        hidden=hidden,
-        elementwise=step_options.get("elementwise", False),
-        nondifferentiable=nondifferentiable,
-    )
-    step = Step(name, definition, signature, roles, **step_options)
-    op = functools.wraps(forward)(reporting(name, step.call, step))
+def make_op(definition: Definition, roles: dict[str, Role], **step_options: Any) -> Any:
+    """The function for an op, with `defvjp` and its kin, which fill the Definition."""
+    application = Application(definition, roles)
+    step = Step(definition.name, application, application.signature, roles, **step_options)
+    op: Any = functools.wraps(definition.forward)(_entry(definition.name, step.call, step))
 
-    def attach(slot: str, rule: F) -> F:
-        setattr(definition, slot, rule)
-        definition.specialize.cache_clear()  # a notebook may run the cell with a rule again
-        step.compiled.cache_clear()
+    def attach(field: str, rule: F) -> F:
+        setattr(definition, field, rule)
         return rule
 
-    for slot in ("vjp", "jvp", "batch"):
-        setattr(op, f"def{slot}", functools.partial(attach, slot))
-    return op, definition
+    def add_kernel(platform: str, sharded: bool, kernel: F) -> F:
+        definition.kernels.append(Kernel(kernel, platform, sharded))
+        return kernel
+
+    for field in ("vjp", "jvp", "batch"):
+        setattr(op, f"def{field}", functools.partial(attach, field))
+    if not definition.is_users:
+        op.defjax, op.with_hidden = functools.partial(attach, "for_jax"), application.with_hidden
+        op.defkernel = lambda platform, sharded=False: functools.partial(add_kernel, platform, sharded)
+    return op
 
 
-def _roles(signature: inspect.Signature) -> dict[str, Role]:
-    roles = {}
-    for name, parameter in signature.parameters.items():
-        if not isinstance(parameter.annotation, str):
-            raise TypeError("an op's file needs `from __future__ import annotations`")
-        roles[name] = role_of(name, parameter.annotation)
-    return roles
+def _entry(name: str, body: Callable[..., Any], step: Step | None) -> Callable[..., Any]:
+    """What users call. An outermost call can be intercepted, and reports errors under `name`."""
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        if local.frame is not None:
+            return body(*args, **kwargs)
+        if intercept := interceptor.value:
+            return intercept(name, function, step, args, kwargs)
+        try:
+            return body(*args, **kwargs)
+        except Exception as error:
+            problem = explained(error, name, args, kwargs)
+        raise problem  # from here, so that the traceback ends next to the user's line
+
+    return function
 
 
 def _step_options(options: Options) -> dict[str, Any]:

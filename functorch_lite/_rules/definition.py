@@ -1,106 +1,131 @@
-"""An op's forward function and rules as their author writes them, adapted to flat arrays."""
+"""An op as data: what its author wrote, and that with its static arguments bound."""
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from typing import Any
+import reprlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._rules.arguments import Role, pack, unpack
+from functorch_lite._jax import vary_alike
 from functorch_lite._rules.frame import inside
-from functorch_lite._rules.primitives import Arrays, Kernel, Rule, bind, vary_alike
-from functorch_lite._rules.reporting import STATIC_HINT
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import unwrap, wrap
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, ShapeError, TransformError
 
-_CACHED_RULES = 1024  # for each op
+Arrays = Sequence[Any]
+MappedDims = tuple[int | None, ...]  # for each input
 
 
+class Kernel(NamedTuple):
+    """A tuned replacement for a forward function, on one platform."""
+
+    run: Callable[..., Any]
+    platform: str
+    sharded: bool  # whether it also suits a program that runs on several devices
+
+
+@dataclass(eq=False, repr=False)
 class Definition:
-    """A forward function on arrays, with the rules that `defvjp` and its kin attach."""
+    """A forward function on arrays, its declared structure, and the rules attached to it.
 
-    def __init__(
-        self,
-        name: str,
-        forward: Callable[..., Any],
-        signature: inspect.Signature,
-        roles: dict[str, Role],
-        *,
-        hidden: int,
-        elementwise: bool,
-        nondifferentiable: str | None,
-    ) -> None:
-        self.name, self.forward, self.signature, self.roles = name, forward, signature, roles
-        self.hidden, self.elementwise = hidden, elementwise
-        self.nondifferentiable = nondifferentiable
-        self.linear: str | Callable[..., str] = ""
-        self.view = False
-        self.vjp: Callable[..., Any] | None = None
-        self.jvp: Callable[..., Any] | None = None
-        self.batch: Callable[..., Any] | None = None
-        self.kernels: list[Kernel] = []
-        self.specialize = functools.lru_cache(_CACHED_RULES)(functools.partial(Specialized, self))
+    `docs/architecture.md` explains the fields, under the options of `define_op`.
+    """
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Apply the op to promoted Tensors, and give its visible outputs."""
-        result = self.with_hidden(*args, **kwargs)
-        if not self.hidden:
-            return result
-        if not isinstance(result, tuple) or len(result) <= self.hidden:
-            raise ArgumentError(f"with hidden={self.hidden}, forward must return a longer tuple.")
-        visible = result[: -self.hidden]
-        return visible[0] if len(visible) == 1 else visible
-
-    def with_hidden(self, *args: Any, **kwargs: Any) -> Any:
-        bound = self.signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        inputs: list[Any] = []
-        static = []
-        for name, value in bound.arguments.items():
-            kind = self.signature.parameters[name].kind
-            if kind == inspect.Parameter.VAR_KEYWORD:
-                static += [_freeze(*item) for item in value.items()]
-            elif self.roles[name].is_tensor:
-                inputs += value if kind == inspect.Parameter.VAR_POSITIONAL else [value]
-            else:
-                static.append(_freeze(name, value))
-        op = self.specialize(tuple(x is not None for x in inputs), tuple(static))
-        outs = bind(op.rule, [to_array(x) for x in inputs if x is not None])
-        return op.like_result([wrap(out) for out in outs])
+    name: str
+    forward: Callable[..., Any]
+    hidden: int = 0
+    elementwise: bool = False
+    nondifferentiable: str | None = None
+    linear: str | Callable[..., str] = ""
+    view: bool = False
+    keeps_rule: str | None = None
+    is_users: bool = False  # it may read globals, so nothing traced from it is kept
+    vjp: Callable[..., Any] | None = None
+    jvp: Callable[..., Any] | None = None
+    batch: Callable[..., Any] | None = None
+    for_jax: Callable[..., Any] | None = None
+    kernels: list[Kernel] = field(default_factory=list)
 
 
-def _freeze(name: str, value: Any) -> tuple[str, Any]:
-    traced: list[Any] = []
-    recipe = pack(value, Role(name, "static"), traced)
-    if traced:
-        raise TransformError(f"{name} must be static, but it is traced.", STATIC_HINT)
-    return name, recipe
+@dataclass(eq=False, repr=False)
+class BoundOp:
+    """A Definition with its static arguments, under any `vmap`s. It works on flat lists of arrays.
 
+    `inputs` names the parameter of each input, and has None for an optional one that was left
+    out. `mapped` has the dimensions of each `vmap`, the outermost last.
+    """
 
-class Specialized:
-    """A Definition for one choice of static arguments and of optional inputs."""
+    definition: Definition
+    inputs: tuple[str | None, ...]
+    static: dict[str, Any]
+    mapped: tuple[MappedDims, ...] = ()
+    result_type: Any = None  # known once it is traced: None, tuple or a named tuple
 
-    def __init__(
-        self, definition: Definition, present: tuple[bool, ...], static: tuple[Any, ...]
-    ) -> None:
-        self.definition, self.name, self.present = definition, definition.name, present
-        self.static = {name: unpack(recipe, iter(())) for name, recipe in static}
-        self.result_type: Any = None  # set when forward is traced: None, tuple or a named tuple
-        self.rule = Rule(
-            self.name,
-            functools.partial(self._run, definition.forward),
-            None if definition.nondifferentiable else self._vjp,
-            self._jvp if definition.jvp else None,
-            self._batch if definition.batch else self._align if definition.elementwise else None,
-            tuple(
-                Kernel(functools.partial(self._run, k.run), k.platform, k.sharded)
-                for k in definition.kernels
-            ),
-        )
+    def __post_init__(self) -> None:
+        self.name = self.definition.name
+        # JAX keeps the traces of a function for as long as that very object lives.
+        self.forward = functools.partial(self.run, self.definition.forward)
+        self.over = functools.cache(lambda dims: replace(self, mapped=(*self.mapped, dims)))
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={reprlib.repr(value)}" for name, value in self.static.items())
+        return self.name + f"({shown})" * bool(shown) + "".join(f" over {d}" for d in self.mapped)
+
+    def linear_groups(self) -> Iterator[set[int]]:
+        """The largest sets of inputs in which the op is declared to be jointly linear."""
+        declared, names = self.definition.linear, [name for name in self.inputs if name]
+        if self.definition.view:
+            yield {0}
+        for group in (declared(**self.static) if callable(declared) else declared).split(","):
+            words = group.split()
+            positions = {i for i, name in enumerate(names) if name in words}
+            if positions:
+                yield from ({i} for i in positions) if words[0] == "each" else [positions]
+
+    def run(self, function: Callable[..., Any], *inputs: Any) -> Arrays:
+        """Apply the forward function, or one that stands for it."""
+
+        def run_one(*inputs: Any) -> Arrays:
+            with inside():
+                result = function(*self._with_gaps(inputs), **self.static)
+            if function is self.definition.forward:
+                self.result_type = type(result) if isinstance(result, tuple | list) else None
+            outs = [jnp.asarray(unwrap(out)) for out in _as_list(result)]
+            return [jax.lax.convert_element_type(y, y.dtype) for y in outs]  # never weakly typed
+
+        return functools.reduce(jax.vmap, self.mapped, run_one)(*inputs)
+
+    def vjp(self, active: Sequence[int], cotangents: Arrays, outs: Arrays, inputs: Arrays) -> Any:
+        """From a cotangent for each float output, the gradients of the `active` inputs."""
+
+        def over(rule: Callable[..., Arrays], dims: MappedDims) -> Callable[..., Arrays]:
+            each = jax.vmap(rule, (0, 0, list(dims)))
+            return lambda *parts: unmap(each(*parts), [dims[i] for i in active])
+
+        rule: Callable[..., Arrays] = functools.partial(self._vjp, active)
+        return functools.reduce(over, self.mapped, rule)(cotangents, outs, list(inputs))
+
+    def jvp(self, active: Sequence[int], tangents: Arrays, outs: Arrays, inputs: Arrays) -> Any:
+        """From the tangents of the `active` inputs, a tangent for each float output."""
+
+        def over(rule: Callable[..., Arrays], dims: MappedDims) -> Callable[..., Arrays]:
+            return jax.vmap(rule, ([dims[i] for i in active], 0, list(dims)))
+
+        rule: Callable[..., Arrays] = functools.partial(self._jvp, active)
+        return functools.reduce(over, self.mapped, rule)(list(tangents), outs, list(inputs))
+
+    def batch(self, is_mapped: Sequence[bool], inputs: Arrays) -> Arrays | None:
+        """What the batch rule gives for inputs with their batch at axis 0; None if it declines."""
+        assert self.definition.batch
+        flags, tensors = self._with_gaps(is_mapped, False), self._with_gaps(list(map(wrap, inputs)))
+        with inside():
+            result = self.definition.batch(tuple(flags), *tensors, **self.static)
+        return None if result is NotImplemented else [unwrap(y) for y in _as_list(result)]
 
     def like_result(self, values: Sequence[Any]) -> Any:
         if self.result_type is None:
@@ -110,33 +135,21 @@ class Specialized:
     def _with_gaps(self, values: Sequence[Any], gap: Any = None) -> list[Any]:
         """One value for each input, with `gap` for an optional one that was left out."""
         feed = iter(values)
-        return [next(feed) if present else gap for present in self.present]
+        return [next(feed) if name else gap for name in self.inputs]
 
-    def _run(self, forward: Callable[..., Any], *inputs: Any) -> Arrays:
+    def _call_rule(self, rule: Any, linear: Any, outs: Arrays, inputs: Arrays) -> list[Any]:
+        out, tensors = self.like_result(list(map(wrap, outs))), list(map(wrap, inputs))
         with inside():
-            result = forward(*self._with_gaps(inputs), **self.static)
-        if forward is self.definition.forward:
-            self.result_type = type(result) if isinstance(result, tuple | list) else None
-        outs = [jnp.asarray(unwrap(out)) for out in _as_list(result)]
-        return [jax.lax.convert_element_type(out, out.dtype) for out in outs]  # never weakly typed
+            return _as_list(rule(linear, out, *self._with_gaps(tensors), **self.static))
 
-    def _call_rule(
-        self, rule: Callable[..., Any], linear: Any, outs: Arrays, inputs: Arrays
-    ) -> Any:
-        out = self.like_result([wrap(out) for out in outs])
-        with inside():
-            return rule(linear, out, *self._with_gaps([wrap(x) for x in inputs]), **self.static)
-
-    def _vjp(
-        self, cotangents: Arrays, outs: Arrays, inputs: Arrays, active: Sequence[int]
-    ) -> Arrays:
+    def _vjp(self, active: Sequence[int], cotangents: Arrays, outs: Arrays, inputs: Arrays) -> Any:
         if self.definition.vjp is None:
             raise TransformError(
                 "has no VJP rule, so it cannot be differentiated.",
                 f"write one under @{self.name}.defvjp, or detach its inputs.",
                 op=self.name,
             )
-        run = functools.partial(self._gradients, active=active)
+        run = functools.partial(self._gradients, active)
         meshes = (jax.typeof(x).sharding.mesh for x in inputs)
         if (mesh := next((mesh for mesh in meshes if mesh.explicit_axes), None)) is not None:
             # JAX would ask how to shard each sum over the batch. The answer is: like the input.
@@ -145,19 +158,18 @@ class Specialized:
         return run(cotangents, outs, inputs)
 
     def _gradients(
-        self, cotangents: Arrays, outs: Arrays, inputs: Arrays, active: Sequence[int]
+        self, active: Sequence[int], cotangents: Arrays, outs: Arrays, inputs: Arrays
     ) -> Arrays:
-        assert self.definition.vjp
         feed = iter(cotangents)
         g = self.like_result([wrap(next(feed)) if is_inexact(y.dtype) else None for y in outs])
-        grads = _as_list(self._call_rule(self.definition.vjp, g, outs, inputs))
-        if len(grads) != len(self.present):
+        grads = self._call_rule(self.definition.vjp, g, outs, inputs)
+        if len(grads) != len(self.inputs):
             raise ArgumentError(
-                f"its VJP rule gave {len(grads)} gradients for {len(self.present)} inputs.",
+                f"its VJP rule gave {len(grads)} gradients for {len(self.inputs)} inputs.",
                 "return a tuple with one for each positional argument, or None where it is zero.",
                 op=self.name,
             )
-        grads = [grad for grad, present in zip(grads, self.present) if present]
+        grads = [grad for grad, name in zip(grads, self.inputs) if name]
         return [self._fit_gradient(grads[i], inputs[i], i) for i in active]
 
     def _fit_gradient(self, grad: Any, x: Any, position: int) -> Any:
@@ -184,35 +196,21 @@ class Specialized:
             grad = grad.sum((*range(extra), *stretched)).reshape(x.shape)
         return vary_alike([to_array(grad, x.dtype), x])[0]
 
-    def _jvp(self, tangents: Arrays, outs: Arrays, inputs: Arrays, active: Sequence[int]) -> Arrays:
-        assert self.definition.jvp
+    def _jvp(self, active: Sequence[int], tangents: Arrays, outs: Arrays, inputs: Arrays) -> Any:
         given = dict(zip(active, tangents))
         full = [given[i] if i in given else jnp.zeros_like(x) for i, x in enumerate(inputs)]
         t = self._with_gaps([wrap(tangent) for tangent in full])
         result = self._call_rule(self.definition.jvp, tuple(t) if t[1:] else t[0], outs, inputs)
         return [
             jnp.zeros_like(y) if dy is None else jnp.broadcast_to(to_array(dy, y.dtype), y.shape)
-            for y, dy in zip(outs, _as_list(result), strict=True)
+            for y, dy in zip(outs, result, strict=True)
             if is_inexact(y.dtype)
         ]
 
-    def _batch(self, mapped: Sequence[bool], inputs: Arrays) -> Arrays | None:
-        assert self.definition.batch
-        tensors = self._with_gaps([wrap(x) for x in inputs])
-        with inside():
-            result = self.definition.batch(
-                tuple(self._with_gaps(mapped, False)), *tensors, **self.static
-            )
-        return None if result is NotImplemented else [unwrap(y) for y in _as_list(result)]
 
-    def _align(self, mapped: Sequence[bool], inputs: Arrays) -> Arrays:
-        """An elementwise op batches by broadcasting, once the mapped axes line up."""
-        rank = max(x.ndim - is_mapped for x, is_mapped in zip(inputs, mapped))
-        aligned = [
-            jnp.expand_dims(x, range(1, rank + 2 - x.ndim)) if is_mapped else x
-            for x, is_mapped in zip(inputs, mapped)
-        ]
-        return bind(self.rule, aligned)
+def unmap(grads: Arrays, dims: Sequence[int | None]) -> list[Any]:
+    """Per-example gradients, laid out like their inputs: summed where the input is shared."""
+    return [g.sum(0) if dim is None else jnp.moveaxis(g, 0, dim) for g, dim in zip(grads, dims)]
 
 
 def _as_list(result: Any) -> list[Any]:

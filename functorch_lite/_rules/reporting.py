@@ -1,16 +1,12 @@
 """Turning whatever went wrong inside an op into an error in the user's terms."""
 
-import re
-from collections.abc import Callable
 from typing import Any
 
 import jax
 
-from functorch_lite._recording.recorder import record_call
-from functorch_lite._rules.frame import local
+from functorch_lite._jax import invalid_value, is_sharding_error
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.tensor import donated_error, is_donated
-from functorch_lite._tracing import recording
 from functorch_lite.errors import ArgumentError, Error, TransformError
 
 NEEDS_VALUE = (
@@ -39,24 +35,7 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
-def reporting(op: str, body: Callable[..., Any], step: Any = None) -> Callable[..., Any]:
-    """`body`, with its errors reported, and its calls recorded, under the name `op`."""
-
-    def function(*args: Any, **kwargs: Any) -> Any:
-        if recording.value and local.frame is None:
-            return record_call(op, function, step, args, kwargs)
-        try:
-            return body(*args, **kwargs)
-        except Exception as error:
-            if local.frame is not None:  # the enclosing step reports it
-                raise
-            problem = _explained(error, op, args, kwargs)
-        raise problem  # from here, so that the traceback ends next to the user's line
-
-    return function
-
-
-def _explained(
+def explained(
     error: Exception, op: str, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Exception:
     """The error to raise for `op`. JAX_TRACEBACK_FILTERING=off keeps the inner frames."""
@@ -64,10 +43,8 @@ def _explained(
         error.op = op
         return without_inner_frames(error)
     if isinstance(error, FloatingPointError):  # from jax_debug_nans or jax_debug_infs
-        kind = re.search(r"\b(nan|inf)\b", str(error))
-        return (
-            FloatingPointError(f"invalid value ({kind[1]}) encountered in {op}") if kind else error
-        )
+        kind = invalid_value(error)
+        return FloatingPointError(f"invalid value ({kind}) encountered in {op}") if kind else error
     shown = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
     problem: Error
     if isinstance(error, NEEDS_VALUE):
@@ -79,7 +56,7 @@ def _explained(
         problem = TransformError(reason, hint, op=op)
     elif any(map(is_donated, jax.tree.leaves((args, list(kwargs.values()))))):
         problem = donated_error(op)
-    elif type(error).__name__ == "ShardingTypeError":  # JAX does not export the class
+    elif is_sharding_error(error):
         problem = TransformError(first_line(error), AUTO_HINT, op=op)
     elif isinstance(error, _REFUSALS):  # no validator foresaw it
         problem = ArgumentError(f"cannot take ({shown}): {first_line(error)}", op=op)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 
-from functorch_lite._rules.arguments import Array
+from functorch_lite._rules.roles import Array
 from functorch_lite._rules.declare import define_op
 from functorch_lite._tensor.tensor import Tensor
 

@@ -4,12 +4,15 @@ import functools
 import inspect
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 
+from functorch_lite import _jax
 from functorch_lite._rules import arguments, promotion
-from functorch_lite._rules.arguments import ARRAY, TENSOR, Role, pack, unpack
+from functorch_lite._rules.arguments import ARRAY, FROZEN, TENSOR, Arguments, pack
+from functorch_lite._rules.equations import applied_by
+from functorch_lite._rules.roles import Role
 from functorch_lite._rules.frame import Check, inside, is_known_true, local
 from functorch_lite._rules.no_grad import apply_no_grad
 from functorch_lite._tensor import impure
@@ -27,13 +30,6 @@ _SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
 _SPELLINGS |= {"x1": "input", "x2": "other", "tensor": "input", "input": "A"}
 _SPELLINGS |= dict.fromkeys(["indices", "sections"], "indices_or_sections")
 _CACHED_RECIPES = 1024  # for each op
-
-
-class Call(NamedTuple):
-    """Everything about a call but its arrays: a recipe for each argument; keywords come last."""
-
-    recipes: tuple[Any, ...]
-    keywords: tuple[str, ...]
 
 
 class Step:
@@ -107,13 +103,14 @@ class Step:
             given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
             roles = [self.role(where) for where, _ in given]
             if self.varying and local.frame is None and not is_staging():
-                roles = [self.varying.get(role.name, role) for role in roles]
+                roles = [self._eager_role(role, x) for role, (_, x) in zip(roles, given)]
             recipes = tuple([pack(value, role, arrays) for (_, value), role in zip(given, roles)])
         keywords = tuple(kwargs)
         if local.frame is not None:
-            return self._run(Call(recipes, keywords), arrays)
+            return self._run(Arguments(recipes, keywords), arrays)
         if self.eager and (self.eager is True or self.eager(*args, **kwargs)):
-            return apply_no_grad(self._run(Call(recipes, keywords), arrays))
+            with applied_by(self.name):
+                return apply_no_grad(self._run(Arguments(recipes, keywords), arrays))
         program = self.compiled(recipes, keywords)
         array, result, failed, checks = program(*arrays)
         if failed is not None and is_known_true(failed):
@@ -130,14 +127,19 @@ class Step:
             return self.positional[where]
         return self.variadic or Role(f"argument {where + 1}", "static")
 
+    def _eager_role(self, role: Role, value: Any) -> Role:
+        """A rate or a weight of zero stays a constant, since it often picks a shorter program."""
+        is_off = float in role.literal and isinstance(value, int | float) and not value
+        return role if is_off else self.varying.get(role.name, role)
+
     def _compile(self, recipes: tuple[Any, ...], keywords: tuple[str, ...]) -> Callable[..., Any]:
         if self.tensors:
             self._refuse_numbers(recipes, keywords)
 
         def step(*arrays: Any) -> Any:
             checks: list[Check] = []
-            with inside(checks):
-                result = apply_no_grad(self._run(Call(recipes, keywords), arrays))
+            with inside(checks), applied_by(self.name):
+                result = apply_no_grad(self._run(Arguments(recipes, keywords), arrays))
             for leaf in jax.tree.leaves(result):
                 Shape(getattr(leaf, "shape", ()))  # refuses a size that XLA would die of
             # Each output, and each container that is not built in, slows every eager call.
@@ -161,16 +163,11 @@ class Step:
             hint = "wrap the number with fl.tensor(value)."
             raise ArgumentError(f"{subject} must be a tensor, not a number.", hint)
 
-    def _run(self, call: Call, arrays: Sequence[Any]) -> Any:
+    def _run(self, call: Arguments, arrays: Sequence[Any]) -> Any:
         feed = iter(arrays)
-        values = [unpack(recipe, feed) for recipe in call.recipes]
-        count = len(values) - len(call.keywords)
-        roles = [self.role(where) for where in (*range(count), *call.keywords)]
-
-        def split(values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
-            return values[:count], dict(zip(call.keywords, values[count:]))
-
-        args, kwargs = split(values)
+        values = call.values(lambda slot: arguments.as_received(slot, next(feed)))
+        roles = [self.role(where) for where in call.places()]
+        args, kwargs = call.split(values)
         given = self._bind(args, kwargs)
         if self.validate:
             self.validate(*args, **kwargs)
@@ -185,12 +182,12 @@ class Step:
             for operand in operands:
                 check_accepted(promotion.convert(operand).dtype, self.accepts)
         wide = self.widen and dtype is not None and dtype in promotion.HALVES
-        args, kwargs = split([_prepare(x, role, dtype, wide) for x, role in zip(values, roles)])
+        args, kwargs = call.split([_prepare(x, r, dtype, wide) for x, r in zip(values, roles)])
         result = self.body(*args, **kwargs)
         if wide and dtype is not None:
             result = promotion.narrowed(result, dtype)
-        kinds = set(arguments.marks(call.recipes))
-        if ARRAY in kinds and TENSOR not in kinds and not self.factory:
+        forms = set(arguments.slots(call.recipes))
+        if ARRAY in forms and forms.isdisjoint([TENSOR, FROZEN]) and not self.factory:
             return jax.tree.map(unwrap, result, is_leaf=is_tensor)
         return result
 
@@ -201,6 +198,12 @@ class Step:
             parameters = self.signature.parameters.values()
             bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
             raise ArgumentError(f"{error}.", f"call it as {self.name}{bare}.") from None
+
+
+def is_step(equation: Any) -> bool:
+    """Whether an equation is the call of a step, or what a transform has made of one."""
+    is_call = _jax.kind_of(equation) == "jit"
+    return is_call and _jax.source_of(_jax.settings_of(equation)["jaxpr"]).startswith(__file__)
 
 
 def _tensors(values: list[Any], roles: list[Role], kinds: tuple[str, ...]) -> Iterator[Any]:

@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from functorch_lite._jax import kind_of, run_equation, settings_of
 from functorch_lite._rules.dataflow import Dataflow
 from functorch_lite._transforms.per_example.pieces import Dense, Piece, Product, Rows
 
@@ -22,7 +23,7 @@ from functorch_lite._transforms.per_example.pieces import Dense, Piece, Product,
 # multiply-adds in a matrix product. `python -m benchmarks.clipping` times both sides of the switch.
 _ELEMENT_COST = 64
 # These move elements without changing the sum of their squares.
-_LAYOUT = ("transpose", "reshape", "squeeze", "rev", "neg", "copy", "concatenate")
+_LAYOUT = ("permute", "reshape", "squeeze", "flip", "neg", "clone", "cat")
 
 
 class Source(NamedTuple):
@@ -63,24 +64,24 @@ def _factored(flow: Dataflow, gradient: Any) -> Factoring | None:
         return None
     if not all(isinstance(size, int) for value in equation.invars for size in value.aval.shape):
         return None
-    name, operands = equation.primitive.name, equation.invars
-    keeps_elements = name in ("broadcast_in_dim", "convert_element_type") and (
+    kind, operands = kind_of(equation), equation.invars
+    keeps_elements = kind in ("expand", "to") and (
         (operands[0].aval.size, operands[0].aval.dtype) == (gradient.aval.size, gradient.aval.dtype)
     )
-    if name in _LAYOUT or keeps_elements:
+    if kind in _LAYOUT or keeps_elements:
         return _rearranged(equation, [factoring_of(flow, operand) for operand in operands])
-    if name == "dot_general":
+    if kind == "product":
         return _matrix_product(equation)
-    if name == "conv_general_dilated":
+    if kind == "convolution":
         return _convolution(equation)
-    if name == "scatter-add" and flow.is_zero(operands[0]):
+    if kind == "scatter_add" and flow.is_zero(operands[0]):
         return _scatter(equation)
     return None
 
 
 def _rearranged(equation: Any, parts: list[Factoring]) -> Factoring:
     def assemble(sums: Iterator[Array]) -> Array:
-        return equation.primitive.bind(*(part.assemble(sums) for part in parts), **equation.params)
+        return run_equation(equation, [part.assemble(sums) for part in parts])[0]
 
     return Factoring([source for part in parts for source in part.sources], assemble)
 
@@ -107,7 +108,7 @@ def _reshaped_like(result: Any, sums: Iterator[Array]) -> Array:
 
 def _matrix_product(equation: Any) -> Factoring | None:
     operands, (result,) = equation.invars, equation.outvars
-    inner, batch = equation.params["dimension_numbers"]
+    inner, batch = settings_of(equation)["dimension_numbers"]
     free = [
         [axis for axis in range(x.aval.ndim) if axis not in (*inner[side], *batch[side])]
         for side, x in enumerate(operands)
@@ -134,7 +135,7 @@ def _patches(x: Array, kernel: Sequence[int], positions: Sequence[int], params: 
 
 def _convolution(equation: Any) -> Factoring | None:
     """A convolution is a product of patches and the kernel, which here is the layer's cotangent."""
-    (images, kernel), (result,), params = equation.invars, equation.outvars, equation.params
+    (images, kernel), (result,), params = equation.invars, equation.outvars, settings_of(equation)
     image_axes, kernel_axes, result_axes = params["dimension_numbers"]
     count, columns, *positions = (result.aval.shape[axis] for axis in result_axes)
     terms, rows = _size(kernel, kernel_axes[1:]), count * math.prod(positions)
@@ -165,8 +166,8 @@ def _scatter(equation: Any) -> Factoring | None:
         tuple(range(len(leading), values.aval.ndim)), (0,), (0,)
     )
     if (
-        equation.params["dimension_numbers"] != whole_rows
-        or equation.params["mode"] == lax.GatherScatterMode.CLIP
+        settings_of(equation)["dimension_numbers"] != whole_rows
+        or settings_of(equation)["mode"] == lax.GatherScatterMode.CLIP
         or values.aval.shape != (*leading, *row)
         or not 0 < index.aval.size < count
     ):

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite._io.names import leaf_names
-from functorch_lite._recording.operations import Slot
+from functorch_lite._rules.arguments import Slot
 from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.tensor import Tensor, Var, wrap
 from functorch_lite._transforms import trees
@@ -38,7 +38,7 @@ def encode(value: Any) -> Any:
     if value is Ellipsis:
         return ["ellipsis"]
     if isinstance(value, Slot):
-        return ["slot", value.form]
+        return ["slot", str(value)]
     if isinstance(value, slice | range):
         return [type(value).__name__, *map(encode, (value.start, value.stop, value.step))]
     if isinstance(value, tuple) and hasattr(value, "_fields"):

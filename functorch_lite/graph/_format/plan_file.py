@@ -16,7 +16,7 @@ import numpy as np
 from functorch_lite._io.files import FilePath
 from functorch_lite._io.names import listing
 from functorch_lite._io.trees import PLAN_PREFIX, read_all, save
-from functorch_lite._recording.operations import Slot
+from functorch_lite._rules.arguments import Slot
 from functorch_lite._rules.reporting import first_line
 from functorch_lite._transforms import trees
 from functorch_lite.errors import ArgumentError, CheckpointError, Error
@@ -149,7 +149,7 @@ def _interface(recipe: dict[str, Any], graph: Graph, stored: dict[str, Any]) -> 
         found = {path: symbol for path, (symbol, _) in taken.items()}
         inputs[name] = Input(leaves.get(name, within), found, fixed, None)
     slots, structure = trees.flatten(codec.decode(recipe["output"], layout))
-    shells = (codec.shell(x.form) if isinstance(x, Slot) else trees.Constant(x) for x in slots)
+    shells = (codec.shell(x) if isinstance(x, Slot) else trees.Constant(x) for x in slots)
     initial = Parameters(layout, [leaf for _, leaf in weights])
     return Interface(initial, inputs, trees.Template(structure, tuple(shells)), recipe["x64"])
 

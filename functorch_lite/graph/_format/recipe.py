@@ -11,10 +11,12 @@ import jax.numpy as jnp
 
 from functorch_lite._recording.operations import Call, Jvp, Mapped, NoGrad, Operation, Vjp
 from functorch_lite._registry import DECLARATIONS
+from functorch_lite._jax import convert
+from functorch_lite._rules.arguments import AS_GIVEN, Arguments, pack
 from functorch_lite._tensor.convert import to_array
 from functorch_lite.graph._format.codec import NotEncodable, decode, encode
 from functorch_lite.graph._nodes import Builder, Graph, Node, Symbol
-from functorch_lite.graph._primitives import FUNCTIONS, Plumbing, convert
+from functorch_lite.graph._primitives import FUNCTIONS, Plumbing
 from functorch_lite.graph._regions import Checkpoint, Cond, Group, Region, Scan, While
 
 # For each kind of operation that wraps another or holds graphs, the fields that are stored.
@@ -107,8 +109,8 @@ class Writer:
                 "kind": "call",
                 "name": operation.op,
                 "path": _paths()[operation.function],
-                "arguments": encode(operation.arguments),
-                "keywords": list(operation.keywords),
+                "arguments": encode(tuple(operation.arguments.values(lambda slot: slot))),
+                "keywords": list(operation.arguments.keywords),
                 "constant": sorted(operation.constant),
                 "precision": operation.precision,
             }
@@ -163,9 +165,10 @@ class Reader:
         if data["kind"] == "foreign":
             return Exported(data["name"])
         if data["kind"] == "call":
-            function, arguments = _functions()[data["path"]], decode(data["arguments"])
-            keywords, constant = tuple(data["keywords"]), frozenset(data["constant"])
-            return Call(data["name"], function, arguments, keywords, constant, data["precision"])
+            recipes = tuple(pack(value, AS_GIVEN, []) for value in decode(data["arguments"]))
+            arguments = Arguments(recipes, tuple(data["keywords"]))
+            function, constant = _functions()[data["path"]], frozenset(data["constant"])
+            return Call(data["name"], function, arguments, constant, data["precision"])
         if data["kind"] == "plumbing" and data["name"] in FUNCTIONS:
             return Plumbing(data["name"], decode(data["settings"]))
         cls, fields = _KINDS[data["kind"]]

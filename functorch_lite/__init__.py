@@ -21,6 +21,7 @@ from functorch_lite import (
 )
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops import publish as _publish
+from functorch_lite._optimizer import optimizer
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, inference_mode, is_grad_enabled, no_grad
 from functorch_lite._tensor.absent import with_hints as _with_hints
@@ -44,6 +45,8 @@ from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
 from functorch_lite._transforms.per_example import clipped_grad, grad_norms
+from functorch_lite._transforms.tags import tag
+from functorch_lite._transforms.to_jax import to_jax
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes import can_cast, promote_types, result_type
@@ -76,7 +79,7 @@ from functorch_lite.dtypes._types import (
 from functorch_lite.errors import *  # noqa: F403
 from functorch_lite.graph._debug.explain import explain
 from functorch_lite.graph._debug.flow import gradient_flow
-from functorch_lite.graph._network import record, tag
+from functorch_lite.graph._network import record
 from functorch_lite.graph._plan import load_plan
 from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
 from functorch_lite.shapes import Shape

@@ -13,6 +13,7 @@ PACKAGE = Path(functorch_lite.__file__).parent
 LAYERS = [
     "nn",
     "graph",
+    "_optimizer",
     "_io",
     "_transforms",
     "_ops",

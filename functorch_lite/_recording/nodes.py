@@ -1,4 +1,4 @@
-"""The primitives that stand for nodes and tags in a jaxpr, while a function is recorded.
+"""The primitive that stands for a node in a jaxpr, while a function is recorded.
 
 `node` holds an Operation. Under `vmap`, `jvp` and transposition it becomes another `node` that
 holds the transformed Operation, so a recording stays in the user's terms through every transform.
@@ -7,20 +7,17 @@ holds the transformed Operation, so a recording stays in the user's terms throug
 from collections.abc import Sequence
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 from jax.extend.core import Primitive, unmapped_aval
 from jax.interpreters import ad, batching, mlir
 
+from functorch_lite._jax import zeros_of
 from functorch_lite._recording.operations import Jvp, Mapped, NoGrad, Operation, Values, Vjp
 from functorch_lite._rules.no_grad import cut_off
-from functorch_lite._jax import zeros_of
 from functorch_lite._tracing import interceptor
 from functorch_lite.dtypes._types import is_inexact
 
 node_p = Primitive("node")
 node_p.multiple_results = True
-tag_p = Primitive("tag")
 
 
 def bind_node(operation: Operation, values: Values, types: Sequence[Any], depth: int = 0) -> Any:
@@ -88,14 +85,3 @@ mlir.register_lowering(node_p, mlir.lower_fun(_run, multiple_results=True))
 ad.primitive_jvps[node_p] = _jvp
 ad.primitive_transposes[node_p] = _transpose
 batching.fancy_primitive_batchers[node_p] = _batch
-
-
-def _batch_tag(values: Values, dims: Any, *, name: str) -> tuple[jax.Array, int]:
-    return tag_p.bind(jnp.moveaxis(values[0], dims[0], 0), name=name), 0
-
-
-tag_p.def_impl(lambda x, **_: x)
-tag_p.def_abstract_eval(lambda x, **_: x)
-mlir.register_lowering(tag_p, lambda ctx, x, **_: [x])
-ad.defjvp(tag_p, lambda tangent, x, **_: tangent)  # the name stays with the value alone
-batching.primitive_batchers[tag_p] = _batch_tag

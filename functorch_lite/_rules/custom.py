@@ -47,7 +47,9 @@ def define_op(
             for name, p in inspect.signature(forward).parameters.items()
         }
         name = getattr(forward, "__name__", "op")
-        definition = Definition(name, forward, hidden, elementwise, nondifferentiable, is_users=True)
+        definition = Definition(
+            name, forward, hidden, elementwise, nondifferentiable, is_users=True
+        )
         # It is traced at every call, as PyTorch would run it, since it may read what has changed.
         return make_op(definition, roles, promote=promote, elementwise=elementwise, eager=True)
 

@@ -148,7 +148,9 @@ def make_op(definition: Definition, roles: dict[str, Role], **step_options: Any)
         setattr(op, f"def{field}", functools.partial(attach, field))
     if not definition.is_users:
         op.defjax, op.with_hidden = functools.partial(attach, "for_jax"), application.with_hidden
-        op.defkernel = lambda platform, sharded=False: functools.partial(add_kernel, platform, sharded)
+        op.defkernel = lambda platform, sharded=False: functools.partial(
+            add_kernel, platform, sharded
+        )
     return op
 
 

@@ -1,7 +1,6 @@
 """An op as data: what its author wrote, and that with its static arguments bound."""
 
 import functools
-import inspect
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace

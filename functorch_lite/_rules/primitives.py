@@ -93,7 +93,9 @@ def _transpose_op(cotangents: Arrays, *inputs: Any, op: BoundOp, **params: Any) 
         map, read = _linearize(op, outs, point, active)
         # A user's op declares nothing. It is linear in inputs that its slope does not depend on.
         if is_declared or not any(read[: len(outs)] + [read[len(outs) + i] for i in active]):
-            live = [ad.instantiate_zeros(c) for c, y in zip(cotangents, outs) if is_inexact(y.dtype)]
+            live = [
+                ad.instantiate_zeros(c) for c, y in zip(cotangents, outs) if is_inexact(y.dtype)
+            ]
             grads = dict(zip(active, _pull(map, list(compress([*outs, *point], read)), live)))
             return [grads.get(i) for i in range(len(inputs))]
     raise TransformError(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 
-from functorch_lite._rules.roles import Array
 from functorch_lite._rules.declare import define_op
+from functorch_lite._rules.roles import Array
 from functorch_lite._tensor.tensor import Tensor
 
 

@@ -12,9 +12,9 @@ from functorch_lite import _jax
 from functorch_lite._rules import arguments, promotion
 from functorch_lite._rules.arguments import ARRAY, FROZEN, TENSOR, Arguments, pack
 from functorch_lite._rules.equations import applied_by
-from functorch_lite._rules.roles import Role
 from functorch_lite._rules.frame import Check, inside, is_known_true, local
 from functorch_lite._rules.no_grad import apply_no_grad
+from functorch_lite._rules.roles import Role
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.devices import place
 from functorch_lite._tensor.random_scope import next_key

@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._recording.nodes import tag_p
 from functorch_lite._recording.operations import Vjp, core
 from functorch_lite._tensor.tensor import wrap
-from functorch_lite._tracing import Tracer, concrete, recorded_values, recording
+from functorch_lite._tracing import Tracer
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
 from functorch_lite.errors import ArgumentError, Error
@@ -53,19 +52,6 @@ def record(
     check_callable(fn, "record")
     with _reported_as("record"):
         return Network(*record_onto(None, fn, params, inputs, "record"))
-
-
-def tag(x: T, name: str) -> T:
-    """Return `x`, which a recording then knows as `net[name]`. Elsewhere it does nothing."""
-    if not isinstance(name, str) or not trees.holds_array(x):
-        given = f"{type(x).__name__} and {type(name).__name__}"
-        raise ArgumentError(f"expected a tensor and a name, got {given}.", op="tag")
-    if not recording.value:
-        return x
-    array = tag_p.bind(trees.array_of(x), name=name)
-    recorded_values.set(array, concrete(trees.array_of(x)))
-    tagged: T = trees.like(x, array)
-    return tagged
 
 
 class Network(Sealed):

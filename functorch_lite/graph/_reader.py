@@ -10,10 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite import _jax
-from functorch_lite._recording.nodes import node_p, tag_p
+from functorch_lite._recording.nodes import node_p
 from functorch_lite._recording.operations import NoGrad, Operation
 from functorch_lite._rules.interpreter import Interpreter
 from functorch_lite._rules.step import is_step
+from functorch_lite._rules.tags import tag_p
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
 from functorch_lite.graph._nodes import Builder, Graph, Line, Symbol
@@ -117,7 +118,9 @@ def _operation(equation: Any, line: Line) -> Operation:
         case "cond", branches:
             return Cond(graphs(*branches))
         case "scan", body, length, reverse, unroll:
-            (step,) = graphs(body)  # what is scanned over, or stacked, has one more dimension outside
+            (step,) = graphs(
+                body
+            )  # what is scanned over, or stacked, has one more dimension outside
             fixed = _count_same_rank(step, step.arguments, equation.invars)
             carried = _count_same_rank(step, step.outputs, equation.outvars)
             return Scan((step,), fixed - carried, carried, length, reverse, int(unroll))

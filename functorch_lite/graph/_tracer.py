@@ -9,10 +9,11 @@ import jax.numpy as jnp
 
 from functorch_lite._io.names import leaf_names
 from functorch_lite._recording.nodes import bind_node
+from functorch_lite._recording.recorder import recording
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import wrap
-from functorch_lite._tracing import Tracer, recording, user_line
+from functorch_lite._tracing import Tracer, user_line
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing
 from functorch_lite.dtypes._types import is_inexact

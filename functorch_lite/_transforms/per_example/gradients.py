@@ -8,12 +8,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from functorch_lite._jax import vary_over, varying_axes, zeros_of
+from functorch_lite._recording.recorder import recording
 from functorch_lite._rules.dataflow import Dataflow, example_type
-from functorch_lite._rules.primitives import vary_over, varying_axes, zeros_of
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
-from functorch_lite._tracing import concrete, recording
+from functorch_lite._tracing import concrete
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 import numpy as np
 
-from functorch_lite._recording.operations import Call, core, map_arguments
+from functorch_lite._recording.operations import Call, core
+from functorch_lite._rules.arguments import leaves
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.graph._debug.inspection import Inspection
 from functorch_lite.graph._nodes import Node, Symbol, type_of
@@ -143,6 +144,4 @@ def _has_infinite_setting(node: Node) -> bool:
     call = node._operation and core(node._operation)
     if node.forward or not isinstance(call, Call) or "norm" in call.op:  # there, it is an order
         return False
-    found: list[Any] = []
-    map_arguments(found.append, call.arguments)
-    return any(isinstance(x, float) and math.isinf(x) for x in found)
+    return any(isinstance(x, float) and math.isinf(x) for x in leaves(call.arguments.recipes))

@@ -9,9 +9,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._jax import convert
 from functorch_lite._recording.operations import Call, Jvp, Mapped, NoGrad, Operation, Vjp
 from functorch_lite._registry import DECLARATIONS
-from functorch_lite._jax import convert
 from functorch_lite._rules.arguments import AS_GIVEN, Arguments, pack
 from functorch_lite._tensor.convert import to_array
 from functorch_lite.graph._format.codec import NotEncodable, decode, encode

@@ -1,0 +1,48 @@
+"""Replacing each op by its body, so that only JAX's own primitives are left."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+from jax.extend.core import jaxpr_as_fun
+
+from functorch_lite import _jax
+from functorch_lite._rules.equations import linear_map_p, op_of
+from functorch_lite._rules.interpreter import rewrite
+from functorch_lite._rules.opaque import opaque_p
+from functorch_lite._rules.primitives import push
+from functorch_lite._rules.step import is_step
+from functorch_lite._rules.tags import tag_p
+from functorch_lite._tracing import interceptor
+
+
+def run_opened(function: Callable[[list[Any]], Any], arrays: list[Any]) -> Any:
+    """`function(arrays)`, computed by the bodies of its ops."""
+    with interceptor(None):
+        traced, shape = jax.make_jaxpr(function, return_shape=True)(arrays)
+    outs = jaxpr_as_fun(rewrite(traced, _body))(*arrays)
+    return jax.tree.structure(shape).unflatten(outs)
+
+
+def _body(equation: Any) -> Any:
+    """What replaces one of the library's equations; None for any other, and for one that stays."""
+
+    def traced(function: Callable[..., Any]) -> Any:
+        with equation.ctx.manager:
+            return jax.make_jaxpr(function)(*(x.aval for x in equation.invars))
+
+    if is_step(equation):
+        return _jax.settings_of(equation)["jaxpr"]
+    if equation.primitive is linear_map_p:
+        return traced(partial(push, **equation.params))
+    if equation.primitive in (opaque_p, tag_p) or equation.primitive.name == "loop_result":
+        return traced(lambda x: [x])
+    if not (op := op_of(equation)) or op.definition.is_users or op.definition.keeps_rule:
+        return None
+    body = equation.params["body"].jaxpr
+    if op.definition.for_jax:
+        body = traced(partial(op.run, op.definition.for_jax))
+    if op.definition.nondifferentiable:
+        return traced(lambda *inputs: jaxpr_as_fun(body)(*jax.lax.stop_gradient(inputs)))
+    return body

@@ -1,0 +1,33 @@
+"""Naming a value, for the transforms that choose values by name."""
+
+from typing import TypeVar
+
+from functorch_lite._rules.tags import tag_p
+from functorch_lite._tracing import concrete, is_staging, recorded_values
+from functorch_lite._transforms import trees
+from functorch_lite.errors import ArgumentError
+
+T = TypeVar("T")
+
+
+def tag(x: T, name: str) -> T:
+    """Return `x` under a name. A recording knows it as `net[name]`, and `checkpoint` can save it.
+
+    Args:
+        x: a tensor.
+        name: any string.
+
+    Examples:
+        >>> net = fl.record(lambda w: fl.tag(w * 2, "doubled").sum(), fl.ones(3))
+        >>> net["doubled"]
+        %2
+    """
+    if not isinstance(name, str) or not trees.holds_array(x):
+        given = f"{type(x).__name__} and {type(name).__name__}"
+        raise ArgumentError(f"expected a tensor and a name, got {given}.", op="tag")
+    if not is_staging():
+        return x
+    array = tag_p.bind(trees.array_of(x), name=name)
+    recorded_values.set(array, concrete(trees.array_of(x)))
+    tagged: T = trees.like(x, array)
+    return tagged

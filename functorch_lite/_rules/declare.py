@@ -65,7 +65,7 @@ class LibraryOp(Op[R_co], Protocol):
         """Attach a replacement for the forward function, chosen when the program is lowered."""
 
     def defjax(self, body: F) -> F:
-        """Attach what `to_jax` uses in place of a forward function that JAX's tools would fail on."""
+        """Attach what `to_jax` uses in place of a forward function that JAX's tools fail on."""
 
     def with_hidden(self, *args: Any, **static: Any) -> Any:
         """Apply the op with no promotion and give the hidden outputs too, as a batch rule must."""

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from functorch_lite._io.names import leaf_names, listing
+from functorch_lite._jax import convert
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._transforms import trees
@@ -17,7 +18,6 @@ from functorch_lite.errors import ArgumentError, DTypeError, ShapeError
 from functorch_lite.graph._evaluate import as_array
 from functorch_lite.graph._nodes import Graph, Symbol
 from functorch_lite.graph._parameters import ParameterIndex, Parameters, is_value
-from functorch_lite.graph._primitives import convert
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,9 +118,8 @@ def _operation(equation: Any, line: Line) -> Operation:
         case "cond", branches:
             return Cond(graphs(*branches))
         case "scan", body, length, reverse, unroll:
-            (step,) = graphs(
-                body
-            )  # what is scanned over, or stacked, has one more dimension outside
+            (step,) = graphs(body)
+            # What is scanned over, or stacked, has one more dimension outside.
             fixed = _count_same_rank(step, step.arguments, equation.invars)
             carried = _count_same_rank(step, step.outputs, equation.outvars)
             return Scan((step,), fixed - carried, carried, length, reverse, int(unroll))

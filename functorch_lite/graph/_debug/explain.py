@@ -20,7 +20,6 @@ from functorch_lite._recording.operations import (
     Wrapper,
     core,
     layers,
-    map_arguments,
 )
 from functorch_lite.graph._debug import advice, blame
 from functorch_lite.graph._debug.blame import Element, host
@@ -234,8 +233,7 @@ def _arguments(operation: Operation) -> Iterator[tuple[str, Any, list[int]]]:
         args, kwargs = operation.filled(lambda _: _Operand(next(numbers)))
         positional = inspect.signature(operation.function).parameters
         for name, argument in [*zip(positional, args), *kwargs.items()]:
-            found: list[Any] = []
-            map_arguments(found.append, argument)
+            found = jax.tree.leaves(argument)
             yield name, argument, [item for item in found if isinstance(item, _Operand)]
 
 

@@ -1,0 +1,50 @@
+"""Choosing by name the values that a checkpoint saves."""
+
+from collections.abc import Callable, Collection
+from difflib import get_close_matches
+from typing import Any
+
+import jax
+from jax.extend.core import jaxpr_as_fun
+
+from functorch_lite._registry import PUBLIC
+from functorch_lite._rules.equations import op_p
+from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._rules.tags import tag_p
+from functorch_lite._tracing import interceptor
+from functorch_lite._warnings import warn
+from functorch_lite.errors import ArgumentError
+
+
+def checkpointed(function: Callable[..., Any], arrays: list[Any], names: Collection[str]) -> Any:
+    """`function(arrays)`, of which the backward pass keeps only the named ops' and tags' values."""
+    if not names:
+        return jax.checkpoint(function)(arrays)
+    traced, shape = jax.make_jaxpr(function, return_shape=True)(arrays)
+    if interceptor.value is None:
+        _check(names, {_name_of(e.primitive, e.params) for e in equations_in(traced)} - {""})
+
+    def is_saved(primitive: Any, *_: Any, **params: Any) -> bool:
+        return _name_of(primitive, params) in names
+
+    outs = jax.checkpoint(jaxpr_as_fun(traced), policy=is_saved)(*arrays)
+    return jax.tree.structure(shape).unflatten(outs)
+
+
+def _name_of(primitive: Any, params: dict[str, Any]) -> str:
+    return params["name"] if primitive is tag_p else (primitive is op_p and params["step"]) or ""
+
+
+def _check(names: Collection[str], present: set[str]) -> None:
+    """An op that the function does not call is allowed, so that one list can serve many models."""
+    known = present | {declaration.name for declaration in PUBLIC.values()}
+    for name in names:
+        if name not in known:
+            close = get_close_matches(name, present) or get_close_matches(name, known, cutoff=0.5)
+            raise ArgumentError(
+                f"{name!r} is neither an op nor a tag in this function.",
+                f"the nearest names are {close}." if close else f"it has {sorted(present)}.",
+                op="checkpoint",
+            )
+    if present.isdisjoint(names):
+        warn(f"checkpoint saves nothing: the function has {sorted(present)}, not {sorted(names)}.")

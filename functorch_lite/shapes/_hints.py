@@ -71,26 +71,71 @@ def rearrangement(actual: Dims, expected: Dims, name: str = "x") -> str | None:
     return None
 
 
+def _unmatched(short: Dims, long: Dims, stretch: bool) -> list[int] | None:
+    """The dimensions of `long` that are left when those of `short` are found in it, from the right.
+
+    With `stretch`, a size of 1 in `short` matches any size.
+    """
+    left, rest = [], list(short)
+    for axis in reversed(range(len(long))):
+        if rest and (rest[-1] == long[axis] or (stretch and rest[-1] == 1)):
+            rest.pop()
+        else:
+            left.insert(0, axis)
+    return None if rest else left
+
+
+def _repetition(actual: Dims, expected: Dims, name: str) -> str | None:
+    new = _unmatched(actual, expected, stretch=True)
+    if new is None:
+        return None
+    if new != list(range(len(new))):  # `expand` adds leading dimensions by itself
+        name += "".join(f".unsqueeze({axis})" for axis in new)
+    return f"to repeat the values, use {call(name, 'expand', expected)}."
+
+
+def _reduction(actual: Dims, expected: Dims, name: str) -> str | None:
+    if not (extra := _unmatched(expected, actual, stretch=False)):
+        return None
+    dims = tuple(extra) if extra[1:] else extra[0]
+    return f"to add up what is extra, use {name}.sum({dims}), or index it to pick one entry."
+
+
 def suggest_fix(actual: Dims, expected: Dims, *, name: str = "x") -> str:
     """The hint for a tensor `name` of shape `actual` where `expected` was wanted.
 
-    It says to add a dimension, drop one, transpose or permute, or else which dimension differs.
+    It gives the code that adds, drops, reorders, repeats or reduces dimensions to get there.
+    Where no such code exists, it says which sizes are wrong.
+
+    Args:
+        actual: The shape that the tensor has.
+        expected: The shape that it should have.
+        name: What to call the tensor in the code.
+
+    Examples:
+        >>> fl.shapes.suggest_fix((2, 3), (2, 3, 4))
+        '[2, 3] is 2-D but should be 3-D: to repeat the values, use x.unsqueeze(2).expand(2, 3, 4).'
     """
     actual, expected = tuple(actual), tuple(expected)
     if actual == expected:
         return f"nothing to change: both shapes are {show(actual)}."
     if hint := rearrangement(actual, expected, name):
         return hint
+    fix = _repetition(actual, expected, name) or _reduction(actual, expected, name)
     if len(actual) == len(expected):
-        differences = (
+        differences = "; ".join(
             f"dimension {axis} has size {size} but should have size {wanted}"
             for axis, (size, wanted) in enumerate(zip(actual, expected))
             if size != wanted
         )
-        return f"{'; '.join(differences)}."
+        return f"{differences}: {fix}" if fix else f"{differences}."
     if math.prod(actual) == math.prod(expected):
         return f"the number of elements is right: use {call(name, 'reshape', expected)}."
-    return f"{show(actual)} is {len(actual)}-D but should be {len(expected)}-D: {show(expected)}."
+    fix = fix or (
+        f"its {math.prod(actual)} elements cannot fill {show(expected)}, "
+        f"so change the code that makes {name}."
+    )
+    return f"{show(actual)} is {len(actual)}-D but should be {len(expected)}-D: {fix}"
 
 
 def broadcast_hint(shapes: Sequence[Dims]) -> str | None:

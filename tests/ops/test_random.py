@@ -196,3 +196,54 @@ def test_as_in_pytorch_no_gradient_passes_through_normal():
 def test_bad_inputs(call, error, mention):
     with pytest.raises(error, match=mention):
         call()
+
+
+@pytest.mark.parametrize(
+    ("low", "high"), [(0, 10**9), (0, 3 * 2**29), (-(2**31), 2**30), (0, 2**16 + 1), (5, 10**7)]
+)
+def test_a_wide_range_of_integers_is_even(low, high):
+    for drawn in (
+        fl.randint(low, high, (N,)),
+        fl.randint_like(fl.zeros(N, dtype=fl.int32), low, high),
+        fl.jit(lambda a, b: fl.randint(a, b, (N,), key=1))(fl.tensor(low), fl.tensor(high)),
+    ):
+        offsets = drawn.numpy().astype(np.int64) - low
+        assert_frequencies(offsets * 4 // (high - low), [1 / 4] * 4)
+        assert_frequencies(offsets % 3, [1 / 3] * 3)
+
+
+def test_a_wide_range_of_64_bit_integers_is_even(x64):
+    assert_frequencies(fl.randint(3 * 2**61, (N,)).numpy() // 2**61, [1 / 3] * 3)
+
+
+def test_a_narrow_range_keeps_the_numbers_of_jax():
+    want = jax.random.randint(jax.random.key(3), (N,), -4, 1000)
+    assert fl.randint(-4, 1000, (N,), key=jax.random.key(3)).tolist() == want.tolist()
+
+
+@pytest.mark.parametrize("dtype", [fl.bfloat16, fl.float16])
+def test_small_chances_hold_in_half_precision(dtype):
+    count, chance = 10 * N, fl.tensor(1e-3, dtype=dtype)
+    ones = fl.ones(count, dtype=dtype)
+    for event in (
+        fl.rand(count, dtype=dtype) < chance,
+        fl.rand_like(ones) < chance,
+        fl.bernoulli(ones * chance) == 1,
+        F.dropout(ones, chance.item()) == 0,
+    ):
+        assert_frequencies(event, [1 - chance.item(), chance.item()])
+
+
+@pytest.mark.exhaustive
+def test_a_chance_below_the_resolution_of_one_draw():
+    """One float32 draw is exactly 0 once in 2**23, which is far more often than 1e-12."""
+    size = 2**22
+    key = next(k for k in range(99) if fl.rand(size, key=k).min() == 0)
+    assert not fl.bernoulli(fl.full((size,), 1e-12), key=key).any()
+
+
+def test_multinomial_among_very_many_entries():
+    weights = np.tile(np.float32([1, 0, 3]), 2**18)
+    drawn = fl.multinomial(weights, 10 * N, replacement=True).numpy()
+    assert_frequencies(drawn % 3, [1 / 4, 0, 3 / 4])
+    assert_frequencies(drawn * 4 // weights.size, [1 / 4] * 4)

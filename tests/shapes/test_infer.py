@@ -224,6 +224,17 @@ def test_suggest_fix_reaches_the_expected_shape(actual, data):
         assert follow(hint, x=torch.empty(actual)).shape == tuple(expected)
 
 
+@seeded
+@given(shapes_of(), st.data())
+def test_suggest_fix_adds_and_removes_dimensions_of_any_size(full, data):
+    part = tuple(size for size in full if data.draw(st.booleans()))
+    thin = tuple(data.draw(st.sampled_from([size, 1])) for size in part)
+    for actual, expected in [(part, full), (thin, full), (full, part)]:
+        if actual != expected:
+            hint = shapes.suggest_fix(actual, expected)
+            assert follow(hint, x=torch.zeros(actual)).shape == expected
+
+
 @pytest.mark.parametrize(
     ("actual", "expected", "words"),
     [

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._ops.creating.factories import dtype_or
+from functorch_lite._ops.sampling import _draws
 from functorch_lite._ops.sampling.random import at_least_single, randn
 from functorch_lite._rules import (
     FLOATS,
@@ -62,7 +63,7 @@ def bernoulli(input: Tensor, p: Operand | None = None, *, key: Key = None) -> Te
     reason = "probabilities must lie in [0, 1], but one is {}."
     require((chance >= 0) & (chance <= 1), DomainError, reason, chance)
     precision = t.float64 if input.dtype == t.float64 else t.float32
-    return wrap((jax.random.uniform(key, input.shape, precision) < chance).astype(input.dtype))
+    return wrap(_draws.happens(key, chance, precision).astype(input.dtype))
 
 
 _LARGE_RATE = 1e4  # above this, JAX's rejection test cancels in single precision
@@ -80,15 +81,6 @@ def poisson(input: Tensor, *, key: Key = None) -> Tensor:
     z = jax.random.normal(large_key, rate.shape, rate.dtype)
     large = jnp.round(rate + (jnp.sqrt(rate) * z + (z * z - 1) / 6))
     return wrap(jnp.where(is_small, small, large))
-
-
-def _with_replacement(key: Any, weights: Any, count: int) -> Any:
-    # Inverts the cumulative sum. Rounding must not make it rise at a weight of zero.
-    scaled = weights / weights.max(-1, keepdims=True).clip(max=1e30)  # no overflow or underflow
-    totals = lax.cummax(jnp.where(weights > 0, scaled.cumsum(-1), 0), axis=weights.ndim - 1)
-    uniform = jax.random.uniform(key, (*weights.shape[:-1], count), weights.dtype)
-    search = jnp.searchsorted if weights.ndim == 1 else jax.vmap(jnp.searchsorted)
-    return search(totals, totals[..., -1:] * (1 - uniform))
 
 
 @composite(
@@ -114,10 +106,10 @@ def multinomial(
     positive = (weights > 0).sum(-1)
     require(positive > 0, DomainError, "a row has no positive weight.")
     if replacement:
-        return wrap(_with_replacement(key, weights, num_samples).astype(t.stored(t.int64)))
+        return wrap(_draws.categorical(key, weights, num_samples).astype(t.stored(t.int64)))
     reason = f"cannot draw {num_samples} distinct entries from a row with {{}} positive weights."
     require(positive >= num_samples, DomainError, reason, positive, hint=hint)
-    scores = jnp.log(weights) + jax.random.gumbel(key, weights.shape, weights.dtype)
+    scores = jnp.log(weights) + _draws.gumbel(key, weights.shape, weights.dtype)
     return wrap(lax.top_k(scores, num_samples)[1].astype(t.stored(t.int64)))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -9,7 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite._ops.creating.factories import dtype_or
-from functorch_lite._rules import DType, Key, Raw, Tensor, composite, require, wrap
+from functorch_lite._ops.sampling import _draws
+from functorch_lite._rules import DType, Key, Raw, Scalar, Tensor, composite, require, wrap
+from functorch_lite._rules.promotion import convert
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError, DomainError, DTypeError
@@ -17,6 +21,8 @@ from functorch_lite.shapes import Shape
 from functorch_lite.shapes._dims import as_int, sizes
 
 _random_factory = composite(places="fl", factory=True, draws=True)
+# It reads its bounds in Python, and hands them to a step that traces them.
+_integer_factory = composite(places="fl", factory=True, draws=True, eager=True)
 
 
 def _inexact(dtype: DType) -> DType:
@@ -42,7 +48,7 @@ def rand(
     shape, dtype = Shape(sizes(size)), _inexact(dtype_or(dtype))
     if dtype.kind == "c":
         return wrap(jax.lax.complex(*jax.random.uniform(key, (2, *shape), t.real_type(dtype))))
-    return wrap(jax.random.uniform(key, shape, dtype))
+    return wrap(_draws.uniform(key, shape, dtype))
 
 
 @_random_factory
@@ -84,6 +90,7 @@ def randn_like(
     return randn(input.shape, key=key, dtype=dtype_or(dtype, input.dtype))
 
 
+@functools.cache
 def _whole_range(dtype: DType) -> range:
     """The consecutive integers that `dtype` holds exactly."""
     if t.is_inexact(dtype):
@@ -98,32 +105,67 @@ def _check_holds(dtype: DType, low: int, high: int) -> None:
         raise DomainError(f"{dtype} cannot hold every integer in [{low}, {high}).", hint)
 
 
-def _integers(key: Any, shape: Shape, low: Any, high: Any, dtype: DType) -> Tensor:
+_EMPTY = "low must be less than high, but they are {} and {}."
+
+
+def _draw_integers(
+    key: Key,
+    like: Raw | None,
+    shape: Sequence[int],
+    low: Scalar,
+    high: Scalar | None,
+    drawn: DType,
+    dtype: DType,
+) -> Tensor:
+    """Without `high`, any value of `drawn`. The result goes to the device of `like`."""
+    unsigned = np.dtype(f"u{drawn.itemsize}")
+
+    def word(bound: Any) -> Any:
+        if isinstance(bound, int):
+            return jnp.asarray(bound % 2 ** (8 * unsigned.itemsize), unsigned)
+        return unwrap(bound).astype(unsigned)
+
+    if high is None:
+        offsets = jax.random.bits(key, shape, unsigned)
+    else:
+        span = word(high) - word(low)
+        if isinstance(low, Tensor) or isinstance(high, Tensor):
+            require(is_ordered := low < high, ArgumentError, _EMPTY, low, high)
+            span = jnp.where(is_ordered.array, span, 1)
+        offsets = _draws.below(key, shape, span)
+    return wrap((offsets + word(low)).astype(drawn).astype(dtype))
+
+
+_randint = composite(name="randint", factory=True)(_draw_integers)
+_randint_like = composite(name="randint_like", factory=True)(_draw_integers)
+
+
+def _is_traced(bound: Any) -> bool:
+    return isinstance(bound, Tensor | jax.Array) and bound.dtype.kind in "iu"
+
+
+def _integers(
+    step: Any, key: Any, like: Tensor | None, shape: Shape, low: Any, high: Any, dtype: DType
+) -> Tensor:
     if high is None:
         low, high = 0, low
     low = 0 if low is None else low
-    empty = "low must be less than high, but they are {} and {}."
-    if any(isinstance(x, Tensor | jax.Array) and x.dtype.kind in "iu" for x in (low, high)):
-        low, high = unwrap(low), unwrap(high)
-        require(low < high, ArgumentError, empty, low, high)
-        return wrap(jax.random.randint(key, shape, low, high, t.stored(t.int64)).astype(dtype))
+    if _is_traced(low) or _is_traced(high):
+        low, high = (convert(x) if _is_traced(x) else x for x in (low, high))
+        return step(key, like, shape, low, high, t.stored(t.int64), dtype)
     low, high = as_int(low, "low"), as_int(high, "high")
     if low >= high:
-        raise ArgumentError(empty.format(low, high))
+        raise ArgumentError(_EMPTY.format(low, high))
     _check_holds(dtype, low, high)
     # The narrowest draw that serves, so that the x64 flag does not change the numbers.
     for drawn in (t.int32, t.uint32, t.stored(t.int64), t.stored(t.uint64)):
         if low in _whole_range(drawn) and high - 1 in _whole_range(drawn):
             break
-    unsigned = np.dtype(f"u{drawn.itemsize}")
-    if high - low in _whole_range(unsigned):
-        offsets = jax.random.randint(key, shape, 0, unsigned.type(high - low), unsigned)
-    else:
-        offsets = jax.random.bits(key, shape, unsigned)
-    return wrap((offsets.astype(drawn) + drawn.type(low)).astype(dtype))
+    is_whole = high - low == 2 ** (8 * drawn.itemsize)
+    return step(key, like, shape, low, None if is_whole else high, drawn, dtype)
 
 
-@_random_factory
+@_integer_factory
 def randint(
     low: Any = None,
     high: Any = None,
@@ -139,10 +181,10 @@ def randint(
         high, size = None, high
     if size is None:
         raise ArgumentError("needs a size.", "call it as randint(low, high, (n,)), or () for one.")
-    return _integers(key, Shape(size), low, high, dtype_or(dtype, t.int64))
+    return _integers(_randint, key, None, Shape(size), low, high, dtype_or(dtype, t.int64))
 
 
-@_random_factory
+@_integer_factory
 def randint_like(
     input: Raw,
     low: Any = None,
@@ -154,7 +196,9 @@ def randint_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """Uniform integers in [low, high), in the shape of `input` and by default in its dtype."""
-    return _integers(key, input.shape, low, high, dtype_or(dtype, input.dtype))
+    return _integers(
+        _randint_like, key, input, input.shape, low, high, dtype_or(dtype, input.dtype)
+    )
 
 
 @_random_factory

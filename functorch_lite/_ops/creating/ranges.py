@@ -14,10 +14,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite._ops.creating.factories import asked_for
-from functorch_lite._rules import DType, Tensor, composite, wrap
+from functorch_lite._rules import DType, Scalar, Tensor, composite, wrap
 from functorch_lite._rules.promotion import convert
 from functorch_lite._rules.reporting import STATIC_HINT
 from functorch_lite._tensor.convert import NUMBERS, to_array
+from functorch_lite._tracing import is_staging
 from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
 from functorch_lite.shapes._dims import as_int, known_less
@@ -50,7 +51,17 @@ def _count(start: Any, end: Any, step: Any) -> Any:
     return math.ceil((end - start) / step)
 
 
-@composite(places="fl", factory=True)
+def _has_two_ends(start: Any = None, end: Any = None, *args: Any, **kwargs: Any) -> bool:
+    """Outside `jit`, the ends are read in Python, so that new ones compile nothing."""
+    return end is not None and not is_staging()
+
+
+@composite(name="arange", factory=True)
+def _counted(start: Scalar, step: Scalar, count: int, dtype: DType) -> Tensor:
+    return wrap((start + step * jnp.arange(count, dtype=t.int32)).astype(dtype))
+
+
+@composite(places="fl", factory=True, eager=_has_two_ends)
 def arange(
     start: Any = None,
     end: Any = None,
@@ -79,7 +90,7 @@ def arange(
             count = _count(start, end, step)
     last = start + step * (count - 1)
     if _is_whole(start) and _is_whole(step) and not any(map(_is_huge, (start, last, step))):
-        return wrap((start + step * jnp.arange(count, dtype=t.int32)).astype(t.stored(dtype)))
+        return _counted(start, step, count, t.stored(dtype))
     return wrap(to_array(start + step * np.arange(count), dtype))
 
 
@@ -125,7 +136,7 @@ def _rounded(values: Any, dtype: DType) -> Tensor:
 _ENDS_HAVE_GRADIENTS = "differentiable in `start` and `end`"
 
 
-@composite(places="fl", factory=True, differs=_ENDS_HAVE_GRADIENTS)
+@composite(places="fl", factory=True, eager=_has_two_ends, differs=_ENDS_HAVE_GRADIENTS)
 def linspace(
     start: Any,
     end: Any,
@@ -140,7 +151,7 @@ def linspace(
     return _rounded(_spaced(start, end, steps, dtype), dtype)
 
 
-@composite(places="fl", factory=True, differs=_ENDS_HAVE_GRADIENTS)
+@composite(places="fl", factory=True, eager=_has_two_ends, differs=_ENDS_HAVE_GRADIENTS)
 def logspace(
     start: Any,
     end: Any,

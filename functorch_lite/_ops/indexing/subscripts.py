@@ -8,7 +8,7 @@ a mask becomes positions. Outside `jit`, the starts of slices are data too, so t
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -22,7 +22,7 @@ from functorch_lite._rules import Array, Index, Mask, Raw, Scalar, Tensor, compo
 from functorch_lite._rules.declare import plain_function
 from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.tensor import host_value, unwrap
-from functorch_lite._tracing import concrete
+from functorch_lite._tracing import concrete, is_staging
 from functorch_lite._warnings import warn
 from functorch_lite.dtypes import can_cast, result_type
 from functorch_lite.dtypes._types import int64, is_inexact, uint8
@@ -211,18 +211,18 @@ def _indices(input: Tensor, route: Route, arrays: list[Tensor]) -> list[Any]:
     return indices
 
 
-def _movable(input: Tensor, route: Route) -> tuple[Route, tuple[int, ...]]:
+def _movable(input: Tensor, route: Route) -> tuple[Route, tuple[int | None, ...]]:
     """Outside `jit`, the route with its box at the origin, and the offsets that put it back."""
-    starts = route.box.starts
-    is_plain = all(type(start) is int for start in starts) and any(starts)
-    if not is_plain or concrete(input.array) is None:
+    box, shape = route.box, input.array.shape
+    if box.lengths == shape or is_staging():
         return route, ()
-    return replace(route, box=route.box.at_origin()), starts
+    offsets = [None if n == size else at for at, n, size in zip(box.starts, box.lengths, shape)]
+    return Route(box.at_origin(), route.view, route.dims, route.named, route.at), tuple(offsets)
 
 
 @composite(name="__getitem__")
 def _getitem(
-    input: Tensor, indices: Sequence[Index], route: Route, offsets: Sequence[Index]
+    input: Tensor, indices: Sequence[Index], route: Route, offsets: Sequence[Index | None]
 ) -> Tensor:
     region = crop(input, route.box, offsets).reshape(route.view)
     return read(region, route.positions(indices), route.addressing) if indices else region
@@ -234,6 +234,11 @@ def __getitem__(input: Tensor, index: Any) -> Tensor:
     route, arrays = _parse(input.shape, _as_tuple(index))
     indices = _indices(input, route, arrays)
     return _getitem(input, indices, *_movable(input, route))
+
+
+def read_box(input: Tensor, box: Box, shape: Sequence[int]) -> Tensor:
+    """The entries in `box`, reshaped. Outside `jit`, a box in a new place compiles nothing."""
+    return _getitem(input, (), *_movable(input, Route(box, tuple(shape), (), (), 0)))
 
 
 def _fitted(value: Scalar, dtype: Any, shape: Sequence[int], mode: str) -> Tensor:
@@ -270,7 +275,7 @@ def _update(
     value: Scalar,
     mode: str,
     route: Route,
-    offsets: Sequence[Index],
+    offsets: Sequence[Index | None],
 ) -> Tensor:
     region, addressing = crop(input, route.box, offsets).reshape(route.view), route.addressing
     if mask is not None:
@@ -291,6 +296,12 @@ def _update(
 
 
 _update_step = composite(name="at_update")(_update)
+
+
+def write_box(input: Tensor, values: Tensor, box: Box) -> Tensor:
+    """A copy with `values` in place of `read_box(input, box, values.shape)`."""
+    route = Route(box, tuple(values.shape), (), (), 0)
+    return _update_step(input, (), None, values, "set", *_movable(input, route))
 
 
 def _apply_update(step: Any, input: Tensor, items: Sequence[Any], value: Any, mode: str) -> Tensor:

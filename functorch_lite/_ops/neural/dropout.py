@@ -7,7 +7,8 @@ from typing import Any
 
 import jax
 
-from functorch_lite._rules import INEXACT, Key, Raw, Tensor, composite, require, wrap
+from functorch_lite._ops._eager import if_number
+from functorch_lite._rules import INEXACT, Key, Raw, Scalar, Tensor, composite, require, wrap
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite.dtypes._kinds import check_accepted
 from functorch_lite.dtypes._types import float32
@@ -25,29 +26,38 @@ def _drops(by_default: bool) -> Callable[..., bool]:
     return drops
 
 
-_dropout = composite(places="F", promote="common", draws=_drops(True))
-_alpha_dropout = composite(places="F", promote="common", draws=_drops(False))
+_dropout = composite(places="F", draws=_drops(True), eager=if_number("p", 1))
+_alpha_dropout = composite(places="F", draws=_drops(False), eager=if_number("p", 1))
 
 
-def _kept(input: Tensor, p: Any, training: bool, key: Any, dims: int) -> Tensor | None:
-    """Which elements stay, chosen once for each entry of the first `dims` dimensions; or None."""
+def _is_active(input: Tensor, p: Any, training: bool) -> bool:
+    """Whether the call drops anything, once its arguments are checked."""
     reason = "p must be a probability, but is {}."
     if isinstance(p, Tensor):
         require((p >= 0) & (p <= 1), ArgumentError, reason, p)
     elif not 0 <= p <= 1:
         raise ArgumentError(reason.format(p))
-    if not _drops(True)(input, p, training):
-        return None
-    check_accepted(input.dtype, INEXACT)
+    if is_active := _drops(True)(input, p, training):
+        check_accepted(input.dtype, INEXACT)
+    return is_active
+
+
+def _kept(input: Tensor, p: Any, key: Any, dims: int) -> Tensor:
+    """Which elements stay, chosen once for each entry of the first `dims` dimensions."""
     shape = input.shape[:dims] + (1,) * (input.ndim - dims)
     return wrap(jax.random.uniform(key, shape, float32) >= unwrap(p))
 
 
+@composite(name="dropout", promote="common")
+def _masked(input: Tensor, p: Scalar, key: Key, dims: int, share: Scalar) -> Tensor:
+    return (input / share).where(_kept(input, p, key, dims), 0)
+
+
 def _drop(input: Tensor, p: Any, training: bool, key: Any, dims: int) -> Tensor:
-    if (kept := _kept(input, p, training, key, dims)) is None:
+    if not _is_active(input, p, training):
         return input
     share = 1 - p + (p == 1)  # when nothing is kept, any divisor will do
-    return (input / share).where(kept, 0)
+    return _masked(input, p, key, dims, share)
 
 
 @_dropout
@@ -122,13 +132,18 @@ def _batch_and_channel(input: Tensor) -> int:
 _SELU_FLOOR = -1.7580993408473766  # the limit of selu at -inf
 
 
+@composite(name="alpha_dropout", promote="common")
+def _floored(input: Tensor, p: Scalar, key: Key, dims: int, mean: Scalar, std: Scalar) -> Tensor:
+    return (input.where(_kept(input, p, key, dims), _SELU_FLOOR) - mean) / std
+
+
 def _alpha_drop(input: Tensor, p: Any, training: bool, key: Any, dims: int) -> Tensor:
-    if (kept := _kept(input, p, training, key, dims)) is None:
+    if not _is_active(input, p, training):
         return input
     # For input of mean 0 and variance 1, setting a share p to `floor` gives mean p * floor and
     # variance (1 - p) * (1 + p * floor**2).
     variance = (1 - p) * (1 + p * _SELU_FLOOR**2) + (p == 1)
-    return (input.where(kept, _SELU_FLOOR) - p * _SELU_FLOOR) / variance**0.5
+    return _floored(input, p, key, dims, p * _SELU_FLOOR, variance**0.5)
 
 
 @_alpha_dropout

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import jax.numpy as jnp
@@ -35,7 +35,7 @@ class Box:
         return Box(*((*old[:dim], new, *old[dim + 1 :]) for old, new in fields))
 
     def at_origin(self) -> Box:
-        return replace(self, starts=(0,) * len(self.starts))
+        return Box((0,) * len(self.starts), self.lengths, self.steps)
 
     @property
     def spans(self) -> tuple[Any, ...]:
@@ -120,12 +120,12 @@ def _overwrite_vjp(g: Tensor, out: Tensor, x: Tensor, patch: Tensor, corner: Ten
     return _overwrite(g, hole, corner), _window(g, corner, shape=patch.shape), None
 
 
-def _corner(box: Box, offsets: Sequence[Tensor]) -> Tensor:
-    starts = [offset.array for offset in offsets] or box.starts
+def _corner(box: Box, offsets: Sequence[Tensor | None]) -> Tensor:
+    starts = [0 if offset is None else offset.array for offset in offsets] or box.starts
     return wrap(jnp.stack([jnp.asarray(start, int) for start in starts]))
 
 
-def crop(x: Tensor, box: Box, offsets: Sequence[Tensor] = ()) -> Tensor:
+def crop(x: Tensor, box: Box, offsets: Sequence[Tensor | None] = ()) -> Tensor:
     """The entries of `x` in `box`. `offsets` move a box at the origin, and must keep it inside."""
     if offsets:
         x = _window(x, _corner(box, offsets), shape=box.spans)
@@ -137,7 +137,7 @@ def crop_along(x: Tensor, dim: int, start: Any, length: Any) -> Tensor:
     return crop(x, Box.of(x.shape).along(dim, start, length))
 
 
-def paste(x: Tensor, patch: Tensor, box: Box, offsets: Sequence[Tensor] = ()) -> Tensor:
+def paste(x: Tensor, patch: Tensor, box: Box, offsets: Sequence[Tensor | None] = ()) -> Tensor:
     """`x`, with `patch` in place of `crop(x, box, offsets)`."""
     if box.lengths == x.shape:
         return patch

@@ -13,7 +13,17 @@ from functorch_lite._ops.shaping.boxes import Box, embed
 from functorch_lite._ops.shaping.joining import cat
 from functorch_lite._ops.shaping.slicing import replacement
 from functorch_lite._ops.shaping.views import at_least
-from functorch_lite._rules import NUMBERS, Array, DType, Raw, Tensor, composite, define_op, wrap
+from functorch_lite._rules import (
+    NUMBERS,
+    Array,
+    DType,
+    Index,
+    Raw,
+    Tensor,
+    composite,
+    define_op,
+    wrap,
+)
 from functorch_lite.dtypes._types import int32, int64, requested
 from functorch_lite.errors import DimError, DTypeError, ShapeError
 from functorch_lite.shapes import Shape
@@ -151,16 +161,24 @@ def _keep(input: Tensor, mask: Array) -> Tensor:
     return where(wrap(mask), input, wrap(jnp.zeros((), input.dtype)))
 
 
-@composite()
-def tril(input: Tensor, diagonal: int = 0) -> Tensor:
+def _border(diagonal: Any) -> Any:
+    if not isinstance(diagonal, Tensor):
+        return as_size(diagonal, "diagonal")
+    if diagonal.numel() != 1:
+        raise ShapeError(f"diagonal must be one integer, not a tensor of shape {diagonal.shape}.")
+    return diagonal.array.reshape(())
+
+
+@composite(varies="diagonal")
+def tril(input: Tensor, diagonal: Index | int = 0) -> Tensor:
     """The lower triangle, up to and including `diagonal`, with zeros above it."""
-    return _keep(input, _matrix_offsets(input) <= as_size(diagonal, "diagonal"))
+    return _keep(input, _matrix_offsets(input) <= _border(diagonal))
 
 
-@composite()
-def triu(input: Tensor, diagonal: int = 0) -> Tensor:
+@composite(varies="diagonal")
+def triu(input: Tensor, diagonal: Index | int = 0) -> Tensor:
     """The upper triangle, from and including `diagonal`, with zeros below it."""
-    return _keep(input, _matrix_offsets(input) >= as_size(diagonal, "diagonal"))
+    return _keep(input, _matrix_offsets(input) >= _border(diagonal))
 
 
 def _triangle_indices(find: Any, row: int, col: int, offset: int, dtype: Any) -> Tensor:

@@ -9,12 +9,23 @@ from typing import Any
 import jax.numpy as jnp
 from jax import lax
 
-from functorch_lite._ops.shaping.boxes import crop_along, slice_extent
+from functorch_lite._ops.indexing.subscripts import read_box
+from functorch_lite._ops.shaping.boxes import Box, slice_extent
+from functorch_lite._ops.shaping.piecemeal import cut, if_many_pieces, if_many_tensors, join
 from functorch_lite._ops.shaping.views import at_least
 from functorch_lite._rules import Array, Tensor, composite, define_op
+from functorch_lite._tracing import is_staging
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import infer_cat
-from functorch_lite.shapes._dims import as_int, as_size, known_less, normalize_dim, show, sizes
+from functorch_lite.shapes._dims import (
+    as_int,
+    as_size,
+    is_sequence,
+    known_less,
+    normalize_dim,
+    show,
+    sizes,
+)
 
 
 @define_op(linear="xs")
@@ -50,7 +61,12 @@ def _is_a_list(tensors: Any, *args: Any, **kwargs: Any) -> None:
 
 def _joiner(aliases: str = "") -> Any:
     return composite(
-        promote="common", widen=False, validate=_is_a_list, places="fl", aliases=aliases
+        promote="common",
+        widen=False,
+        validate=_is_a_list,
+        eager=if_many_tensors,
+        places="fl",
+        aliases=aliases,
     )
 
 
@@ -59,7 +75,10 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors along an existing dimension."""
     shape = infer_cat([x.shape for x in tensors], dim)
     kept = [x for x in tensors if x.shape != (0,)] or tensors[:1]
-    return _cat(*kept, dim=normalize_dim(dim, shape.ndim)) if kept[1:] else kept[0]
+    if not kept[1:]:
+        return kept[0]
+    dim = normalize_dim(dim, shape.ndim)
+    return _cat(*kept, dim=dim) if is_staging() else join(kept, dim)
 
 
 @_joiner()
@@ -70,6 +89,8 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
             raise ShapeError(
                 f"tensor 0 has shape {tensors[0].shape}, but tensor {i} has {x.shape}."
             )
+    if not is_staging():
+        return join(tensors, normalize_dim(dim, tensors[0].ndim + 1), stacked=True)
     return cat([x.unsqueeze(dim) for x in tensors], dim)
 
 
@@ -108,7 +129,22 @@ def _count(value: Any, name: str) -> int:
     return count
 
 
-@composite()
+def _sections(input: Any, *args: Any, dim: int = 0, **kwargs: Any) -> int:
+    """About how many pieces a count, or a list of lengths or of indices, asks for."""
+    given = [*args, *kwargs.values()][0]
+    return len(given) if is_sequence(given) else given
+
+
+def _lengths(input: Any, *args: Any, dim: int = 0, **kwargs: Any) -> int:
+    """About how many pieces one length, or a list of them, asks for."""
+    given = [*args, *kwargs.values()][0]
+    return len(given) if is_sequence(given) else input.shape[[*args[1:], dim][0]] // given
+
+
+_splitter = composite(eager=if_many_pieces(_sections))
+
+
+@_splitter
 def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
     """Consecutive pieces of these lengths along `dim`."""
     (dim, size), lengths = _size_along(input, dim), sizes([split_sizes])
@@ -117,10 +153,12 @@ def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) ->
             f"the lengths {show(lengths)} must not be negative, and must add up to {size}, "
             f"the size of dimension {dim} of {input.shape}."
         )
-    return _split(input, lengths=lengths, dim=dim) if lengths else ()
+    if not lengths:
+        return ()
+    return _split(input, lengths=lengths, dim=dim) if is_staging() else cut(input, lengths, dim)
 
 
-@composite()
+@composite(eager=if_many_pieces(_lengths))
 def split(
     input: Tensor,
     split_size_or_sections: int | Sequence[int] | None = None,
@@ -146,14 +184,14 @@ def split(
     return split_with_sizes(input, [length] * count + [rest] * (rest != 0), dim)
 
 
-@composite()
+@_splitter
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     """At most `chunks` pieces along `dim`, of one length, except that the last may be shorter."""
     (dim, size), chunks = _size_along(input, dim), _count(chunks, "chunks")
     return (input,) * chunks if size == 0 else split(input, (size + chunks - 1) // chunks, dim)
 
 
-@composite()
+@_splitter
 def tensor_split(
     input: Tensor,
     indices_or_sections: int | Sequence[int] | None = None,
@@ -175,7 +213,8 @@ def tensor_split(
     lengths = [length for _, length in extents]
     if sum(lengths) == size:
         return split_with_sizes(input, lengths, dim)
-    return tuple(crop_along(input, dim, *extent) for extent in extents)  # they overlap
+    boxes = [Box.of(input.shape).along(dim, *extent) for extent in extents]  # they overlap
+    return tuple(read_box(input, box, box.lengths) for box in boxes)
 
 
 def _split_evenly(input: Tensor, cuts: Any, dim: int) -> tuple[Tensor, ...]:
@@ -189,13 +228,13 @@ def _split_evenly(input: Tensor, cuts: Any, dim: int) -> tuple[Tensor, ...]:
     return tensor_split(input, cuts, dim)
 
 
-@composite()
+@_splitter
 def hsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> tuple[Tensor, ...]:
     """Split into equal pieces, or at indices, along dimension 1; a vector, along its length."""
     return _split_evenly(input, indices_or_sections, 1 if input.ndim > 1 else 0)
 
 
-@composite()
+@_splitter
 def vsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> tuple[Tensor, ...]:
     """Split into equal pieces, or at indices, along dimension 0."""
     if input.ndim < 2:
@@ -203,14 +242,16 @@ def vsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> tuple[Ten
     return _split_evenly(input, indices_or_sections, 0)
 
 
-@composite()
+@_splitter
 def dsplit(input: Tensor, indices_or_sections: int | Sequence[int]) -> tuple[Tensor, ...]:
     """Split into equal pieces, or at indices, along dimension 2."""
     return _split_evenly(input, indices_or_sections, 2)
 
 
-@composite()
+@composite(eager=if_many_pieces(lambda input, dim=0: input.shape[dim]))
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """Every slice along `dim`, without that dimension."""
     dim, size = _size_along(input, dim)
+    if not is_staging():
+        return cut(input, [1] * size, dim, stacked=True)
     return tuple(piece.squeeze(dim) for piece in split_with_sizes(input, [1] * size, dim))

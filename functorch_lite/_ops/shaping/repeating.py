@@ -11,6 +11,7 @@ import numpy as np
 from jax import lax
 
 from functorch_lite._ops.indexing.lookup import read_along
+from functorch_lite._ops.shaping.boxes import Box, crop
 from functorch_lite._ops.shaping.joining import cat, stack
 from functorch_lite._ops.shaping.views import listed_dims, spread
 from functorch_lite._rules import (
@@ -69,7 +70,7 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
     return flipped.transpose(*plane) if turns % 2 else flipped
 
 
-@composite()
+@composite(varies="shifts")
 def roll(
     input: Tensor, shifts: Index | int | Sequence[int], dims: int | Sequence[int] | None = None
 ) -> Tensor:
@@ -94,7 +95,9 @@ def _roll_along(x: Tensor, shift: Any, dim: int) -> Tensor:
     if isinstance(shift, Tensor):
         if shift.ndim:
             raise ShapeError(f"a shift must be one integer, not a tensor of shape {shift.shape}.")
-        return read_along(x, dim, (jnp.arange(size) - shift.array.astype(int)) % size)
+        start = wrap(size - shift.array.astype(int) % size)
+        offsets = [start if d == dim else None for d in range(x.ndim)]
+        return crop(cat([x, x], dim), Box.of(x.shape), offsets)
     moved = as_size(shift, "a shift") % size
     return cat(x.split([size - moved, moved], dim)[::-1], dim)
 

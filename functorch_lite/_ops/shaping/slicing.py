@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 
+from functorch_lite._ops._eager import if_number
 from functorch_lite._ops.indexing.lookup import Addressing, checked, read_along, write
-from functorch_lite._ops.indexing.subscripts import position_in
-from functorch_lite._ops.shaping.boxes import Box, crop_along, paste, slice_extent
+from functorch_lite._ops.indexing.subscripts import position_in, read_box, write_box
+from functorch_lite._ops.shaping.boxes import Box, crop_along, slice_extent
 from functorch_lite._ops.shaping.views import at_least
 from functorch_lite._rules import Index, Raw, Tensor, composite, require
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
@@ -19,7 +20,7 @@ def _check_single(index: Tensor, name: str) -> None:
         raise ShapeError(f"{name} must be one integer, not a tensor of shape {index.shape}.")
 
 
-@composite()
+@composite(eager=if_number("start", 2))
 def narrow(input: Tensor, dim: int, start: Index | int, length: int) -> Tensor:
     """`length` consecutive entries along `dim`, from `start`, which may be traced."""
     dim, length = normalize_dim(dim, input.ndim), as_size(length, "length")
@@ -36,10 +37,11 @@ def narrow(input: Tensor, dim: int, start: Index | int, length: int) -> Tensor:
     offset = start + size if start < 0 else start
     if known_less(offset, 0) or known_less(size, offset + length):
         raise OutOfRangeError(misfit.format(start))
-    return crop_along(input, dim, offset, length)
+    box = Box.of(input.shape).along(dim, offset, length)
+    return read_box(input, box, box.lengths)
 
 
-@composite()
+@composite(eager=if_number("index", 2))
 def select(input: Tensor, dim: int, index: Index | int) -> Tensor:
     """The slice at `index` along `dim`, without that dimension."""
     dim = normalize_dim(dim, input.ndim)
@@ -47,7 +49,8 @@ def select(input: Tensor, dim: int, index: Index | int) -> Tensor:
     if isinstance(index, Tensor):
         _check_single(index, "index")
         return read_along(input, dim, checked(index, size, dim, negative=True))
-    return crop_along(input, dim, position_in(index, size, dim), 1).squeeze(dim)
+    box = Box.of(input.shape).along(dim, position_in(index, size, dim), 1)
+    return read_box(input, box, box.lengths[:dim] + box.lengths[dim + 1 :])
 
 
 def replacement(src: Tensor, shape: Shape, input: Tensor) -> Tensor:
@@ -60,7 +63,7 @@ def replacement(src: Tensor, shape: Shape, input: Tensor) -> Tensor:
     return src.to(input.dtype)
 
 
-@composite()
+@composite(eager=if_number("index", 3))
 def select_scatter(input: Tensor, src: Raw, dim: int, index: Index | int) -> Tensor:
     """A copy with `src` in place of `input.select(dim, index)`."""
     dim = normalize_dim(dim, input.ndim)
@@ -71,10 +74,10 @@ def select_scatter(input: Tensor, src: Raw, dim: int, index: Index | int) -> Ten
         position = checked(index, size, dim, negative=True)
         return write(input, [position], values, Addressing((dim,)), "set")
     box = Box.of(input.shape).along(dim, position_in(index, size, dim), 1)
-    return paste(input, values.unsqueeze(dim), box)
+    return write_box(input, values, box)
 
 
-@composite()
+@composite(eager=if_number("start", 3))
 def slice_scatter(
     input: Tensor,
     src: Raw,
@@ -86,7 +89,7 @@ def slice_scatter(
     """A copy with `src` in place of the slice `start:end:step` along `dim`."""
     dim = normalize_dim(dim, input.ndim)
     box = Box.of(input.shape).along(dim, *slice_extent(start, end, step, input.shape.size(dim)))
-    return paste(input, replacement(src, Shape(box.lengths), input), box)
+    return write_box(input, replacement(src, Shape(box.lengths), input), box)
 
 
 @composite(places="Tensor")

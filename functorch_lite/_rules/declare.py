@@ -113,6 +113,7 @@ def define_op(
     linear: str | Callable[..., str] = "",
     view: bool = False,
     keeps_rule: str | None = None,
+    piecemeal: bool = False,
     **options: Unpack[Options],
 ) -> _Decorator:
     """Declare one of the library's ops, by its forward function on arrays."""
@@ -121,7 +122,15 @@ def define_op(
         name, paths = _names(forward, options)
         elementwise = options.get("elementwise", False)
         definition = Definition(
-            name, forward, hidden, elementwise, nondifferentiable, linear, view, keeps_rule
+            name,
+            forward,
+            hidden,
+            elementwise,
+            nondifferentiable,
+            linear,
+            view,
+            keeps_rule,
+            piecemeal,
         )
         op = make_op(definition, roles_of(forward), **_step_options(options))
         _publish(name, op, paths, options, definition)

@@ -43,6 +43,7 @@ class Definition:
     linear: str | Callable[..., str] = ""
     view: bool = False
     keeps_rule: str | None = None
+    piecemeal: bool = False
     is_users: bool = False  # it may read globals, so nothing traced from it is kept
     vjp: Callable[..., Any] | None = None
     jvp: Callable[..., Any] | None = None

@@ -131,7 +131,13 @@ def _broadcast(op: BoundOp, is_mapped: Sequence[bool], inputs: Arrays) -> Arrays
     return bind(op, aligned)
 
 
-op_p.def_impl(lambda *inputs, body, **_: evaluate(body.jaxpr, inputs))
+def _run_op(*inputs: Any, op: BoundOp, body: Body, **_: Any) -> Arrays:
+    if op.definition.piecemeal:
+        return jaxpr_as_fun(body.jaxpr)(*inputs)
+    return evaluate(body.jaxpr, inputs)
+
+
+op_p.def_impl(_run_op)
 op_p.def_effectful_abstract_eval(lambda *_, body, **__: (body.jaxpr.out_avals, body.jaxpr.effects))
 mlir.register_lowering(op_p, _lower_op)
 ad.primitive_jvps[op_p] = _jvp_op

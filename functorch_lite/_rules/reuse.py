@@ -16,7 +16,7 @@ from jax.extend.core import Var, jaxpr_as_fun
 
 from functorch_lite import _jax
 from functorch_lite._rules.definition import BoundOp
-from functorch_lite._rules.equations import Body, LinearMap
+from functorch_lite._rules.equations import Body, LinearMap, op_of
 from functorch_lite._rules.interpreter import Inliner, ops_in
 from functorch_lite.dtypes._types import is_inexact
 
@@ -42,6 +42,8 @@ def evaluate(closed: Any, arguments: Sequence[Any]) -> list[Any]:
     is_traced = any(isinstance(x, _jax.Tracer) for x in (*closed.consts, *arguments))
     # A compiled program keeps its derivatives, and a user's rule may read what has changed since.
     if _jax.is_staging() or (is_traced and any(op.is_users for op in ops_in(closed))):
+        return jaxpr_as_fun(closed)(*arguments)
+    if any(op and op.definition.piecemeal for op in map(op_of, closed.eqns)):
         return jaxpr_as_fun(closed)(*arguments)
     lifted = _Lifter()
     inputs = [Var(aval) for aval in closed.in_avals]

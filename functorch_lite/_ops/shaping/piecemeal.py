@@ -50,7 +50,7 @@ def _cut_block(x: Array, start: int, length: int, count: int, dim: int, stacked:
     return jnp.unstack(block, axis=dim) if stacked else lax.split(block, [length] * count, dim)
 
 
-@define_op(view=True)
+@define_op(view=True, piecemeal=True)
 def _cut(x: Array, *, lengths: tuple[int, ...], dim: int, stacked: bool) -> tuple[Array, ...]:
     pieces: list[Array] = []
     start = 0
@@ -74,7 +74,7 @@ def _join_block(xs: Sequence[Array], dim: int, stacked: bool) -> Array:
     return jnp.stack(xs, dim) if stacked else jnp.concatenate(xs, dim)
 
 
-@define_op(linear="xs")
+@define_op(linear="xs", piecemeal=True)
 def _join(*xs: Array, dim: int, stacked: bool) -> Array:
     # Blocks can share a program only if their shapes repeat. The last may be an odd one.
     while len(xs) > _JOINED_AT_ONCE and len({x.shape for x in xs[:-1]}) == 1:

@@ -265,7 +265,10 @@ class Tensor(Methods):
         return self._array.shape[0]
 
     def __iter__(self) -> Iterator[Tensor]:
-        return (self[i] for i in range(len(self)))
+        rows = range(len(self))
+        if isinstance(self._array, Tracer):  # the rows get one gradient together, not one each
+            return iter(self.unbind())
+        return (self[i] for i in rows)
 
     def __reversed__(self) -> Tensor:
         return self.flip(0)

@@ -122,6 +122,16 @@ def test_many_tensors_are_joined_by_a_few_small_programs(name, caplog):
     assert_close(joined, getattr(torch, name)(list(torch.tensor(data))))
 
 
+def test_the_gradient_of_many_pieces_needs_only_small_programs(caplog):
+    x = fl.ones(200, 5)
+    with compilations(caplog) as compiled:
+        gradient = fl.grad(lambda x: fl.stack([2 * row for row in x]).sum())(x)
+    assert (gradient == 2).all()
+    assert all(message.count("float32[") <= 32 for message in compiled)
+    traced = jax.make_jaxpr(lambda x: list(x))(x)
+    assert len(traced.eqns) == 1  # a slice for each row would get a gradient as large as `x`
+
+
 def test_many_pieces_under_transforms():
     def reverse(x):
         return fl.cat(fl.stack(x.unbind()[::-1], 1).split(1, 1), 1).T

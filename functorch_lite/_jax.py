@@ -91,6 +91,40 @@ def source_of(jaxpr: Any) -> str:
     return str(opened(jaxpr)[0].debug_info.func_src_info or "").partition(" at ")[2]
 
 
+# cuDNN's attention
+
+# Its backward kernel reads the output and the float32 log-sum-exp of each row of scores. JAX gives
+# the latter only rounded to half precision, or as a leaf of the pullback, whose other leaves are
+# the operands, the output and empty arrays. tests/kernels/test_cudnn_attention.py checks that.
+
+
+def cudnn_log_totals(pullback: Any) -> jax.Array:
+    (found,) = (x for x in jax.tree.leaves(pullback) if x.dtype == "float32")
+    return found
+
+
+def cudnn_pullback(vjp: Callable[..., Any], operands: list[Any], out: Any, log_totals: Any) -> Any:
+    """`vjp(*operands)[1]`, made from an earlier forward call's results and not by a second one."""
+    given, only_out = jax.tree.leaves(operands), [out]
+    sources: list[Any] = []
+
+    def trace(*traced: Any) -> Any:
+        pullback = vjp(*traced)[1]
+        by_id = dict(zip(map(id, jax.tree.leaves(traced)), given))
+        sources.extend(by_id.get(id(leaf)) for leaf in jax.tree.leaves(pullback))
+        return pullback
+
+    def leaf(like: Any, source: Any) -> Any:
+        if source is not None:
+            return source
+        if not like.size:  # stands for an argument that was left out
+            return lax.full(like.shape, 0, like.dtype)
+        return log_totals.reshape(like.shape) if like.dtype == "float32" else only_out.pop()
+
+    leaves, structure = jax.tree.flatten(jax.eval_shape(trace, *operands))
+    return structure.unflatten(map(leaf, leaves, sources))
+
+
 # Errors
 
 

@@ -12,7 +12,7 @@ import functorch_lite.nn.functional as F
 from functorch_lite._rules import primitives
 from functorch_lite._tracing import plain
 from tests.kernels.test_image_kernels import batch_norm, conv, gradient_of, pool
-from tests.kernels.test_sequence_kernels import attend
+from tests.kernels.test_sequence_kernels import FENCE, attend
 
 # Each is a function and the shapes of its arguments, large enough for a CPU to take its own way.
 CASES = {
@@ -27,7 +27,7 @@ CASES = {
     "cumprod": (lambda x: fl.cumprod(x, 1), (3, 10)),
     "prod": (lambda x: fl.prod(x, 1), (3, 10)),
 }
-CPU_ONLY = "stablehlo.while", "stablehlo.case", "optimization_barrier", "xi64>) ->"
+CPU_ONLY = "stablehlo.while", "stablehlo.case", FENCE, r"xi64>\) ->"
 
 
 def program(name):
@@ -55,7 +55,7 @@ def test_only_a_cpu_gets_the_tuned_formulation(name):
 def test_exported_programs_have_no_loops_fences_or_packed_keys(name, platform):
     function, args = program(name)
     text = jax.export.export(function, platforms=(platform,))(*args).mlir_module()
-    assert not [word for word in CPU_ONLY if word in text]
+    assert not [word for word in CPU_ONLY if re.search(word, text)]
 
 
 def test_the_cases_reach_every_cpu_kernel(monkeypatch):

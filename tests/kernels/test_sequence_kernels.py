@@ -1,5 +1,6 @@
 """The tuned formulations of attention and of contractions against the plain ones."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -9,15 +10,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.special
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from functorch_lite._kernels import contraction
 from functorch_lite._kernels.attention import blocked as attention
-from functorch_lite._kernels.attention import cudnn as attention_cudnn
 from functorch_lite._tracing import plain
 from tests.kernels.test_image_kernels import assert_matches_plain, draw, gradient_of
 from tests.oracle import assert_close
+
+# A barrier around an array. One around a number, as `opaque` makes, stops no fusion.
+FENCE = r"optimization_barrier .*<\d+x"
 
 
 @pytest.fixture
@@ -111,6 +115,53 @@ def test_a_huge_bias_on_a_whole_row_leaves_its_gradient_right(small_blocks):
     assert_close(jax.jit(jax.grad(total))(v), np.ones((20, 1), "float32"))
 
 
+def exact_attention(query, key, value, causal=False):
+    """The gradients and the value, as `gradient_of` gives them, in float64."""
+    q, k, v = (np.asarray(x, "float64") for x in (query, key, value))
+    scale = q.shape[-1] ** -0.5
+    seen = np.tri(q.shape[-2], k.shape[-2], dtype=bool) | (not causal)
+    probs = scipy.special.softmax(np.where(seen, q @ k.mT * scale, -np.inf), -1)
+    g = np.cos(probs @ v)
+    slopes = probs * (g @ v.mT - (probs * (g @ v.mT)).sum(-1, keepdims=True)) * scale
+    return slopes @ k, slopes.mT @ q, probs.mT @ g, probs @ v
+
+
+WAYS = {
+    "plain": {},
+    "blocks": {},
+    "causal blocks": {"is_causal": True},
+    "bias": {"attn_mask": jnp.full((37, 37), 0.3, "float32")},
+    "dropout": {"dropout_p": 1e-12, "dropout_key": 0},
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_attention_of_products_with_scores_of_any_size(way, small_blocks):
+    """A product that XLA fuses into a subtraction must not tell a score from its own peak."""
+    layer = partial(F.scaled_dot_product_attention, **WAYS[way])
+    program = jax.jit(lambda q, k, v: gradient_of(layer)(q * 0.37, k * 0.37, v))
+    query, key, value = (x.astype("float32") for x in draw(*[(2, 37, 3)] * 3))
+    for size in 1, 10, 1e3, 1e5, 1e12:
+        q, k = query * np.float32(size), key * np.float32(size)
+        with plain("blocks" not in way):
+            got = program(q, k, value)
+        want = exact_attention(q * np.float32(0.37), k * np.float32(0.37), value, "causal" in way)
+        for ours, exact in zip(jax.tree.leaves(got), jax.tree.leaves(want), strict=True):
+            np.testing.assert_allclose(ours, exact, rtol=1e-3, atol=2e-4, err_msg=f"{size=}")
+
+
+def test_one_huge_row_leaves_the_gradients_of_the_others_right(small_blocks):
+    """Its group of heads takes the slower pass, whose last block overlaps the one before."""
+    query, key, value = (x.astype("float32") for x in draw((2, 53, 3), (2, 85, 3), (2, 85, 3)))
+    query[:, 40] *= 1e9
+    for causal in False, True:
+        layer = partial(F.scaled_dot_product_attention, is_causal=causal)
+        got = jax.jit(gradient_of(layer))(query, key, value)
+        want = exact_attention(query, key, value, causal)
+        for ours, exact in zip(jax.tree.leaves(got), jax.tree.leaves(want), strict=True):
+            np.testing.assert_allclose(ours, exact, rtol=1e-4, atol=1e-5)
+
+
 def long_attention(length, dtype="float32"):
     x = jax.ShapeDtypeStruct((1, 2, length, 16), dtype)
     layer = partial(F.scaled_dot_product_attention, is_causal=True)
@@ -138,37 +189,12 @@ def test_accelerators_get_the_plain_formulation(make):
         function, *args = make()
         return function.trace(*args).lower(lowering_platforms=(platform,)).as_text()
 
-    assert "optimization_barrier" in lowered("cpu")
+    assert re.search(FENCE, lowered("cpu"))
     function, *args = make()
     exported = jax.export.export(function, platforms=("cuda", "tpu"))(*args).mlir_module()
     for text in lowered("cuda"), lowered("tpu"), exported:
-        assert "stablehlo.while" not in text and "optimization_barrier" not in text
+        assert "stablehlo.while" not in text and not re.search(FENCE, text)
         assert text.count("HIGHEST") == 2 * text.count("stablehlo.dot_general") > 0
-
-
-def test_the_cudnn_path_is_chosen_and_laid_out_right(monkeypatch):
-    """JAX's portable implementation of the same call stands in for cuDNN's."""
-    calls, portable = [], jax.nn.dot_product_attention
-
-    def stand_in(*args, implementation, **options):
-        calls.append(implementation)
-        return portable(*args, **options)
-
-    monkeypatch.setattr(jax.nn, "dot_product_attention", stand_in)
-    monkeypatch.setattr(attention_cudnn, "_has_recent_gpu", lambda: True)
-    for dtype, expected in ("float32", []), ("bfloat16", ["cudnn"] * 2):
-        function, *args = long_attention(8, dtype)
-        function.trace(*args).lower(lowering_platforms=("cuda",))
-        assert calls == expected
-
-    shapes = (2, 3, 5, 8), (2, 1, 5, 8), (1, 3, 5, 8), (2, 3, 5, 8)
-    *inputs, g = (jnp.asarray(x, "float32") for x in draw(*shapes))
-    options = attention_cudnn.AttentionSettings(causal=True, scale=0.3, precision="highest")
-    layer = partial(F.scaled_dot_product_attention, is_causal=True, scale=0.3)
-    out, pullback = jax.vjp(layer, *(jnp.broadcast_to(x, g.shape) for x in inputs))
-    assert_close(attention_cudnn.forward(*inputs, options), out)
-    for ours, theirs in zip(attention_cudnn.backward(*inputs, g, options), pullback(g)):
-        assert_close(ours, theirs)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -2,24 +2,31 @@
 
 The whole matrix of scores is never built, so temporary memory is linear in the length. The backward
 pass recomputes each block. A causal mask lets both passes skip most of the blocks that it hides.
-The operands are as in `attention_plain`, but in full precision and with the query already scaled.
+The operands are as in `plain`, but in full precision and with the query already scaled.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
 
-from functorch_lite._kernels.attention.plain import apply_mask, batch_shape, exponentiate
+from functorch_lite._kernels.attention.plain import (
+    apply_mask,
+    batch_shape,
+    exponentiate,
+    row_dots,
+)
+from functorch_lite._rules.opaque import difference
 
 # `python -m benchmarks.attention` measures the choices below.
 _TILE = 2**18  # the number of scores to work on at a time
 _MIN_BLOCK = 192  # thinner matrix products lose speed
 # Each stage of a causal pass skips more than the one before, but is compiled separately.
 _MAX_STAGES = 4
+_MAX_ROUNDING = 2**-11  # of a score, for a peak that was found in another layout to serve
 
 
 def is_faster(heads: int, queries: int, keys: int, causal: bool) -> bool:
@@ -131,6 +138,18 @@ def _join(blocks: Array) -> Array:
     return blocks.swapaxes(0, 1).reshape(blocks.shape[1], -1, blocks.shape[3])
 
 
+def _scores_of_queries(
+    query: Array, key: Array, mask: Array | None, start: Array, size: int, causal: bool
+) -> Array:
+    """The scores of `size` queries, from `start` on."""
+    keys = key.shape[1]
+    scores = _dots(_window(query, 1, start, size), key)
+    scores = apply_mask(scores, _mask_window(mask, (start, size), (0, keys)))
+    return apply_mask(
+        scores, start + jnp.arange(size)[:, None] >= jnp.arange(keys) if causal else None
+    )
+
+
 def _forward_heads(
     query: Array,
     key: Array,
@@ -142,10 +161,7 @@ def _forward_heads(
 ) -> list[Array]:
     def block(stage: _Stage, start: Array) -> tuple[Array, Array, Array]:
         seen = min(stage.stop, key.shape[1]) if causal else key.shape[1]
-        scores = _dots(_window(query, 1, start, stage.size), key[:, :seen])
-        scores = apply_mask(scores, _mask_window(mask, (start, stage.size), (0, seen)))
-        if causal:
-            scores = apply_mask(scores, start + jnp.arange(stage.size)[:, None] >= jnp.arange(seen))
+        scores = _scores_of_queries(query, key[:, :seen], mask, start, stage.size, causal)
         weights, peak, total = exponentiate(scores)
         return weights @ value[:, :seen] / total, peak, total
 
@@ -165,7 +181,7 @@ def forward(
     return _map_heads(heads, (query, key, value, mask), shapes, tile, latest=query)
 
 
-def _backward_heads(
+def _backward_by_keys(
     query: Array,
     key: Array,
     value: Array,
@@ -189,7 +205,7 @@ def _backward_heads(
             scores = apply_mask(
                 scores, start + jnp.arange(size)[:, None] <= first + jnp.arange(count)
             )
-        weights = jnp.exp(scores - peak[:, first:].mT)
+        weights = jnp.exp(difference(scores, peak[:, first:].mT))
         scores_grad = weights * (_dots(values, gs) - offset[:, first:].mT)
         query_grad += lax.optimization_barrier(keys.mT) @ scores_grad
         return query_grad, [scores_grad @ queries, weights @ gs]
@@ -205,27 +221,70 @@ def _backward_heads(
     return [query_grad.mT, *(jnp.concatenate([_join(y) for y in grad], 1) for grad in zip(*parts))]
 
 
+def _backward_by_queries(
+    query: Array, key: Array, value: Array, mask: Array | None, g: Array, *, causal: bool
+) -> list[Array]:
+    """A slower pass, which finds each row's peak anew and so suits scores of any size."""
+    heads, queries = g.shape[:2]
+    size = _plan(queries, key.shape[1], causal)[0].size
+
+    def block(number: Array, grads: list[Array]) -> list[Array]:
+        start = jnp.minimum(number * size, queries - size)  # the last block may overlap another
+        weights, _, total = exponentiate(_scores_of_queries(query, key, mask, start, size, causal))
+        probs, gs = weights / total, _window(g, 1, start, size)
+        probs_grad = _dots(gs, value)
+        scores_grad = probs * difference(probs_grad, row_dots(probs, probs_grad))
+        is_new = (start + jnp.arange(size) >= number * size)[:, None]
+        return [
+            lax.dynamic_update_slice_in_dim(grads[0], scores_grad @ key, start, 1),
+            grads[1] + scores_grad.mT @ jnp.where(is_new, _window(query, 1, start, size), 0),
+            grads[2] + probs.mT @ jnp.where(is_new, gs, 0),
+        ]
+
+    zeros = [jnp.zeros_like(x, shape=(heads, *x.shape[1:])) for x in (query, key, value)]
+    return lax.fori_loop(0, math.ceil(queries / size), block, zeros)
+
+
+def _backward_heads(*operands: Any, stages: list[_Stage], causal: bool) -> list[Array]:
+    # The two passes lay their products out differently, so a score may differ in its last digit.
+    # Where that digit is worth much, exp(score - peak) could be anything from 0 to inf.
+    *inputs, total = operands
+    query, key, value, mask, peak, g, _ = inputs
+    seen = stages[-1].stop
+    return lax.cond(
+        jnp.abs(peak).max() * jnp.finfo(peak.dtype).eps > _MAX_ROUNDING,
+        lambda: _backward_by_queries(
+            query, key[:, :seen], value[:, :seen], mask, g * total, causal=causal
+        ),
+        lambda: _backward_by_keys(*inputs, stages=stages, causal=causal),
+    )
+
+
 def backward(
     query: Array,
     key: Array,
     value: Array,
     mask: Array | None,
-    peak: Array,
     g: Array,
-    offset: Array,
+    out: Array,
+    peak: Array,
+    total: Array,
     *,
     causal: bool,
 ) -> list[Array]:
     """The gradients of query, key and value for each head, by blocks of keys.
 
-    With weights = exp(scores - peak), the scores' gradient is weights * (g @ value.mT - offset).
+    With weights = exp(scores - peak), and g divided by `total` in place of every weight, the
+    scores' gradient is weights * (g @ value.mT - offset), where `offset` is g's product with `out`.
     """
+    g = g / total
+    offset = row_dots(g, out)
     queries, keys = query.shape[-2], key.shape[-2]
     seen = min(queries, keys) if causal else keys
     stages = _plan(seen, queries, causal)
     batch = batch_shape(query, key, value, mask, peak, g, offset)
     g = jnp.broadcast_to(g, (*batch, *g.shape[-2:]))
-    operands = (query, key, value, mask, peak, g, offset)
+    operands = (query, key, value, mask, peak, g, offset, total)
     heads = partial(_backward_heads, stages=stages, causal=causal)
     shapes = query.shape[-2:], (seen, key.shape[-1]), (seen, value.shape[-1])
     query_grad, *others = _map_heads(heads, operands, shapes, stages[0].size * queries, latest=g)

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from functorch_lite._rules.opaque import addition, difference
+
 
 class AttentionSettings(NamedTuple):
     causal: bool
@@ -30,7 +32,7 @@ def apply_mask(scores: Array, mask: Array | None) -> Array:
         return scores
     if mask.dtype == jnp.bool_:
         return jnp.where(mask, scores, -jnp.inf)
-    return scores + mask.astype(scores.dtype)
+    return addition(scores, mask.astype(scores.dtype))
 
 
 def causal_mask(queries: int, keys: int) -> Array:
@@ -44,7 +46,7 @@ def exponentiate(scores: Array) -> tuple[Array, Array, Array]:
     """
     peak = scores.max(-1, keepdims=True, initial=-jnp.inf)
     peak = jnp.where(peak == -jnp.inf, 0, peak)
-    weights = jnp.exp(scores - peak)
+    weights = jnp.exp(difference(scores, peak))
     total = weights.sum(-1, keepdims=True)
     return weights, peak, jnp.where(total == 0, 1, total)
 
@@ -87,12 +89,15 @@ def backward(
     """The gradients of query, key and value for each head."""
     # Where both passes are in one program, XLA finds that the forward pass has these already.
     weights, _, total = exponentiate(_scores(query, key, mask, options))
+    # A key that takes its row's whole weight has no slope, where the sum below would leave noise.
+    has_slope = weights != jnp.where(total == 1, 1.0, 2.0)
     if value.dtype == weights.dtype:
         g = g / total  # it is smaller than the weights, but in half precision it could underflow
     else:
         weights = weights / total
     offset = row_dots(g, out)
-    scores_grad = weights * (_multiply(g, value.mT, options) - offset) * options.scale
+    slopes = jnp.where(has_slope, _multiply(g, value.mT, options) - offset, 0)
+    scores_grad = weights * slopes * options.scale
     return (
         _multiply(scores_grad, key, options).astype(query.dtype),
         _multiply(scores_grad.mT, query, options).astype(key.dtype),

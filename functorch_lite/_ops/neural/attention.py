@@ -17,6 +17,7 @@ from functorch_lite._ops.neural.softmax import safe_softmax
 from functorch_lite._rules import (
     FLOATS,
     Array,
+    DType,
     Key,
     Raw,
     Scalar,
@@ -25,11 +26,12 @@ from functorch_lite._rules import (
     define_op,
     wrap,
 )
+from functorch_lite._rules.promotion import HALVES
 from functorch_lite.errors import DTypeError, ShapeError
 from functorch_lite.shapes import Shape
 
-# The two ops' operands are as `attention_plain` describes. `peak` and `total` are the statistics of
-# each row of scores, which only spare the CPU's backward kernel from finding them again.
+# The two ops' operands are as `plain` describes. `peak` and `total` are the statistics of
+# each row of scores, which only spare a tuned backward kernel from finding them again.
 
 
 @define_op(name="attention", hidden=2, linear="value")
@@ -58,15 +60,53 @@ def _widened(*tensors: Tensor) -> list[Tensor]:
     return [x.to(plain.accumulator_type(x.array)) for x in tensors]
 
 
-def masked_scores(
+@define_op(name="half_matmul", linear="a, b")
+def _half_matmul(a: Array, b: Array, *, dtype: DType) -> Array:
+    """A product of float32 matrices that are first rounded to `dtype`, as tensor cores want."""
+    return jnp.matmul(a.astype(dtype), b.astype(dtype), preferred_element_type=jnp.float32)
+
+
+@_half_matmul.defvjp
+def _half_matmul_vjp(
+    g: Tensor, out: Tensor, a: Tensor, b: Tensor, *, dtype: DType
+) -> tuple[Tensor, Tensor]:
+    return _half_matmul(g, b.mT, dtype=dtype), _half_matmul(a.mT, g, dtype=dtype)
+
+
+def _product(a: Tensor, b: Tensor, dtype: DType) -> Tensor:
+    """`a @ b`, for attention over inputs of `dtype`. Half precision gives float32."""
+    return _half_matmul(*_widened(a, b), dtype=dtype) if dtype in HALVES else a @ b
+
+
+def _probabilities(
     query: Tensor, key: Tensor, mask: Tensor | None, options: AttentionSettings
 ) -> Tensor:
-    scores = (query * options.scale) @ key.mT
+    if query.dtype in HALVES:  # scaling the query would round it again
+        scores = _product(query, key.mT, query.dtype) * options.scale
+    else:
+        scores = (query * options.scale) @ key.mT
     if mask is not None:
         scores = scores.where(mask, -math.inf) if mask.dtype == bool else scores + mask
     if options.causal:
         scores = scores.where(wrap(plain.causal_mask(*scores.shape[-2:])), -math.inf)
-    return scores
+    return safe_softmax(scores)
+
+
+def attend_with_weights(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    options: AttentionSettings,
+    dropout_p: Any,
+    dropout_key: Any,
+) -> tuple[Tensor, Tensor]:
+    """Attention made of simpler ops, and its weights after dropout, in float32 or wider."""
+    probs = _probabilities(query, key, mask, options).to(plain.accumulator_type(value.array))
+    if drops(dropout_p):
+        probs = probs.expand(probs.shape[:-2].broadcast_with(value.shape[:-2]) + probs.shape[-2:])
+        probs = dropout(probs, dropout_p, key=dropout_key)
+    return _product(probs, value, value.dtype).to(value.dtype), probs
 
 
 def _gradients_by_ops(
@@ -82,7 +122,7 @@ def _gradients_by_ops(
     With P = softmax(S) and out = P @ V: dV = P.T @ g, dP = g @ V.T, dS = P * (dP - sum(P * dP)).
     """
     query, key, value, g = _widened(query, key, value, g)
-    probs = safe_softmax(masked_scores(query, key, mask, options))
+    probs = _probabilities(query, key, mask, options)
     probs_grad = g @ value.mT
     scores_grad = probs * (probs_grad - (probs * probs_grad).sum(-1, keepdim=True))
     query_grad, key_grad = scores_grad @ key, scores_grad.mT @ query
@@ -166,33 +206,31 @@ def _attend_backward_on_cpu(
     if not _suits_blocks(query, key, value, mask, g, causal=options.causal):
         return plain.backward(query, key, value, mask, g, out, options)
     q, k, v = (x.astype(total.dtype) for x in (query, key, value))
-    g = g / total  # which stands for dividing every weight
     query_grad, *others = blocked.backward(
-        q * options.scale, k, v, mask, peak, g, plain.row_dots(g, out), causal=options.causal
+        q * options.scale, k, v, mask, g, out, peak, total, causal=options.causal
     )
     return [grad.astype(value.dtype) for grad in (query_grad * options.scale, *others)]
 
 
-@_attend.defkernel("cuda")
+@_attend.defkernel("cuda", sharded=True)
 def _attend_on_cuda(
     query: Array, key: Array, value: Array, mask: Array | None, **static: Any
 ) -> Sequence[Array]:
     options = AttentionSettings(**static)
     if not cudnn.applies(query, key, value, mask, causal=options.causal):
         return plain.forward(query, key, value, mask, options)
-    out = cudnn.forward(query, key, value, options)
-    unknown = jnp.full((*out.shape[:-1], 1), jnp.nan, jnp.float32)
-    return out, unknown, unknown
+    out, log_totals = cudnn.forward(query, key, value, mask, options)
+    return out, log_totals, jnp.ones_like(log_totals)
 
 
-@_attend_backward.defkernel("cuda")
+@_attend_backward.defkernel("cuda", sharded=True)
 def _attend_backward_on_cuda(
     query: Array, key: Array, value: Array, mask: Array | None, *saved: Array, **static: Any
 ) -> Sequence[Array]:
-    options, (g, out, _, _) = AttentionSettings(**static), saved
+    options, (g, out, peak, total) = AttentionSettings(**static), saved
     if not cudnn.applies(query, key, value, mask, g, causal=options.causal):
         return plain.backward(query, key, value, mask, g, out, options)
-    return cudnn.backward(query, key, value, g, options)
+    return cudnn.backward(query, key, value, mask, g, out, peak + jnp.log(total), options)
 
 
 def _with_rank(x: Tensor, rank: int) -> Tensor:
@@ -263,7 +301,7 @@ def _repeat_heads(x: Tensor, times: int) -> Tensor:
 
 def drops(probability: Any) -> bool:
     """Whether dropout needs a key. A traced probability may be anything."""
-    return not isinstance(probability, int | float) or probability > 0
+    return not isinstance(probability, int | float) or probability != 0
 
 
 def _draws(*args: Any, **kwargs: Any) -> bool:
@@ -314,11 +352,9 @@ def scaled_dot_product_attention(
     ]
     if sharing[0] > 1:
         operands = [x if x is None else _split_heads(x, key.shape[-3]) for x in operands]
-    if isinstance(dropout_p, int | float) and not dropout_p:
-        out = _attend(*operands, **options._asdict())
+    q, k, v, mask = operands
+    if drops(dropout_p):
+        out = attend_with_weights(q, k, v, mask, options, dropout_p, dropout_key)[0]
     else:
-        q, k, v = _widened(*operands[:3])
-        probs = safe_softmax(masked_scores(q, k, operands[3], options)).to(v.dtype)
-        probs = probs.expand(probs.shape[:-2].broadcast_with(v.shape[:-2]) + probs.shape[-2:])
-        out = (dropout(probs, dropout_p, key=dropout_key) @ v).to(value.dtype)
+        out = _attend(q, k, v, mask, **options._asdict())
     return out.reshape((*scores[:-1], value.shape[-1]))

@@ -10,12 +10,11 @@ from functorch_lite._kernels.attention.plain import AttentionSettings
 from functorch_lite._ops.creating.factories import zeros
 from functorch_lite._ops.linalg.products import linear, matmul_precision
 from functorch_lite._ops.neural.attention import (
+    attend_with_weights,
     check_mask_type,
     drops,
-    masked_scores,
     scaled_dot_product_attention,
 )
-from functorch_lite._ops.neural.dropout import dropout
 from functorch_lite._ops.shaping.joining import cat
 from functorch_lite._rules import FLOATS, Key, Raw, Scalar, Tensor, composite
 from functorch_lite.errors import ArgumentError, ShapeError
@@ -60,29 +59,34 @@ def _append(x: Tensor, row: Tensor) -> Tensor:
     return cat([x, row.expand((*x.shape[:2], 1, x.shape[3]))], 2)
 
 
-def _as_bias(name: str, mask: Tensor, like: Tensor) -> Tensor:
-    """A mask to add to the scores. Here a boolean mask is True where attention is forbidden."""
+def _read_mask(name: str, mask: Tensor, like: Tensor) -> Tensor:
+    """A mask as `scaled_dot_product_attention` takes it, where True means the opposite."""
     check_mask_type(name, mask)
-    if mask.dtype == bool:
-        return zeros(mask.shape, dtype=like.dtype).masked_fill(mask, -math.inf)
-    return mask.to(like.dtype)
+    return ~mask if mask.dtype == bool else mask.to(like.dtype)
 
 
-def _merged_bias(
+def _both(a: Tensor, b: Tensor) -> Tensor:
+    if a.dtype == b.dtype:
+        return a & b if a.dtype == bool else a + b
+    allowed, bias = (a, b) if a.dtype == bool else (b, a)
+    return bias.where(allowed, -math.inf)
+
+
+def _merged_mask(
     attn_mask: Tensor | None, padding: Tensor | None, query: Tensor, keys: int, batched: bool
 ) -> Tensor | None:
-    """Both masks as one bias that broadcasts to [batch, heads, queries, keys]."""
+    """Both masks as one that broadcasts to [batch, heads, queries, keys]."""
     batch, heads, queries, _ = query.shape
-    bias = None
+    mask = None
     if attn_mask is not None:
         _check_shape("attn_mask", attn_mask, (queries, keys), (batch * heads, queries, keys))
-        bias = _as_bias("attn_mask", attn_mask, query)
-        bias = bias if bias.ndim == 2 else bias.reshape(batch, heads, queries, keys)
+        mask = _read_mask("attn_mask", attn_mask, query)
+        mask = mask if mask.ndim == 2 else mask.reshape(batch, heads, queries, keys)
     if padding is not None:
         _check_shape("key_padding_mask", padding, (batch, keys) if batched else (keys,))
-        padding = _as_bias("key_padding_mask", padding, query).reshape(batch, 1, 1, keys)
-        bias = padding if bias is None else bias + padding
-    return bias
+        padding = _read_mask("key_padding_mask", padding, query).reshape(batch, 1, 1, keys)
+        mask = padding if mask is None else _both(mask, padding)
+    return mask
 
 
 def _draws(*args: Any, **kwargs: Any) -> bool:
@@ -90,7 +94,14 @@ def _draws(*args: Any, **kwargs: Any) -> bool:
     return bool(training) and drops(args[10] if len(args) > 10 else kwargs.get("dropout_p", 0))
 
 
-@composite(promote="same", accepts=FLOATS, widen=False, draws=_draws, places="F")
+@composite(
+    promote="same",
+    accepts=FLOATS,
+    widen=False,
+    draws=_draws,
+    places="F",
+    differs="A query that may see nothing gets weights of 0 with `need_weights=True` too, not NaN.",
+)
 def multi_head_attention_forward(
     query: Tensor,
     key: Tensor,
@@ -157,22 +168,20 @@ def multi_head_attention_forward(
     v = v if static_v is None else _static_heads("static_v", static_v, q)
 
     keys = k.shape[2]
-    mask = _merged_bias(attn_mask, key_padding_mask, q, keys, batched)
+    mask = _merged_mask(attn_mask, key_padding_mask, q, keys, batched)
     if bias_k is not None and bias_v is not None:
         k, v = (_append(x, row.reshape(num_heads, 1, -1)) for x, row in ((k, bias_k), (v, bias_v)))
     if add_zero_attn:
         k, v = (_append(x, zeros((), dtype=x.dtype)) for x in (k, v))
     if mask is not None and k.shape[2] != keys:  # every query sees the appended rows
-        mask = cat([mask, zeros((*mask.shape[:-1], k.shape[2] - keys), dtype=mask.dtype)], -1)
+        seen = mask.new_full((*mask.shape[:-1], k.shape[2] - keys), mask.dtype == bool)
+        mask = cat([mask, seen], -1)
 
     dropout_p, probs = dropout_p if training else 0.0, None
     if need_weights:
         options = AttentionSettings(False, q.shape[-1] ** -0.5, matmul_precision())
-        probs = masked_scores(q, k, mask, options).softmax(-1)
-        if not isinstance(dropout_p, int | float) or dropout_p:
-            probs = dropout(probs, dropout_p, key=dropout_key)
-        mixed = probs @ v
-        probs = probs.mean(1) if average_attn_weights else probs
+        mixed, probs = attend_with_weights(q, k, v, mask, options, dropout_p, dropout_key)
+        probs = (probs.mean(1) if average_attn_weights else probs).to(v.dtype)
     else:
         causal = is_causal and key_padding_mask is None
         mixed = scaled_dot_product_attention(

@@ -15,12 +15,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite._io.trees import convert_like
-from functorch_lite._tensor.convert import to_array
+from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.random_scope import next_key
 from functorch_lite._tensor.tensor import Tensor, Var, new_vars, wrap
+from functorch_lite._tracing import Tracer, is_staging
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import promote_types
 from functorch_lite.errors import ArgumentError, DTypeError, MutationError, ShapeError
+from functorch_lite.nn._layers.base import full_array
 
 __all__ = [
     "calculate_gain",
@@ -55,6 +57,8 @@ __all__ = [
 ]
 
 _P = ParamSpec("_P")
+# Drawing this many numbers takes less time than compiling a draw of exactly as many as are needed.
+_DRAW_SIZES = (2**15, 2**20)
 
 _LINEAR = ["linear", *(f"conv{kind}{n}d" for kind in ("", "_transpose") for n in (1, 2, 3))]
 _GAINS = dict.fromkeys([*_LINEAR, "sigmoid"], 1.0) | {"tanh": 5 / 3, "relu": 2**0.5, "selu": 0.75}
@@ -96,9 +100,28 @@ def _drawn_dtype(tensor: Tensor) -> t.DType:
     return promote_types(dtype, t.float32)
 
 
+def _drawn(
+    tensor: Tensor, draw: Callable[[jax.Array, tuple[int, ...]], Any], key: Any, *settings: Any
+) -> Tensor:
+    """`draw(key, shape)` for the tensor's shape, without compiling a program for every shape.
+
+    With JAX's default generator a value depends only on the key and on its flat position, so the
+    start of a longer draw holds the same numbers, unless the draw's `settings` are arrays.
+    """
+    key, count = next_key(key), math.prod(tensor.shape)
+    is_positional = jax.threefry_partitionable.value and jax.random.key_impl(key) == "threefry2x32"
+    is_positional &= all(isinstance(x, NUMBERS) for x in settings)
+    if is_staging() or not is_positional or count > _DRAW_SIZES[-1]:
+        return _like(tensor, draw(key, tensor.shape))
+    values = draw(key, (next(size for size in _DRAW_SIZES if size >= count),))
+    if isinstance(values, Tracer) or values.committed:
+        return _like(tensor, values[:count].reshape(tensor.shape))
+    return _like(tensor, np.asarray(values)[:count].reshape(tensor.shape))
+
+
 def constant_like(tensor: Tensor, val: float) -> Tensor:
     """`val` everywhere."""
-    return _like(tensor, jnp.full(tensor.shape, to_array(val, t.as_dtype(tensor.dtype))))
+    return _like(tensor, full_array(tensor.shape, to_array(val, t.as_dtype(tensor.dtype))))
 
 
 def zeros_like(tensor: Tensor) -> Tensor:
@@ -133,10 +156,12 @@ def uniform_like(tensor: Tensor, a: float = 0.0, b: float = 1.0, *, key: Any = N
     """Uniform in [a, b)."""
     if a > b:
         raise ArgumentError(f"the range [{a}, {b}) is empty.", op="nn.init")
-    dtype, key = _drawn_dtype(tensor), next_key(key)
+    dtype = _drawn_dtype(tensor)
     if dtype.kind != "c":
-        return _like(tensor, jax.random.uniform(key, tensor.shape, dtype, a, b))
-    real, imag = jax.random.uniform(key, (2, *tensor.shape), t.real_type(dtype), a, b)
+        return _drawn(
+            tensor, lambda key, shape: jax.random.uniform(key, shape, dtype, a, b), key, a, b
+        )
+    real, imag = jax.random.uniform(next_key(key), (2, *tensor.shape), t.real_type(dtype), a, b)
     return _like(tensor, real + 1j * imag)
 
 
@@ -144,8 +169,9 @@ def normal_like(tensor: Tensor, mean: float = 0.0, std: float = 1.0, *, key: Any
     """Normal."""
     if std < 0:
         raise ArgumentError(f"std cannot be negative, but it is {std}.", op="nn.init")
-    return _like(
-        tensor, mean + std * jax.random.normal(next_key(key), tensor.shape, _drawn_dtype(tensor))
+    dtype = _drawn_dtype(tensor)
+    return _drawn(
+        tensor, lambda key, shape: mean + std * jax.random.normal(key, shape, dtype), key, mean, std
     )
 
 
@@ -166,9 +192,13 @@ def trunc_normal_like(
     low, high = sorted(math.erfc((mean - x) / scale / math.sqrt(2)) / 2 for x in (a, b))
     dtype = _drawn_dtype(tensor)
     edge = jnp.finfo(dtype).eps / 2  # a fraction of 0 or 1 would land on a bound, however far
-    fraction = jax.random.uniform(next_key(key), tensor.shape, dtype).clip(edge, 1 - edge)
-    standard = jax.scipy.special.ndtri(low + (high - low) * fraction)
-    return _like(tensor, (mean + scale * standard).clip(a, b))
+
+    def draw(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
+        fraction = jax.random.uniform(key, shape, dtype).clip(edge, 1 - edge)
+        standard = jax.scipy.special.ndtri(low + (high - low) * fraction)
+        return (mean + scale * standard).clip(a, b)
+
+    return _drawn(tensor, draw, key, mean, std, a, b)
 
 
 def _xavier_std(tensor: Tensor, gain: float) -> float:

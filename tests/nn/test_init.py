@@ -1,3 +1,8 @@
+import subprocess
+import sys
+import textwrap
+
+import jax
 import numpy as np
 import pytest
 import scipy.stats
@@ -87,3 +92,52 @@ def test_gains():
         nn.init.calculate_gain("gelu")
     with pytest.raises(ValueError, match="2 or more dimensions"):
         nn.init.xavier_normal_like(fl.ones(3))
+
+
+CNN = """
+    import jax
+    import functorch_lite as fl
+    from functorch_lite import nn
+
+    compiled = []
+    jax.monitoring.register_event_duration_secs_listener(
+        lambda event, *_, **__: compiled.append(event.endswith("backend_compile_duration"))
+    )
+    fl.manual_seed(0)
+    for inputs, outputs in (3, 32), (32, 64), (64, 128):
+        nn.Sequential(nn.Conv2d(inputs, outputs, 3), nn.BatchNorm2d(outputs), nn.ReLU())
+    nn.Linear(2048, 10)
+    assert 0 < sum(compiled) <= 5, sum(compiled)
+"""
+
+
+def test_building_a_model_compiles_nothing_for_each_shape(request):
+    command = [sys.executable, "-c", textwrap.dedent(CNN)]
+    subprocess.run(command, check=True, cwd=request.config.rootpath)
+
+
+@pytest.mark.default_flags
+@pytest.mark.parametrize("shape", [(3, 5, 2), (0, 2), (200, 200)])
+@pytest.mark.parametrize("partitionable", [True, False])
+def test_seeded_values_are_those_of_a_draw_of_that_shape(shape, partitionable):
+    like, key = fl.empty(shape), jax.random.key(7)
+    with jax.threefry_partitionable(partitionable):
+        uniform, normal = (
+            nn.init.uniform_like(like, -1, 3, key=key),
+            nn.init.normal_like(like, key=key),
+        )
+        np.testing.assert_array_equal(uniform, jax.random.uniform(key, shape, "float32", -1, 3))
+        np.testing.assert_array_equal(normal, jax.random.normal(key, shape, "float32"))
+
+
+def test_layers_are_built_alike_eagerly_and_under_jit_and_vmap():
+    def build(key):
+        with fl.rng(key):
+            return nn.Sequential(nn.Linear(3, 2), nn.BatchNorm1d(2), nn.Embedding(3, 2))
+
+    keys = jax.random.split(jax.random.key(0))
+    eager, compiled, mapped = build(keys[1]), fl.jit(build)(keys[1]), jax.vmap(build)(keys)
+    for name, value in eager.state_dict().items():
+        assert value.dtype == compiled.state_dict()[name].dtype
+        assert_close(compiled.state_dict()[name], value)
+        assert_close(mapped.state_dict()[name][1], value)

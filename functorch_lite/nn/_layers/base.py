@@ -1,21 +1,46 @@
 """What the layers share: making parameters, and wrapping a function of `nn.functional`."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
-from functorch_lite._ops.creating.factories import zeros
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import get_abstract_mesh
+
+from functorch_lite._ops.creating.factories import dtype_or
 from functorch_lite._registry import find
-from functorch_lite._tensor.tensor import Var
+from functorch_lite._tensor.convert import to_array
+from functorch_lite._tensor.devices import place
+from functorch_lite._tensor.tensor import Tensor, Var, wrap
+from functorch_lite._tracing import Tracer, is_staging
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.module import Module
+from functorch_lite.shapes import Shape
+from functorch_lite.shapes._dims import sizes
 
 Sizes = int | Sequence[int]
+_MAX_ON_HOST = 2**20  # more elements are not worth copying to a device
+
+
+def full_array(shape: Shape, value: Any) -> Any:
+    """The 0-d `value` everywhere. Where NumPy can do that, no program is compiled for the shape."""
+    is_traced, has_mesh = is_staging() or isinstance(value, Tracer), not get_abstract_mesh().empty
+    if is_traced or has_mesh or math.prod(shape) > _MAX_ON_HOST:
+        return jnp.full(shape, value)
+    return np.full(shape, np.asarray(value))
+
+
+def filled(value: int, *shape: int, device: Any, dtype: Any) -> Tensor:
+    """The first value of a buffer."""
+    array = full_array(Shape(sizes(shape)), np.asarray(value, dtype_or(dtype)))
+    return wrap(place(to_array(array), device))
 
 
 def parameter(*shape: int, device: Any, dtype: Any) -> Var:
     """Zeros, for `reset_parameters` to fill."""
-    return Var(zeros(shape, device=device, dtype=dtype))
+    return Var(filled(0, *shape, device=device, dtype=dtype))
 
 
 def as_sizes(value: Any) -> tuple[int, ...]:

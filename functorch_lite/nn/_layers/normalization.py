@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from functorch_lite._ops.creating.factories import ones, zeros
 from functorch_lite._ops.neural.normalization import batch_norm_with_stats, instance_norm_with_stats
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite.dtypes._types import int64
@@ -11,7 +10,7 @@ from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn import init
 from functorch_lite.nn._core.module import Module
-from functorch_lite.nn._layers.base import FunctionLayer, Sizes, as_sizes, parameter, wraps
+from functorch_lite.nn._layers.base import FunctionLayer, Sizes, as_sizes, filled, parameter, wraps
 
 
 class _Affine(Module):
@@ -56,9 +55,9 @@ class _ChannelNorm(_Affine):
         self.affine, self.track_running_stats = affine, track_running_stats
         self._add_parameters([num_features], affine, bias, device=device, dtype=dtype)
         statistics = {
-            "running_mean": zeros(num_features, device=device, dtype=dtype),
-            "running_var": ones(num_features, device=device, dtype=dtype),
-            "num_batches_tracked": zeros((), device=device, dtype=int64),
+            "running_mean": filled(0, num_features, device=device, dtype=dtype),
+            "running_var": filled(1, num_features, device=device, dtype=dtype),
+            "num_batches_tracked": filled(0, device=device, dtype=int64),
         }
         for name, value in statistics.items():
             self.register_buffer(name, value if track_running_stats else None)

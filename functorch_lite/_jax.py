@@ -91,6 +91,11 @@ def source_of(jaxpr: Any) -> str:
     return str(opened(jaxpr)[0].debug_info.func_src_info or "").partition(" at ")[2]
 
 
+def show_structure(treedef: Any) -> str:
+    """A tree as it would be written, with a star for each leaf."""
+    return str(treedef).removeprefix("PyTreeDef(").removesuffix(")")
+
+
 # cuDNN's attention
 
 # Its backward kernel reads the output and the float32 log-sum-exp of each row of scores. JAX gives

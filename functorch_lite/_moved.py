@@ -38,7 +38,7 @@ _FOLDERS = {
     },
     "nn": {
         "_core": (
-            "_module _construction _layout _buffers _nested _static _replace _updates "
+            "_module _construction _layout _buffers _nested _replace _updates "
             "_functional_call"
         ),
         "_layers": (

@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+from functorch_lite._tensor.new_vars import new_vars
 from functorch_lite.errors import MutationError
 
 GRAD_RECIPE = (
@@ -42,8 +43,9 @@ def immutable(name: str, spelling: str) -> MutationError:
     return MutationError("tensors are immutable.", f"write {spelling}.", op=name)
 
 
-def assignment(name: str, in_init: bool) -> MutationError:
-    """The error for `x.name = value`. `in_init` is true while a module is being constructed."""
+def assignment(name: str) -> MutationError:
+    """The error for `x.name = value`."""
+    in_init = new_vars.is_recording
     if name == "grad":
         return no_tape(name)
     if name == "requires_grad":
@@ -54,8 +56,9 @@ def assignment(name: str, in_init: bool) -> MutationError:
     return immutable(f"x.{name} = ...", spelling)
 
 
-def missing_attribute(owner: type, name: str, in_init: bool) -> AttributeError:
+def missing_attribute(owner: type, name: str) -> AttributeError:
     """The error for an attribute that tensors lack, with the pure spelling if there is one."""
+    in_init = new_vars.is_recording
     if name in ("backward", "grad", "grad_fn", "retain_grad", "register_hook"):
         return no_tape(name)
     if name == "requires_grad_":

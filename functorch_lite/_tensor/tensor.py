@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import jax
@@ -16,6 +14,7 @@ from functorch_lite._registry import PUBLIC
 from functorch_lite._tensor import devices, impure
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
+from functorch_lite._tensor.new_vars import new_vars, staying_a_parameter
 from functorch_lite._tensor.printing import format_tensor
 from functorch_lite._tracing import Tracer, concrete, recorded_values, tracer_name
 from functorch_lite.dtypes import can_cast
@@ -300,10 +299,10 @@ class Tensor(Methods):
     if not TYPE_CHECKING:  # type checkers should still report a misspelt method
 
         def __getattr__(self, name: str) -> NoReturn:
-            raise impure.missing_attribute(type(self), name, new_vars.is_recording)
+            raise impure.missing_attribute(type(self), name)
 
         def __setattr__(self, name: str, value: Any) -> NoReturn:
-            raise impure.assignment(name, new_vars.is_recording)
+            raise impure.assignment(name)
 
         def __delattr__(self, name: str) -> NoReturn:
             raise impure.immutable(f"del x.{name}", "del x")
@@ -326,18 +325,7 @@ class Tensor(Methods):
     __lt__, __le__, __gt__, __ge__ = map(_operator, ["lt", "le", "gt", "ge"])
 
 
-def _conversion(name: str) -> Callable[..., Tensor]:
-    """As in PyTorch, `self.w = nn.Parameter(w).to(device)` makes a parameter if nothing changes."""
-
-    def method(self: Var, *args: Any, **kwargs: Any) -> Tensor:
-        result = getattr(Tensor, name)(self, *args, **kwargs)
-        may_stay = self in new_vars and not kwargs.get("copy") and result.dtype == self.dtype
-        return self if may_stay and result.device == self.device else result
-
-    method.__name__ = name
-    return method
-
-
+@staying_a_parameter
 class Var(Tensor):
     """A Tensor that marks a parameter. It holds no graph, and ops on it return Tensors.
 
@@ -381,42 +369,6 @@ class Var(Tensor):
 
     def __repr__(self) -> str:
         return format_tensor(self._array, "Var", [f"requires_grad={self._requires_grad}"])
-
-
-_CONVERSIONS = "to type type_as cpu cuda float double half bfloat16 contiguous"
-for _name in _CONVERSIONS.split():
-    setattr(Var, _name, _conversion(_name))
-
-
-class _NewVars(threading.local):
-    """The Vars made while a module is under construction: the only ones `nn.init` may fill."""
-
-    _by_id: dict[int, Var] | None = None
-
-    @contextmanager
-    def recording(self) -> Iterator[None]:
-        outer, self._by_id = self._by_id, {}
-        try:
-            yield
-        finally:
-            self._by_id = outer
-
-    @property
-    def is_recording(self) -> bool:
-        return self._by_id is not None
-
-    def note(self, *made: Var) -> None:
-        if self._by_id is not None:
-            self._by_id.update((id(var), var) for var in made)
-
-    def __contains__(self, var: Any) -> bool:
-        return id(var) in (self._by_id or ())
-
-    def fill(self, var: Var, array: jax.Array) -> None:
-        _set_array(var, array)
-
-
-new_vars = _NewVars()
 
 
 class At:

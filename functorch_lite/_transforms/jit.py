@@ -1,21 +1,26 @@
 """`jit`, which traces arrays and floats and treats every other leaf as static."""
 
-import copy
 import functools
 import inspect
-import warnings
-from collections.abc import Callable, Sequence
+import reprlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ParamSpec, TypeVar, overload
 
 import jax
 import numpy as np
 
 from functorch_lite._rules.reporting import describe
+from functorch_lite._tensor.reading import PLAIN, Purpose
+from functorch_lite._tensor.static import Static
 from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
-from functorch_lite._transforms.objects import REGISTER_HINT, state_of
-from functorch_lite.errors import ArgumentError, TransformError
+from functorch_lite._transforms.bundles import Bundle, Packing, pack, standing_for
+from functorch_lite._transforms.captures import BoundObjects, OuterVariables
+from functorch_lite._transforms.objects import node_settings, refuse_batch
+from functorch_lite._warnings import warn
+from functorch_lite.errors import ArgumentError
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,101 +41,205 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
     """Compile `func` with XLA, once for each combination of shapes, dtypes and static values.
 
     Arrays and floats are traced; a traced float still promotes as a Python number. Every other
-    leaf, such as an int or a string, is static. The result has JAX's `lower(*args, **kwargs)`.
+    leaf, such as an int, a string or a config object, is static. It counts by its type and by all
+    that it holds, so a change anywhere in it compiles again.
+
+    Global and closed-over variables are read only while compiling. A call warns if one that held a
+    module, a tensor or a number has since been given a new value.
 
     Args:
         func: a pure function. Without it, `jit` gives a decorator.
         static_argnames: arguments whose floats are static too.
         donate_argnames: arguments whose memory the call may reuse. They are unusable afterwards.
+
+    Returns:
+        A function with the same signature, which also has JAX's `lower(*args, **kwargs)`.
+
+    Example:
+        >>> @fl.jit
+        ... def scaled(x, factor, mode):
+        ...     return factor * (x.sum() if mode == "sum" else x.mean())
+        >>> scaled(fl.ones(4), 0.5, "sum")
+        tensor(2.)
+        >>> scaled(fl.ones(4), 3.0, "sum")  # a new float compiles nothing
+        tensor(12.)
     """
     if func is None:
         options = {"static_argnames": static_argnames, "donate_argnames": donate_argnames}
         return functools.partial(jit, **options)
     decorate, name = transform_of(func, "jit"), getattr(func, "__name__", type(func).__name__)
     static, donated = _locate(func, static_argnames), _locate(func, donate_argnames)
-    history = _History(func, name)
+    bound, history, now = BoundObjects(func), _History(func, name), threading.local()
+    # A change that tracing itself made, as to a count of traces, is no reason to trace again.
+    left_by_tracing: dict[Static | None, Static | None] = {}
 
-    def run(
-        template: trees.Template, states: Any, donates: Any, given_up: list[Any], kept: list[Any]
-    ) -> Any:
+    def run(template: Any, settings: Any, donates: Any, given_up: Any, kept: Any) -> Any:
+        given: _Split = now.given
         feeds = iter(kept), iter(given_up)
         args, kwargs = template.fill([next(feeds[flag]) for flag in donates] if donates else kept)
-        history.note(args, kwargs)
-        with tracing("jit"):
-            return trees.split_result(func(*args, **kwargs), "jit")
+        history.note(args, kwargs, given.settings(bound))
+        with tracing("jit"), standing_for(given.tree, (args, kwargs)):
+            returned = _Split(func(*args, **kwargs))
+        trees.check_result((x for x in returned.leaves if id(x) not in returned.packed), "jit")
+        left_by_tracing.setdefault(given.settings(bound), settings)
+        arrays, result = returned.take(map(trees.as_argument, returned.leaves), _ARRAYS)
+        return arrays, _Result(
+            result, template, OuterVariables(func, given.borrowed.values(), name)
+        )
 
     run.__name__ = run.__qualname__ = name
     compiled = jax.jit(run, static_argnums=(0, 1, 2), donate_argnums=3)
 
-    def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        leaves, structure = trees.flatten((args, kwargs))
-        is_static = _flags(static, args, kwargs) if static else [False] * len(leaves)
-        leaves = [_as_argument(leaf, flag, name) for leaf, flag in zip(leaves, is_static)]
-        traced = [isinstance(x, _TRACED) and not flag for x, flag in zip(leaves, is_static)]
-        arrays, template = trees.take(leaves, structure, traced)
-        # An object's attributes are part of the cache's key, so that a new value compiles again.
-        states = tuple(state_of(x) for x, flag in zip(leaves, traced) if not flag)
-        if not donated:
-            return template, states, (), [], arrays
-        donates = tuple(template.taken(_flags(donated, args, kwargs)))
-        given_up = [x for x, flag in zip(arrays, donates) if flag]
-        kept = [x for x, flag in zip(arrays, donates) if not flag]
-        return template, states, donates, _distinct(given_up, kept), kept
+    def enter(entry: Any, args: Any, kwargs: Any) -> tuple[Any, trees.Template]:
+        """Call the compiled function, or its `lower`."""
+        given = _Split((args, kwargs))
+        is_static = given.flags(static)
+        leaves = (_as_argument(leaf, flag, name) for leaf, flag in zip(given.leaves, is_static))
+        kept, template = given.take(leaves, _TRACED, is_static)
+        settings, donates, given_up = given.settings(bound), (), []
+        if donated:
+            donates = tuple(template.taken(given.flags(donated)))
+            given_up = [x for x, flag in zip(kept, donates) if flag]
+            kept = [x for x, flag in zip(kept, donates) if not flag]
+            given_up = _distinct(given_up, kept)
+        settings, now.given = left_by_tracing.get(settings, settings), given
+        try:
+            return entry(template, settings, donates, given_up, kept), template
+        except (RuntimeError, ValueError):
+            if any(map(is_donated, jax.tree.leaves([given_up, kept]))):
+                raise donated_error("jit") from None
+            raise
+        finally:
+            now.given = None
 
     @decorate
     def jitted(*args: Any, **kwargs: Any) -> Any:
-        prepared = prepare(args, kwargs)
-        try:
-            arrays, template = compiled(*prepared)
-        except (RuntimeError, ValueError):
-            if any(map(is_donated, [*prepared[-2], *prepared[-1]])):
-                raise donated_error("jit") from None
-            raise
-        return template.fill(arrays)
+        (arrays, result), template = enter(compiled, args, kwargs)
+        return result.fill(arrays, template)
 
-    jitted.lower = lambda *args, **kwargs: compiled.lower(*prepare(args, kwargs))
+    jitted.lower = lambda *args, **kwargs: enter(compiled.lower, args, kwargs)[0]
     return jitted
 
 
-_TRACED = (Tensor, jax.Array, float, complex)
+_ARRAYS = (Tensor, jax.Array)
+_TRACED = (*_ARRAYS, float, complex)
+
+
+class _Split:
+    """A tree's leaves, where a module counts as one."""
+
+    def __init__(self, tree: Any) -> None:
+        self.tree = tree
+        self.packed: dict[int, tuple[Packing, list[Any]]] = {}
+        self.borrowed: dict[int, Any] = {}
+        self.node_settings: list[Any] = []
+        self.leaves, self.structure = trees.flatten(tree, self._visit)
+
+    def _visit(self, node: Any) -> bool:
+        if not isinstance(node, Bundle):
+            self.node_settings += node_settings(node)
+            return False
+        layout, packed = pack(node)
+        self.borrowed |= layout.borrowed
+        if packed:
+            self.packed[id(node)] = packed
+        return packed is not None
+
+    def take(
+        self, leaves: Any, traced: tuple[type, ...], is_static: Any = None
+    ) -> tuple[list[Any], trees.Template]:
+        """As `trees.take`, where a module gives a list of arrays."""
+        arrays, slots = [], []
+        for leaf, flag in zip(leaves, is_static or [False] * len(self.leaves)):
+            if isinstance(leaf, traced) and not flag:
+                slot, array = trees.shell_of(leaf), trees.array_of(leaf)
+            elif id(leaf) in self.packed:
+                slot, array = self.packed[id(leaf)]
+            else:
+                slots.append(trees.Constant(leaf))
+                continue
+            slots.append(slot)
+            arrays.append(array)
+        return arrays, trees.Template(self.structure, tuple(slots))
+
+    def flags(self, chosen: set[int | str]) -> list[bool]:
+        """For each leaf of `(args, kwargs)`, whether its argument is among those chosen."""
+        if not chosen:
+            return [False] * len(self.leaves)
+        args, kwargs = (part.children() for part in self.structure.treedef.children())
+        items = [*enumerate(args), *zip(sorted(self.tree[1]), kwargs)]
+        return [flag for at, item in items for flag in [at in chosen] * item.num_leaves]
+
+    def settings(self, bound: BoundObjects) -> Static | None:
+        """All that is static and is not a leaf, which JAX would not see change."""
+        found = bound.settings()
+        if self.borrowed:
+            found["a module's functions and classes"] = list(self.borrowed.values())
+        if self.node_settings:
+            found["a tree's static data"] = self.node_settings
+        return Static(found, Purpose.SETTING) if found else None
+
+
+@jax.tree_util.register_static
+class _Result:
+    """What one compiled program returns beside its arrays."""
+
+    def __init__(
+        self, result: trees.Template, given: trees.Template, outer: OuterVariables
+    ) -> None:
+        self.given, self.outer = given, outer
+        self.template = result.copied(self._swaps(given))
+        self.holds_module = any(type(slot) is Packing for slot in result.slots)
+
+    def _swaps(self, given: trees.Template) -> list[tuple[Any, Any]]:
+        """An object that the function did not make is not copied. An argument's is this call's."""
+        slots = zip(self.given.changeable, given.changeable)
+        parts = (pair for old, new in slots for pair in zip(old.parts, new.parts))
+        pairs = [*zip(self.outer.values, self.outer.values), *parts]
+        return [pair for pair in pairs if type(pair[0]) not in PLAIN]
+
+    def fill(self, arrays: list[Any], given: trees.Template) -> Any:
+        self.outer.warn_if_rebound()
+        template = self.template
+        if template.changeable:
+            template = template.copied(self._swaps(given))
+        if self.holds_module:
+            template = _with_layouts(template, zip(self.given.slots, given.slots))
+        return template.fill(arrays)
+
+
+def _with_layouts(template: trees.Template, slots: Any) -> trees.Template:
+    """A module that came in goes out with its own settings, not those of an equal one."""
+    own = {id(old.layout): new.layout for old, new in slots if type(old) is Packing}
+
+    def swap(slot: Any) -> Any:
+        is_given = type(slot) is Packing and id(slot.layout) in own
+        return Packing(own[id(slot.layout)], slot.shells) if is_given else slot
+
+    return trees.Template(template.structure, tuple(map(swap, template.slots)))
 
 
 def _distinct(given_up: list[Any], kept: list[Any]) -> list[Any]:
     """XLA takes a donated array only once, so `state = params, params` needs a copy."""
-    seen, arrays = set(map(id, kept)), []
-    for array in given_up:
-        arrays.append(array.copy() if id(array) in seen and trees.holds_array(array) else array)
+    (arrays, structure), seen = jax.tree.flatten(given_up), set(map(id, jax.tree.leaves(kept)))
+    for i, array in enumerate(arrays):
+        if id(array) in seen and trees.holds_array(array):
+            arrays[i] = array.copy()
         seen.add(id(array))
-    return arrays
+    return structure.unflatten(arrays)
 
 
 def _as_argument(leaf: Any, is_static: bool, name: str) -> Any:
-    leaf = leaf.item() if isinstance(leaf, np.generic) else trees.as_argument(leaf)
-    if trees.holds_array(leaf):
-        if is_static:
-            raise ArgumentError(
-                f"a static argument of {name} holds a tensor.",
-                "take it out of static_argnames, or pass x.tolist().",
-                op="jit",
-            )
-        return leaf
-    return _snapshot(leaf) if type(leaf).__hash__ is None else leaf
-
-
-def _snapshot(leaf: Any) -> Any:
-    """A copy of a mutable value such as a dataclass, so that changing it compiles again."""
-    snapshot = copy.deepcopy(leaf)
-    try:
-        if snapshot == leaf:
-            return snapshot
-    except (ValueError, RuntimeError):  # it holds arrays
-        pass
-    raise TransformError(
-        f"a {type(leaf).__name__} is not a pytree, and cannot be static "
-        "as it does not equal its copy.",
-        REGISTER_HINT,
-        op="jit",
-    )
+    if not isinstance(leaf, Tensor | Bundle):
+        leaf = leaf.item() if isinstance(leaf, np.generic) else trees.as_argument(leaf)
+        refuse_batch(leaf, "jit")
+    if is_static and isinstance(leaf, (*_ARRAYS, Bundle)):
+        raise ArgumentError(
+            f"a static argument of {name} holds a tensor.",
+            "take it out of static_argnames, or pass x.tolist().",
+            op="jit",
+        )
+    return leaf
 
 
 def _parameters(func: Any) -> list[inspect.Parameter]:
@@ -151,12 +260,6 @@ def _locate(func: Any, names: Names) -> set[int | str]:
     return {*wanted, *(i for i, name in enumerate(positional) if name in wanted)}
 
 
-def _flags(chosen: set[int | str], args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[bool]:
-    """For each leaf of `(args, kwargs)`, whether its argument is among those chosen."""
-    items = [*enumerate(args), *((name, kwargs[name]) for name in sorted(kwargs))]
-    return [where in chosen for where, value in items for _ in trees.flatten(value)[0]]
-
-
 class _History:
     """Warns once, when a function has been compiled many times, about what keeps changing."""
 
@@ -164,11 +267,16 @@ class _History:
         self.func, self.name, self.count = func, name, 0
         self.previous: dict[str, Any] = {}
 
-    def note(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def note(self, args: tuple[Any, ...], kwargs: dict[str, Any], settings: Static | None) -> None:
         self.count += 1
+        for name, value in self._named(args, kwargs):
+            for leaf in trees.flatten(value)[0]:
+                Static(leaf).warn_if_too_large(name if leaf is value else f"{name}[...]")
+        if settings:
+            settings.warn_if_too_large(f"{self.name}'s settings")
         if not _COMPILES_BEFORE_WARNING - 1 <= self.count <= _COMPILES_BEFORE_WARNING:
             return
-        previous, self.previous = self.previous, self._describe(args, kwargs)
+        previous, self.previous = self.previous, dict(self._describe(args, kwargs, settings))
         changed = [name for name, now in self.previous.items() if previous.get(name) != now]
         if self.count < _COMPILES_BEFORE_WARNING:
             return
@@ -176,31 +284,38 @@ class _History:
             self.count -= 1
             return
         name = changed[0]
-        warnings.warn(
+        warn(
             f"jit: {self.name} has compiled {self.count} times. "
             f"Its argument {name} keeps changing, "
             f"this time from {previous.get(name, ['nothing'])[0]} to {self.previous[name][0]}.\n"
-            "Hint: pass an int that changes as a tensor, and pad tensors to a few fixed shapes.",
-            stacklevel=_user_frame(),
+            "Hint: pass a value that changes as a tensor, in an argument of its own, and pad "
+            "tensors to a few fixed shapes."
         )
 
-    def _describe(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        names = [p.name for p in _parameters(self.func) if p.kind < p.VAR_POSITIONAL]
+    def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[tuple[str, Any]]:
+        try:
+            names = [p.name for p in _parameters(self.func) if p.kind < p.VAR_POSITIONAL]
+        except ValueError:  # a built-in
+            names = []
         names += [f"args[{i}]" for i in range(len(names), len(args))]
-        described: dict[str, Any] = {}
-        for name, value in [*zip(names, args), *kwargs.items()]:
+        return [*zip(names, args), *kwargs.items()]
+
+    def _describe(self, args: Any, kwargs: Any, settings: Static | None) -> Iterator[Any]:
+        """For each place in the arguments, a text and a value that change when it does."""
+        for name, value in self._named(args, kwargs):
             leaves, structure = trees.flatten(value)
             for path, leaf in zip(structure.paths(), leaves):
-                described[name + path] = (describe(leaf), trees.shell_of(leaf))
-                for attribute, kind, held in state_of(leaf):
-                    shown = repr(held)[:80] if isinstance(held, kind) else f"a {kind.__name__}"
-                    described[name + path + attribute] = (shown, held)
-            described.setdefault(name, ("one structure", structure))
-        return described
+                if trees.holds_array(leaf):
+                    yield name + path, (describe(leaf), trees.shell_of(leaf))
+                else:
+                    yield from _describe_static(name + path, Static(leaf))
+            if not jax.tree_util.treedef_is_leaf(structure.treedef) or not leaves:
+                yield name, ("one structure", structure)
+        for name, value in settings.value.items() if settings else ():
+            yield from _describe_static(name, Static(value, Purpose.SETTING))
 
 
-def _user_frame() -> int:
-    """The `stacklevel` of the nearest caller outside this package and JAX."""
-    packages = (frame.frame.f_globals.get("__package__") or "" for frame in inspect.stack(0))
-    inside = [package.partition(".")[0] in ("functorch_lite", "jax") for package in packages]
-    return inside.index(False) if False in inside else 1
+def _describe_static(name: str, static: Static) -> Iterator[Any]:
+    for path, (part, token) in static.by_path().items():
+        shown = reprlib.repr(part) if type(part) in PLAIN else f"a {type(part).__name__}"
+        yield name + path, (shown, token)

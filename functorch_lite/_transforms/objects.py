@@ -1,70 +1,25 @@
-"""Leaves that are instances of a user's class. JAX does not look inside them, so we do."""
+"""Leaves that are instances of a user's class. JAX does not see the tensors inside them."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields, is_dataclass
-from types import FunctionType, ModuleType
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Iterable
+from types import FunctionType, MethodType
 from typing import Any
 
 import jax
 
-from functorch_lite._tensor.convert import NUMBERS, is_array
+from functorch_lite._tensor.reading import PLAIN, is_fixed, is_installed
+from functorch_lite._tensor.static import find
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._tracing import Tracer
 from functorch_lite.errors import TransformError
 
-REGISTER_HINT = (
+_REGISTER_HINT = (
     "keep its tensors in a dict, a NamedTuple or an nn.Module, "
     "or register the class with jax.tree_util.register_dataclass."
 )
-_PLAIN = (*NUMBERS, str, bytes, type(None))
-_CLOSED = (*_PLAIN, Tensor, jax.Array, type, ModuleType, FunctionType)
-
-
-def _attributes(value: Any) -> Iterable[tuple[Any, Any]]:
-    if isinstance(value, _CLOSED) or is_array(value):
-        return ()
-    if not hasattr(value, "__dict__") and is_dataclass(value):
-        return [(field.name, getattr(value, field.name, None)) for field in fields(value)]
-    return getattr(value, "__dict__", {}).items()
-
-
-def _contents(value: Any) -> Iterable[tuple[Any, Any]]:
-    if isinstance(value, list | tuple):
-        return enumerate(value)
-    return value.items() if isinstance(value, dict) else _attributes(value)
-
-
-def _walk(root: Any, inside: Callable[[Any], Iterable[Any]]) -> Iterator[tuple[Any, Any]]:
-    """The dotted path and the value of everything that `inside` reaches from `root`."""
-    seen, pending = {id(root)}, [("", root)]
-    while pending:
-        path, owner = pending.pop()
-        for name, value in inside(owner):
-            yield f"{path}.{name}", value
-            if id(value) not in seen:
-                seen.add(id(value))
-                pending.append((f"{path}.{name}", value))
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class _Identity:
-    value: Any
-
-    def __eq__(self, other: Any) -> bool:
-        return type(other) is _Identity and self.value is other.value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-
-def state_of(leaf: Any) -> tuple[Any, ...]:
-    """A key that changes with any assignment to an object that compares by identity."""
-    if type(leaf).__eq__ is not object.__eq__:
-        return ()
-    return tuple(
-        (name, type(value), value if isinstance(value, _PLAIN) else _Identity(value))
-        for name, value in _walk(leaf, _attributes)
-    )
+_FUNCTIONS = (FunctionType, MethodType, functools.partial)
 
 
 def is_traced(value: Any) -> bool:
@@ -74,6 +29,31 @@ def is_traced(value: Any) -> bool:
 def refuse_hidden(leaves: Iterable[Any], found: Callable[[Any], bool], why: str, op: str) -> None:
     """Raise if a leaf is an object with something inside that is `found`."""
     for leaf in leaves:
-        if not isinstance(leaf, _CLOSED) and any(found(x) for _, x in _walk(leaf, _contents)):
-            reason = f"a {type(leaf).__name__} is not a pytree, so the tensors in it {why}."
-            raise TransformError(reason, REGISTER_HINT, op=op)
+        if not isinstance(leaf, Tensor | jax.Array) and find(leaf, found, _FUNCTIONS):
+            raise _not_a_pytree(leaf, why, op)
+
+
+def node_settings(node: Any) -> list[Any]:
+    """The static data of a pytree node. JAX compares it with `==`, which takes 1 for 1.0."""
+    kind = type(node)
+    if kind in PLAIN or kind in (tuple, list):
+        return []
+    if isinstance(node, dict):
+        return [key for key in node if type(key) is not str]
+    if isinstance(node, tuple) or is_fixed(kind.__module__) or is_installed(kind.__module__):
+        return []
+    data = jax.tree.structure(node, is_leaf=lambda child: child is not node).node_data()
+    return [data[1]] if data else []
+
+
+def refuse_batch(leaf: Any, op: str) -> None:
+    """A mutable dataclass of tensors is data or state, which was never meant to be static."""
+    if type(leaf).__hash__ is None and dataclasses.is_dataclass(leaf):
+        held = (getattr(leaf, x.name, None) for x in dataclasses.fields(leaf) if x.compare)
+        if any(isinstance(x, Tensor | jax.Array) and math.prod(x.shape) > 1 for x in held):
+            raise _not_a_pytree(leaf, "would be compiled into the program", op)
+
+
+def _not_a_pytree(leaf: Any, why: str, op: str) -> TransformError:
+    reason = f"a {type(leaf).__name__} is not a pytree, so the tensors in it {why}."
+    return TransformError(reason, _REGISTER_HINT, op=op)

@@ -13,6 +13,7 @@ from functorch_lite._tensor.tensor import Var, unwrap, wrap
 from functorch_lite._tracing import has_tangent
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
+from functorch_lite._transforms.bundles import warn_if_untied
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
@@ -87,6 +88,7 @@ class Point:
         self.inputs = VaryingTree(primals, trees.is_trainable, op)
         self.reopen = reopener()
         trees.check_parameters(self.inputs.leaves, op)
+        warn_if_untied(primals[0] if len(primals) == 1 else primals, self.inputs.leaves, op)
         if not any(map(trees.holds_floats, self.inputs.leaves)):
             raise DTypeError(
                 "there is no floating or complex tensor to differentiate with respect to.",

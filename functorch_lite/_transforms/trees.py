@@ -6,11 +6,15 @@ A Tensor is a leaf here, and dicts keep their insertion order, which JAX alone w
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from types import NoneType
 from typing import Any
 
 import jax
 
+from functorch_lite import _jax
 from functorch_lite._tensor.convert import is_array, to_array
+from functorch_lite._tensor.static import Static, snapshot
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, wrap
 from functorch_lite._transforms.objects import is_traced, refuse_hidden
 from functorch_lite.dtypes._types import is_inexact
@@ -50,18 +54,19 @@ class Structure:
         return [jax.tree_util.keystr(path) for path, _ in jax.tree.leaves_with_path(numbered)]
 
 
-def flatten(tree: Any) -> tuple[list[Any], Structure]:
+def flatten(tree: Any, stop: Callable[[Any], bool] | None = None) -> tuple[list[Any], Structure]:
+    """`stop` is shown each node but the Tensors, and says whether to take it for a leaf."""
     orders = []
 
     def is_leaf(node: Any) -> bool:
         if type(node) in _SORTED_BY_JAX:
             orders.append(tuple(node))
-        return isinstance(node, Tensor)
+        return isinstance(node, Tensor) or (stop is not None and stop(node))
 
     try:
         leaves, treedef = jax.tree.flatten(tree, is_leaf=is_leaf)
     except ValueError as error:
-        if "sorting" not in str(error):
+        if not _jax.is_unsortable_dict(error):
             raise
         reason = f"JAX sorts a dict's keys, and cannot sort {list(orders[-1])!r:.200}."
         raise TransformError(reason, "use a collections.OrderedDict.") from None
@@ -74,7 +79,7 @@ def leaves_like(structure: Structure, tree: Any, op: str, what: str) -> list[Any
         return structure.treedef.flatten_up_to(tree)
     except (ValueError, TypeError):
         found: Any = jax.tree.structure(tree, is_leaf=is_tensor)
-        is_unreadable = "CustomNode" in f"{structure.treedef} {found}" and found.children()
+        is_unreadable = (node_data(structure.treedef) or node_data(found)) and found.children()
         if is_unreadable and _kind(found) != _kind(structure.treedef):
             raise TransformError(
                 f"{what} must be of type {_kind(structure.treedef)}, not {_kind(found)}.",
@@ -87,12 +92,19 @@ def leaves_like(structure: Structure, tree: Any, op: str, what: str) -> list[Any
         ) from None
 
 
+def node_data(treedef: Any) -> list[tuple[type, Any]]:
+    """The type and the static data of each node that is no plain container."""
+    data = treedef.node_data()
+    own = [data] if data and not issubclass(data[0], tuple | list | dict | NoneType) else []
+    return own + [item for child in treedef.children() for item in node_data(child)]
+
+
 def _kind(treedef: Any) -> str:
     return str(treedef.node_data()[0].__name__)
 
 
 def _show(treedef: Any) -> str:
-    text = str(treedef).removeprefix("PyTreeDef(").removesuffix(")")
+    text = _jax.show_structure(treedef)
     return text if len(text) < 400 else f"{text[:400]}..."
 
 
@@ -138,19 +150,16 @@ def like(leaf: Any, array: Any) -> Any:
     return shell_of(leaf).unflatten([array])
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Constant:
-    """A leaf that is not traced. 1 and True differ, as they would inside the function."""
+class Constant(Static):
+    """A leaf that is not traced."""
 
-    value: Any
+    __slots__ = ()
 
-    def __eq__(self, other: Any) -> bool:
-        if type(other) is not Constant or type(self.value) is not type(other.value):
-            return False
-        return self.value is other.value or bool(self.value == other.value)
+    def __getstate__(self) -> list[Any]:
+        return [self.value]
 
-    def __hash__(self) -> int:
-        return hash(type(self.value))
+    def __setstate__(self, state: list[Any]) -> None:
+        Static.__init__(self, *state)
 
 
 @jax.tree_util.register_static
@@ -169,6 +178,21 @@ class Template:
                 for slot in self.slots
             ]
         )
+
+    @cached_property
+    def changeable(self) -> list[Constant]:
+        return [slot for slot in self.slots if type(slot) is Constant and slot.can_change]
+
+    def copied(self, swaps: Sequence[tuple[Any, Any]] = ()) -> "Template":
+        """With copies of its mutable constants, so that a stored result is no caller's to change.
+
+        `swaps` is as for `snapshot`.
+        """
+        if not self.changeable:
+            return self
+        copies = {id(x.value): Constant(snapshot(x.value, swaps)) for x in self.changeable}
+        slots = (copies.get(id(x.value), x) if type(x) is Constant else x for x in self.slots)
+        return Template(self.structure, tuple(slots))
 
     def taken(self, per_leaf: Sequence[Any]) -> list[Any]:
         """Of one item for each leaf, those for the arrays that were taken out."""

@@ -1,6 +1,6 @@
 """What goes into a recording and what comes out, and checking a caller's values against that."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,14 +10,21 @@ import numpy as np
 from functorch_lite._io.names import leaf_names, listing
 from functorch_lite._jax import convert
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
+from functorch_lite._tensor.reading import PLAIN
+from functorch_lite._tensor.static import Static, checksum
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._transforms import trees
+from functorch_lite._transforms.bundles import Bundle
+from functorch_lite._transforms.objects import node_settings
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError
+from functorch_lite.graph._display.listing import Text
 from functorch_lite.graph._evaluate import as_array
 from functorch_lite.graph._nodes import Graph, Symbol
 from functorch_lite.graph._parameters import ParameterIndex, Parameters, is_value
+
+_NODES = ".#nodes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +35,7 @@ class Input:
     symbols: Mapping[str, Symbol]  # of the leaves that are traced, by dotted name
     fixed: Mapping[str, str]  # the repr of each other leaf
     settings: tuple[Any, ...] | None  # of its modules and other custom nodes; a file has none
+    checksums: Mapping[str, str] | None = None  # of what a repr may not show; see `checksums_of`
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +86,13 @@ class Interface:
                     f"input {path!r} was fixed at {recorded.fixed[path]} when it was recorded.",
                     "record it as a tensor to let it vary.",
                 )
+        for path, now in checksums_of(name, tree).items() if recorded.checksums else ():
+            if (recorded.checksums or {}).get(path, now) != now:
+                raise ArgumentError(
+                    f"input {path.removesuffix(_NODES)!r} holds other settings than when it was "
+                    "recorded, and a recording is fixed at those.",
+                    "record again, or record the setting as a tensor to let it vary.",
+                )
         found, expected = {*traced, *fixed}, {*recorded.symbols, *recorded.fixed}
         if found != expected:
             raise ArgumentError(
@@ -110,14 +125,33 @@ def named_leaves(name: str, tree: Any) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def settings_of(tree: Any) -> tuple[Any, ...]:
-    def visit(treedef: Any) -> Iterator[Any]:
-        data = treedef.node_data()
-        if data and not issubclass(data[0], tuple | list | dict):
-            yield data
-        for child in treedef.children():
-            yield from visit(child)
+    return tuple(trees.node_data(trees.flatten(tree)[1].treedef))
 
-    return tuple(visit(trees.flatten(tree)[1].treedef))
+
+def checksums_of(name: str, tree: Any) -> dict[str, str]:
+    """For each leaf that is an object, and for the static data of the nodes."""
+    hidden: list[Any] = []
+
+    def visit(node: Any) -> bool:
+        if isinstance(node, Bundle):  # its class is no part of the input
+            borrowed = node._layout_and_leaves()[0].borrowed.values()
+            hidden.extend(
+                x for x in borrowed if not (isinstance(x, type) and issubclass(x, Bundle))
+            )
+        else:
+            hidden.extend(node_settings(node))
+        return False
+
+    named = zip(leaf_paths(name, tree), trees.flatten(tree, visit)[0], strict=True)
+    objects = {path: x for path, x in named if not (is_value(x) or type(x) in (*PLAIN, Text))}
+    objects |= {name + _NODES: hidden} if hidden else {}
+    return {path: checksum(x) for path, x in objects.items()}
+
+
+def as_default(tree: Any) -> Any:
+    """An input with a stand-in for each mutable object, which its owner may go on to change."""
+    leaves, structure = trees.flatten(tree)
+    return structure.build(Text(repr(x)) if Static(x).can_change else x for x in leaves)
 
 
 def holds_numbers(value: Any) -> bool:

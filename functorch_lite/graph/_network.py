@@ -125,7 +125,7 @@ class Network(Sealed):
             for i, symbol in enumerate(wanted):  # the caller may donate what it gets
                 if not graph.nodes[symbol.index]._operation and not isinstance(values[i], Tracer):
                     values[i] = jnp.copy(values[i])
-        output = relabelled(interface.output.fill(values), parameters)
+        output = relabelled(interface.output.copied().fill(values), parameters)
         return Run(self, output, {**given, **dict(zip(wanted, values))})
 
     def differentiate(self) -> "Network":

@@ -57,7 +57,7 @@ class Plan(Sealed):
             parameters = interface.initial if parameters is None else parameters
             inputs = self._defaults | inputs
             if self._is_direct(parameters, inputs):
-                return interface.output.fill(self._direct(parameters, inputs))
+                return interface.output.copied().fill(self._direct(parameters, inputs))
             return self._compiled(parameters, inputs)
         except Error as error:
             error.op = error.op or "plan"

@@ -21,6 +21,8 @@ from functorch_lite.errors import ArgumentError, TransformError
 from functorch_lite.graph._interface import (
     Input,
     Interface,
+    as_default,
+    checksums_of,
     holds_numbers,
     named_leaves,
     settings_of,
@@ -108,7 +110,7 @@ def record_onto(
         with tracing(op):
             result = fn(given[0], *given[1 + len(new) :], **dict(zip(new, given[1:])))
         outputs, template = trees.split(result)
-        templates.append(template)
+        templates.append(template.copied())
         return outputs
 
     graph = builder.graph(trace(builder, run, leaves.symbols))
@@ -166,7 +168,8 @@ def _add_input(leaves: Leaves, name: str, value: Any) -> Input:
     traced, fixed = named_leaves(name, value)
     symbols = leaves.add("input", value, list(traced))
     default = leaves.templates[-1].fill(leaves.builder.nodes[s.index]._value for s in symbols)
-    return Input(default, dict(zip(traced, symbols)), fixed, settings_of(value))
+    settings = settings_of(value), checksums_of(name, value)
+    return Input(as_default(default), dict(zip(traced, symbols)), fixed, *settings)
 
 
 def append_backward(

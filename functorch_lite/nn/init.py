@@ -16,8 +16,9 @@ import numpy as np
 
 from functorch_lite._io.trees import convert_like
 from functorch_lite._tensor.convert import NUMBERS, to_array
+from functorch_lite._tensor.new_vars import new_vars
 from functorch_lite._tensor.random_scope import next_key
-from functorch_lite._tensor.tensor import Tensor, Var, new_vars, wrap
+from functorch_lite._tensor.tensor import Tensor, Var, wrap
 from functorch_lite._tracing import Tracer, is_staging
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import promote_types

@@ -79,6 +79,8 @@ def write(
     for name, given in interface.inputs.items():
         extra |= {f"input/{key}": x for key, x in named_leaves(name, given.default)[0].items()}
         inputs.append({"name": name, "paths": list(given.symbols), "fixed": given.fixed})
+        if given.checksums:
+            inputs[-1]["checksums"] = given.checksums
     weights = zip(interface.layout.names, interface.initial._leaves)
     recipe = {
         "version": VERSION,
@@ -147,7 +149,7 @@ def _interface(recipe: dict[str, Any], graph: Graph, stored: dict[str, Any]) -> 
         leaves |= {path: Text(text) for path, text in fixed.items()}
         within = {path.removeprefix(f"{name}."): leaf for path, leaf in leaves.items()}
         found = {path: symbol for path, (symbol, _) in taken.items()}
-        inputs[name] = Input(leaves.get(name, within), found, fixed, None)
+        inputs[name] = Input(leaves.get(name, within), found, fixed, None, entry.get("checksums"))
     slots, structure = trees.flatten(codec.decode(recipe["output"], layout))
     shells = (codec.shell(x) if isinstance(x, Slot) else trees.Constant(x) for x in slots)
     initial = Parameters(layout, [leaf for _, leaf in weights])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +13,8 @@ import numpy as np
 
 from functorch_lite._io.names import join
 from functorch_lite._tensor.convert import is_array
+from functorch_lite._tensor.reading import PLAIN
+from functorch_lite._tensor.static import Static, find, ownership, snapshot
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed, role_of
@@ -28,17 +31,9 @@ from functorch_lite.nn._core.layout import (
     fill,
     set_contents,
 )
-from functorch_lite.nn._core.nested import (
-    emptied,
-    is_closure,
-    is_container,
-    parts,
-    reachable,
-    remade,
-)
-from functorch_lite.nn._core.static import ATOMS, snapshot
+from functorch_lite.nn._core.nested import emptied, is_closure, is_container, parts, remade
 
-Contents = tuple[Layout, tuple[Any, ...]]
+Contents = tuple[Layout, Sequence[Any]]
 
 
 def is_leaf(value: Any) -> bool:
@@ -58,7 +53,7 @@ def _opens(value: Any) -> bool:
 
 
 def _captured_state(value: Any) -> list[Any]:
-    return [] if isinstance(value, ATOMS) else list(reachable(value, _is_state))
+    return find(value, _is_state)
 
 
 def map_inside(change: Callable[[Any], Any], value: Any) -> Any:
@@ -76,6 +71,8 @@ class Construction:
         self.modules: list[ModuleTree] = []
         self.empty_buffers: dict[tuple[int, str], LeafRole] = {}  # registered as None
         self._adopted: dict[int, tuple[ModuleTree, ModuleTree]] = {}
+        self._holders: dict[int, list[tuple[ModuleTree, str]]] = {}  # of each leaf, by its id
+        self._successors: dict[int, tuple[Any, Any]] = {}  # each replaced leaf, and the new one
 
     def new(self, cls: type[ModuleTree]) -> Any:
         node = object.__new__(cls)
@@ -83,29 +80,72 @@ class Construction:
         self.modules.append(node)
         return node
 
-    def adopt(self, module: ModuleTree) -> Any:
-        """An open copy of a frozen module, with the same Vars. The original never changes."""
+    def adopt(self, module: ModuleTree, copies: dict[int, Any] | None = None) -> Any:
+        """An open copy of a frozen module, with the same Vars. The original never changes.
+
+        `copies` holds the static objects that were copied so far, which stay shared in the tree.
+        """
         if module._frozen_layout is None:
             return module
         if id(module) not in self._adopted:
             source = _with_proper_leaves(module)
             node = self.new(type(module))
+            thaw = functools.partial(self._thaw, {} if copies is None else copies)
             self._adopted[id(module)], self._adopted[id(source)] = (module, node), (source, node)
             for name in module._frozen_layout.attributes:
-                node.__dict__[name] = map_inside(self._thaw, source.__dict__[name])
+                node.__dict__[name] = value = map_inside(thaw, source.__dict__[name])
+                self.note(node, name, value)
         return self._adopted[id(module)][1]
 
-    def _thaw(self, value: Any) -> Any:
+    def _thaw(self, copies: dict[int, Any], value: Any) -> Any:
         if isinstance(value, ModuleTree):
-            return self.adopt(value)
-        return value if is_leaf(value) else snapshot(value)
+            return self.adopt(value, copies)
+        if type(value) in PLAIN or is_leaf(value):
+            return value
+        if id(value) not in copies:
+            copies[id(value)] = snapshot(value)
+        return copies[id(value)]
 
-    def substitute(self, new_leaves: dict[int, Any]) -> None:
-        """Wherever an open module holds a leaf with one of these ids, put in its replacement."""
-        for module in self.modules:
+    def note(self, module: ModuleTree, name: str, value: Any) -> None:
+        """Remember an attribute that holds a leaf, so that `substitute` need not search for it."""
+        if isinstance(value, Tensor | jax.Array):
+            self._holders.setdefault(id(value), []).append((module, name))
+
+    def substitute(
+        self, pairs: Iterable[tuple[Any, Any]], within: Iterable[ModuleTree] | None = None
+    ) -> None:
+        """Put the second leaf of each pair wherever an open module holds the first.
+
+        Given `within`, only those modules' containers and closures are searched. The others get
+        theirs when they are next surveyed, so a loop over many layers takes linear time.
+        """
+        pairs = [(old, new) for old, new in pairs if old is not new]
+        moves = [
+            (module, name, new)
+            for old, new in pairs
+            for module, name in self._holders.pop(id(old), ())
+            if module.__dict__.get(name) is old
+        ]
+        new_leaves = {id(old): new for old, new in pairs}
+
+        def successor(value: Any) -> Any:
+            return new_leaves.get(id(value := self.latest(value)), value)
+
+        for module in self.modules if within is None else within:
             for name, value in module.__dict__.items():
-                if any(id(leaf) in new_leaves for leaf in reachable(value, _is_state)):
-                    module.__dict__[name] = map_inside(lambda x: new_leaves.get(id(x), x), value)
+                if any(successor(x) is not x for x in _captured_state(value)):
+                    moves.append((module, name, map_inside(successor, value)))
+        for module, name, value in moves:
+            module.__dict__[name] = value
+            self.note(module, name, value)
+        if within is not None:
+            self._successors |= {id(old): (old, new) for old, new in pairs}
+
+    def latest(self, value: Any) -> Any:
+        """The leaf that has taken this one's place, or the value itself."""
+        while id(value) in self._successors:
+            value = self._successors[id(value)][1]
+        return value
 
     def freeze(self, root: ModuleTree) -> None:
         survey = _Survey(self)
@@ -180,7 +220,7 @@ class _Survey:
         self.finished: dict[int, tuple[ModuleTree, Contents]] = {}
         self.started: set[int] = set()
         self.arrays: dict[int, Any] = {}  # the leaf made for each unregistered array
-        self.statics: dict[int, Watch] = {}
+        self.statics: dict[int, tuple[Any, Any, Watch | None]] = {}
 
     def contents(self, module: ModuleTree, where: str = "") -> Contents:
         module = self.construction.adopt(module)
@@ -192,7 +232,7 @@ class _Survey:
                     "pass what it needs as an argument of forward.",
                 )
             self.started.add(id(module))
-            self.finished[id(module)] = module, _Plan(module, self).contents()
+            self.finished[id(module)] = module, _Placement(module, self).contents()
         return self.finished[id(module)][1]
 
     def leaf(self, array: Any) -> Any:
@@ -205,7 +245,8 @@ class _Survey:
             self.arrays[id(array)] = as_role(array, LeafRole.ATTRIBUTE)
         return self.arrays[id(array)]
 
-    def static(self, value: Any, where: str) -> Watch:
+    def static(self, value: Any, where: str) -> tuple[Any, Watch | None]:
+        """The module's copy of a static value, and a Watch if that copy can change."""
         if id(value) not in self.statics:
             if state := _captured_state(value):
                 raise ArgumentError(
@@ -214,12 +255,13 @@ class _Survey:
                     "assign it to the module itself, or keep it in a list, tuple or dict.",
                 )
             live = snapshot(value)
-            original = live if live is value else snapshot(live)
-            self.statics[id(value)] = Watch(where, live, original)
-        return self.statics[id(value)]
+            is_watched = live is not value and Static(live).can_change
+            watch = Watch(where, live, ownership(live)) if is_watched else None
+            self.statics[id(value)] = value, live, watch
+        return self.statics[id(value)][1:]
 
 
-class _Plan:
+class _Placement:
     """The layout of one module, in the making."""
 
     def __init__(self, module: ModuleTree, survey: _Survey) -> None:
@@ -251,7 +293,7 @@ class _Plan:
 
     def _place(self, value: Any, path: str, named: bool) -> Any:
         """The place or static copy for a value. What a closure captures gets no name from it."""
-        if isinstance(value, ATOMS):
+        if type(value) in PLAIN:
             return value
         where = f"{type(self.module).__name__}.{path}"
         if value is self.module and not named:
@@ -261,7 +303,7 @@ class _Plan:
             positions = tuple(map(self._position, leaves))
             if named:
                 self.paths |= {join(path, name): positions[i] for name, i in layout.paths.items()}
-            self.watches |= {id(watch): watch for watch in layout.watches}
+            self.watches |= {id(watch.live): watch for watch in layout.watches}
             return Child(layout, positions)
         if is_leaf(value):
             position = self._position(self.survey.leaf(value))
@@ -270,13 +312,14 @@ class _Plan:
             return LeafPlace(position)
         if _opens(value):
             return self._compound(value, path, named and is_container(value))
-        watch = self.survey.static(value, where)
-        if watch.original is not watch.live:
-            self.watches[id(watch)] = watch
-        return watch.live
+        live, watch = self.survey.static(value, where)
+        if watch:
+            self.watches[id(live)] = watch
+        return live
 
     def _compound(self, value: Any, path: str, named: bool) -> Any:
-        inner = {k: self._place(v, join(path, str(k)), named) for k, v in parts(value).items()}
+        latest, items = self.survey.construction.latest, parts(value).items()
+        inner = {key: self._place(latest(x), join(path, str(key)), named) for key, x in items}
         if not any(type(place) in PLACES for place in inner.values()):
             return remade(value, inner, frozen=True)
         return Compound(emptied(value), inner)

@@ -6,30 +6,38 @@ tied weight is one leaf with two places, whatever a transform puts in its stead.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
 
 from functorch_lite._io.names import Names, NamesItsLeaves
+from functorch_lite._tensor.reading import PLAIN, is_open
+from functorch_lite._tensor.static import Ownership, Static, contents_key, ownership, same
+from functorch_lite._transforms.bundles import Bundle, set_packed
 from functorch_lite.errors import MutationError
 from functorch_lite.nn._core.buffers import LeafRole
-from functorch_lite.nn._core.nested import remade
-from functorch_lite.nn._core.static import same
+from functorch_lite.nn._core.nested import is_container, remade
 
 
-class ModuleTree(NamesItsLeaves):
+class ModuleTree(Bundle, NamesItsLeaves):
     """The part of Module that is a pytree. It has no layout while it is under construction."""
 
     __slots__ = ("__dict__", "__weakref__", "_frozen_layout", "_frozen_leaves")
     _frozen_layout: Layout | None
-    _frozen_leaves: tuple[Any, ...]
+    _frozen_leaves: Sequence[Any]  # a tuple, but for the private copy of a `stateful_call`
+
+
+_set_layout = ModuleTree.__dict__["_frozen_layout"].__set__
+set_leaves = ModuleTree.__dict__["_frozen_leaves"].__set__
 
 
 def set_contents(node: ModuleTree, layout: Layout | None, leaves: Iterable[Any] = ()) -> None:
-    object.__setattr__(node, "_frozen_layout", layout)
-    object.__setattr__(node, "_frozen_leaves", tuple(leaves))
+    _set_layout(node, layout)
+    set_leaves(node, tuple(leaves))
+    set_packed(node, None)
 
 
 class LeafPlace(NamedTuple):
@@ -60,33 +68,98 @@ PLACES = (LeafPlace, Child, Itself, Compound)
 
 
 class Watch(NamedTuple):
-    """A static object that cannot be frozen, and a copy that shows whether it has changed."""
+    """A module's own copy of a static object, which cannot be frozen, and what it held at first."""
 
     name: str
     live: Any
-    original: Any
+    original: Ownership
 
 
-@dataclass(eq=False, repr=False)
+class _Form:
+    """Stands for all of a layout that cannot change. Equal ones are one object."""
+
+
+_forms: weakref.WeakValueDictionary[Hashable, _Form] = weakref.WeakValueDictionary()
+LIVE_LAYOUTS: weakref.WeakValueDictionary[int, Layout] = weakref.WeakValueDictionary()
+
+
 class Layout:
-    cls: type[ModuleTree]
-    attributes: dict[str, Any]  # static values and places
-    roles: tuple[LeafRole, ...]  # of each leaf
-    paths: dict[str, int]  # every dotted name of a leaf, in PyTorch's order, and its position
-    watches: tuple[Watch, ...]
-    places: dict[str, Any] = field(init=False)
-    names: list[Names] = field(init=False)  # of each leaf
-
-    def __post_init__(self) -> None:
-        self.places = {name: x for name, x in self.attributes.items() if type(x) in PLACES}
-        self.names = [() for _ in self.roles]
-        for path, position in self.paths.items():
+    def __init__(
+        self,
+        cls: type[ModuleTree],
+        attributes: dict[str, Any],  # static values and places
+        roles: tuple[LeafRole, ...],  # of each leaf
+        paths: dict[str, int],  # every dotted name of a leaf, in PyTorch's order, and its position
+        watches: tuple[Watch, ...],  # of the whole tree
+    ) -> None:
+        self.cls, self.attributes, self.roles, self.paths = cls, attributes, roles, paths
+        self.watches = watches
+        self.places = {name: x for name, x in attributes.items() if type(x) in PLACES}
+        self.names: list[Names] = [() for _ in roles]  # of each leaf
+        for path, position in paths.items():
             self.names[position] += (path,)
+        LIVE_LAYOUTS[id(self)] = self
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in ("cls", "attributes", "roles", "paths")}
+        return state | {"watches": [(name, live, None) for name, live, _ in self.watches]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        watches = tuple(Watch(name, live, ownership(live)) for name, live, _ in state["watches"])
+        Layout.__init__(self, *map(state.get, ("cls", "attributes", "roles", "paths")), watches)
+
+    def outline(self, child: Callable[[Layout], Any], static: Callable[[Any], Any]) -> Any:
+        """The attributes as nested tuples, with these two applied to what they hold."""
+
+        def visit(x: Any) -> Any:
+            kind = type(x)
+            if kind in PLAIN:
+                return kind, repr(x)
+            if kind is Child:
+                return kind, child(x.layout), x.positions
+            if kind is Compound:
+                return kind, visit(x.shell), *map(visit, x.parts.items())
+            if is_container(x):
+                return kind, *map(visit, x.items() if isinstance(x, dict) else x)
+            return static(x)
+
+        roles = tuple(role.value for role in self.roles)
+        return self.cls, roles, *((name, visit(x)) for name, x in self.attributes.items())
+
+    @cached_property
+    def _summary(self) -> tuple[_Form, list[Any], dict[int, Any]]:
+        """The form; what it leaves out, in order; and what of that can change, with the classes."""
+        left_out: list[Any] = []
+        borrowed = {id(self.cls): self.cls} if is_open(self.cls) else {}
+        owned = {id(watch.live): watch.original for watch in self.watches}
+
+        def child(layout: Layout) -> _Form:
+            left_out.extend(layout._summary[1])
+            borrowed.update(layout.borrowed)
+            return layout._summary[0]
+
+        def static(value: Any) -> Hashable:
+            own, shared = owned.get(id(value)) or (None, [value])
+            keys = [None if Static(x).can_change else contents_key(x) for x in shared]
+            changeable = [x for x, key in zip(shared, keys) if key is None]
+            left_out.extend(changeable)
+            borrowed.update(zip(map(id, changeable), changeable))
+            return own, *keys
+
+        return _forms.setdefault(self.outline(child, static), _Form()), left_out, borrowed
+
+    @property
+    def borrowed(self) -> dict[int, Any]:
+        """The user's functions and classes in the tree, and objects that could not be copied."""
+        return self._summary[2]
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Layout) or self.cls is not other.cls:
-            return False
-        return self.roles == other.roles and same(self.attributes, other.attributes)
+        if not isinstance(other, Layout):
+            return NotImplemented
+        if self is other or self.cls is not other.cls:
+            return self is other
+        (form, left_out, _), (other_form, others, _) = self._summary, other._summary
+        return form is other_form and all(map(same, left_out, others))
 
     def __hash__(self) -> int:
         return hash((self.cls, len(self.roles)))
@@ -95,13 +168,16 @@ class Layout:
         static = (f"{k}={v!r}" for k, v in self.attributes.items() if k not in self.places)
         return f"{self.cls.__name__}({', '.join(static)})"
 
+    def build(self, leaves: Sequence[Any]) -> ModuleTree:
+        return build(self, leaves)
+
     def keys(self) -> Iterator[Any]:
         return (jax.tree_util.GetAttrKey(names[0]) for names in self.names)
 
     def check_unchanged(self) -> None:
         """Compiled code would go on using a static object's old value, so refuse a changed one."""
         for watch in self.watches:
-            if not same(watch.live, watch.original):
+            if ownership(watch.live) != watch.original:
                 raise MutationError(
                     f"{watch.name} was changed in place after the module froze.",
                     'write model = model.replace({"path.to.attribute": changed_copy}).',
@@ -120,20 +196,21 @@ def fill(
     node: ModuleTree, layout: Layout, leaves: Iterable[Any], built: dict[int, ModuleTree]
 ) -> None:
     set_contents(node, layout, leaves)
-    attributes = node.__dict__
+    attributes, own = node.__dict__, node._frozen_leaves
     attributes.update(layout.attributes)
     for name, place in layout.places.items():
-        attributes[name] = _value(place, node, built)
+        is_leaf = type(place) is LeafPlace
+        attributes[name] = own[place.position] if is_leaf else value_at(place, node, built)
     built[id(layout)] = node
 
 
-def _value(place: Any, node: ModuleTree, built: dict[int, ModuleTree]) -> Any:
+def value_at(place: Any, node: ModuleTree, built: dict[int, ModuleTree]) -> Any:
     kind, leaves = type(place), node._frozen_leaves
+    if kind is Child:
+        return build(place.layout, map(leaves.__getitem__, place.positions), built)
     if kind is LeafPlace:
         return leaves[place.position]
-    if kind is Child:
-        return build(place.layout, [leaves[i] for i in place.positions], built)
     if kind is Compound:
-        parts = {key: _value(part, node, built) for key, part in place.parts.items()}
-        return remade(place.shell, parts, frozen=True)
+        inner = {key: value_at(part, node, built) for key, part in place.parts.items()}
+        return remade(place.shell, inner, frozen=True)
     return node if kind is Itself else place

@@ -19,7 +19,8 @@ from functorch_lite._io.trees import restore
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.devices import place
-from functorch_lite._tensor.tensor import Tensor, Var, new_vars, wrap
+from functorch_lite._tensor.new_vars import new_vars
+from functorch_lite._tensor.tensor import Tensor, Var, wrap
 from functorch_lite._tracing import Tracer
 from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError, DTypeError, Error, MutationError
@@ -32,7 +33,14 @@ from functorch_lite.nn._core.buffers import (
     renewed,
     role_of,
 )
-from functorch_lite.nn._core.construction import constructing, contents, current, editing, is_leaf
+from functorch_lite.nn._core.construction import (
+    Contents,
+    constructing,
+    contents,
+    current,
+    editing,
+    is_leaf,
+)
 from functorch_lite.nn._core.layout import ModuleTree, build, set_contents
 from functorch_lite.nn._core.nested import is_container, parts
 from functorch_lite.nn._core.replace import look_up, replace_all
@@ -118,6 +126,8 @@ class Module(ModuleTree, metaclass=_Freezing):
             role = construction.empty_buffers.get((id(self), name), role_of(old))
             value = value if role is LeafRole.ATTRIBUTE else as_role(value, role)
         object.__setattr__(self, name, value)
+        if construction:
+            construction.note(self, name, value)
 
     def __delattr__(self, name: str) -> None:
         if self._frozen_layout is not None:
@@ -250,6 +260,10 @@ class Module(ModuleTree, metaclass=_Freezing):
         stored = ((path, i) for path, i in layout.paths.items() if layout.roles[i] in STORED)
         return OrderedDict((prefix + path, values[position]) for path, position in stored)
 
+    def _layout_and_leaves(self) -> Contents:
+        layout, leaves = contents(self)
+        return layout, leaves if self._frozen_layout else list(leaves)
+
     def _stored_children(self) -> Iterator[tuple[Names, Any]]:
         layout, leaves = contents(self)
         for names, role, leaf in zip(layout.names, layout.roles, leaves):
@@ -353,7 +367,7 @@ class Module(ModuleTree, metaclass=_Freezing):
         if self._frozen_layout is not None or not (construction := current()):
             return build(layout, leaves)
         new_vars.note(*leaves)
-        construction.substitute(dict(zip(map(id, old), leaves)))
+        construction.substitute(zip(old, leaves), list(self.modules()))
         return self
 
     # PyTorch's in-place methods, which work only during construction
@@ -395,7 +409,8 @@ class Module(ModuleTree, metaclass=_Freezing):
     # Copying and printing
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return build, contents(self)
+        layout, leaves = contents(self)
+        return build, (layout, tuple(leaves))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         layout, leaves = contents(self)

@@ -1,12 +1,11 @@
 """Looking inside the values that modules hold: containers, and callables that capture things."""
 
 import functools
-from collections import OrderedDict, deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from types import CellType, FunctionType, MethodType, ModuleType
-from typing import Any, NoReturn
+from collections import OrderedDict
+from types import CellType, FunctionType, MethodType
+from typing import Any, NamedTuple, NoReturn
 
+from functorch_lite._tensor.reading import captured
 from functorch_lite.errors import MutationError
 
 
@@ -33,6 +32,12 @@ class FrozenDict(dict[Any, Any]):
         return FrozenDict, (dict(self),)
 
 
+class Unbound(NamedTuple):
+    """What is left of a method without its object."""
+
+    function: Any
+
+
 _LISTS = (list, FrozenList)
 _DICTS = (dict, OrderedDict, FrozenDict)
 
@@ -56,15 +61,13 @@ def parts(value: Any) -> dict[Any, Any]:
         return {"self": value.__self__}
     if isinstance(value, functools.partial):
         return {"function": value.func, "args": value.args, "keywords": value.keywords}
-    captured = {}
-    for name, cell in zip(value.__code__.co_freevars, value.__closure__ or ()):
-        with suppress(ValueError):  # the variable was never assigned
-            captured[name] = cell.cell_contents
-    return captured
+    return captured(value)
 
 
 def remade(value: Any, new: dict[Any, Any], *, frozen: bool) -> Any:
     """A container or closure like `value`, with other parts."""
+    if isinstance(value, Unbound):
+        return MethodType(value.function, new["self"])
     if isinstance(value, dict):
         return FrozenDict(new) if frozen else dict(new)
     if isinstance(value, list):
@@ -86,31 +89,6 @@ def emptied(value: Any) -> Any:
     """A container or closure that `remade` can follow, and that keeps no part of `value` alive."""
     if isinstance(value, functools.partial):
         return functools.partial(callable)
+    if isinstance(value, MethodType):
+        return Unbound(value.__func__)
     return remade(value, dict.fromkeys(parts(value), ()), frozen=True)
-
-
-def reachable(value: Any, is_end: Callable[[Any], bool]) -> Iterator[Any]:
-    """The objects that satisfy `is_end` among all that `value` refers to, itself included."""
-    pending, seen = [value], {}
-    while pending:
-        if id(item := pending.pop()) in seen:
-            continue
-        seen[id(item)] = item
-        if is_end(item):
-            yield item
-        elif not isinstance(item, type | ModuleType):
-            pending += _referents(item)
-
-
-def _referents(value: Any) -> list[Any]:
-    found = list(getattr(value, "__dict__", {}).values())
-    found += [getattr(value, name, None) for name in getattr(type(value), "__slots__", ())]
-    if isinstance(value, dict | list | tuple) or is_closure(value):
-        found += parts(value).values()
-    elif isinstance(value, set | frozenset | deque):
-        found += value
-    return found + defaults(value)
-
-
-def defaults(value: Any) -> list[Any]:
-    return [value.__defaults__, value.__kwdefaults__] if isinstance(value, FunctionType) else []

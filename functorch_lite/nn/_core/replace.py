@@ -56,9 +56,9 @@ def replace_all(draft: ModuleTree, changes: Mapping[str, Any], construction: Con
                 made[pair] = _successor(old, value, path)
             value = made[pair]
             if isinstance(old, Var):
-                successors[id(old)] = value
+                successors[id(old)] = old, value
         values[path] = value
-    construction.substitute(successors)  # in the other places of a tied tensor
+    construction.substitute(successors.values())  # in the other places of a tied tensor
     for path in sorted(values, key=lambda path: path.count(".")):
         put(draft, path, values[path], construction)
 

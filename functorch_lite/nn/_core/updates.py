@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from functorch_lite._tensor.tensor import Tensor, Var
@@ -10,7 +11,15 @@ from functorch_lite._tracing import trace_state
 from functorch_lite.errors import ArgumentError, MutationError
 from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed
 from functorch_lite.nn._core.construction import contents, is_leaf
-from functorch_lite.nn._core.layout import Child, LeafPlace, ModuleTree, build, fill
+from functorch_lite.nn._core.layout import (
+    Child,
+    Compound,
+    LeafPlace,
+    ModuleTree,
+    build,
+    set_leaves,
+    value_at,
+)
 
 M = TypeVar("M", bound=ModuleTree)
 
@@ -19,16 +28,24 @@ class _StatefulCall:
     """A private copy of a module, whose buffers take assignments while it runs."""
 
     def __init__(self, module: ModuleTree) -> None:
-        self.layout, self.before = contents(module)
+        self.layout, leaves = contents(module)
+        self.before = tuple(leaves)
         self.trace = trace_state()
         self.nodes: dict[int, ModuleTree] = {}
         # Tensors are followed by identity, so each slot gets an object of its own.
         self.root = build(self.layout, list(map(renewed, self.before)), self.nodes)
-        self.slots = self.root._frozen_leaves
-        self.holders: dict[int, list[tuple[ModuleTree, int]]] = {}
+        self.first = self.root._frozen_leaves
+        # For each leaf: the nodes above it, its position there, and their attributes that hold it.
+        self.holders: dict[int, list[tuple[Any, int, list[str]]]] = {}
         for node in self.nodes.values():
+            set_leaves(node, list(node._frozen_leaves))
+            names: dict[int, list[str]] = {}
+            for name, place in node._frozen_layout.places.items():  # type: ignore[union-attr]
+                for position in _own_positions(place):
+                    names.setdefault(position, []).append(name)
             for position, leaf in enumerate(node._frozen_leaves):
-                self.holders.setdefault(id(leaf), []).append((node, position))
+                holder = node, position, names.get(position, [])
+                self.holders.setdefault(id(leaf), []).append(holder)
 
     def holds(self, module: ModuleTree) -> bool:
         return self.nodes.get(id(module._frozen_layout)) is module
@@ -36,17 +53,27 @@ class _StatefulCall:
     def update(self, old: Any, new: Any) -> None:
         new = Tensor(new) if isinstance(old, Tensor) else new
         self.holders[id(new)] = self.holders.pop(id(old))
-        for node, position in self.holders[id(new)]:
-            layout, leaves = contents(node)
-            fill(node, layout, (*leaves[:position], new, *leaves[position + 1 :]), self.nodes)
+        for node, position, names in self.holders[id(new)]:
+            node._frozen_leaves[position] = new
+            for name in names:
+                node.__dict__[name] = value_at(node._frozen_layout.places[name], node, self.nodes)
 
     def result(self) -> Any:
         leaves = list(self.before)
         for position, leaf in enumerate(self.root._frozen_leaves):
-            if leaf is not self.slots[position]:
+            if leaf is not self.first[position]:
                 is_var = isinstance(leaves[position], Var)
                 leaves[position] = as_role(leaf, self.layout.roles[position]) if is_var else leaf
         return build(self.layout, leaves)
+
+
+def _own_positions(place: Any) -> Iterator[int]:
+    """The leaves in a place, without those of submodules."""
+    if type(place) is LeafPlace:
+        yield place.position
+    elif type(place) is Compound:
+        for part in place.parts.values():
+            yield from _own_positions(part)
 
 
 class _OpenCalls(threading.local):
@@ -74,7 +101,7 @@ def stateful_call(model: M, /, *args: Any, **kwargs: Any) -> tuple[Any, M]:
 
 def assign_frozen(module: ModuleTree, name: str, value: Any) -> None:
     """`module.name = value` on a frozen module: a buffer's update, or else an error."""
-    layout, _ = contents(module)
+    layout: Any = module._frozen_layout
     where, place = f"{type(module).__name__}.{name}", layout.places.get(name)
     call = next((call for call in _local.calls if call.holds(module)), None)
     if type(place) is LeafPlace and layout.roles[place.position] is not LeafRole.PARAMETER:

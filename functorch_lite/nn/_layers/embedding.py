@@ -2,7 +2,8 @@
 
 from typing import Any, Self
 
-from functorch_lite._tensor.tensor import Tensor, Var, new_vars
+from functorch_lite._tensor.new_vars import new_vars
+from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite.errors import OutOfRangeError, ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn import init

@@ -5,10 +5,10 @@ from typing import NoReturn
 
 _SHARDING = "shard the batch with jax.device_put, and run the same step."
 _FLAT = "write vector, unflatten = jax.flatten_util.ravel_pytree(model)."
-_CHAIN = "write optimizer = optax.chain(optax.{}, optimizer)."
+_CHAIN = "write fl.optimizer(optax.chain(optax.{}, optax.adam(lr))), with your optimiser last."
 _HINTS = {
     "compile": "use fl.jit, on the whole training step.",
-    "optim": "use an optimiser from optax, with fl.apply_updates.",
+    "optim": "wrap an optimiser from optax, as in fl.optimizer(optax.adam(1e-3)).",
     "autocast": "convert inside the loss: model.to(fl.bfloat16)(x.bfloat16()).",
     "distributed": f"call jax.distributed.initialize, {_SHARDING}",
     "Generator": "pass key=, or draw inside `with fl.rng(seed):`.",

@@ -211,7 +211,12 @@ class Tensor(Methods):
         return host_value(self, op).item()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        value = self.numpy() if isinstance(self._array, Tracer) else host_value(self, "numpy")
+        hint = (
+            "give JAX's functions x.array, and wrap an optax optimiser in fl.optimizer. "
+            "For NumPy's, read the tensor outside the transformed function."
+        )
+        value = host_value(self, "numpy", hint)
+        value = self.numpy() if isinstance(self._array, Tracer) else value
         return np.asarray(value, dtype, copy=copy)
 
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:

@@ -19,6 +19,7 @@ nav:
   - writing-a-rule.md
   - graphs.md
   - training.md
+  - optimizers.md
   - performance.md
   - ops.md
   - conformance.md

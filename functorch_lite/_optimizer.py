@@ -14,10 +14,11 @@ import jax.numpy as jnp
 from functorch_lite._io.names import NamesItsLeaves, listing
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._rules.reporting import describe
-from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
+from functorch_lite._tensor.tensor import is_tensor
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.point import has_zeros
 from functorch_lite._transforms.updates import as_parameter, same_places
+from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError, TransformError
 
 if TYPE_CHECKING:
@@ -66,11 +67,19 @@ def optimizer(tx: Any) -> optax.GradientTransformationExtraArgs:
             "call optax's function first: fl.optimizer(optax.adam(1e-3)).",
             op="optimizer",
         )
-    keywords = inspect.signature(tx.update).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in keywords.values())
+    parameters = inspect.signature(tx.update).parameters
+    keywords = frozenset(parameters)  # optimistix hashes what `update` closes over
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
     def init(params: Any) -> Any:
-        weights = _View(params).arrays()
+        model = _View(params)
+        if model.leaves and not model.positions:
+            warn(
+                f"optimizer.init: this {type(params).__name__} has no trainable weights, "
+                "so the optimiser will change nothing.\n"
+                "Hint: pass the model, and unfreeze it with model = model.with_requires_grad(True)."
+            )
+        weights = model.arrays()
         try:
             return _plain(tx.init(weights))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -80,35 +89,38 @@ def optimizer(tx: Any) -> optax.GradientTransformationExtraArgs:
     def update(updates: Any, state: Any, params: Any = None, **extra: Any) -> tuple[Any, Any]:
         model = _View(updates if params is None else params)
         grads = model if params is None else _View(updates, model)
-        weights, state = None if params is None else model.arrays(), _plain(state)
+        weights, state = None if params is None else model.arrays(), _adopted(state, tx, model)
         # optax.chain offers every keyword to every link, and not all of them take any.
         extra = {name: x for name, x in extra.items() if takes_any or name in keywords}
         arguments = {name: _extra_argument(name, extra, model) for name in extra}
         try:
-            steps, state = tx.update(grads.arrays(), state, weights, **arguments)
-        except (KeyError, TypeError, ValueError):
+            steps, new_state = tx.update(grads.arrays(), state, weights, **arguments)
+        except (AttributeError, KeyError, TypeError, ValueError):
             _check_state(state, tx, model)
+            if not isinstance(params, optax.LookaheadParams):
+                _check_gradients(grads, model)
             raise
-        # `lookahead` answers a gradient with updates for both its fast and its slow parameters.
-        target = model if model.fits(steps) and not grads.fits(steps) else grads
-        return target.as_updates(steps), _plain(state)
+        if _shapes(new_state) != _shapes(state):  # the moments of a smaller weight broadcast
+            _check_state(state, tx, model)
+        # `lookahead` answers a gradient with updates for both its fast and its slow parameters,
+        # and `measure_with_ema` with a measurement, which fits neither.
+        target = model if isinstance(steps, optax.LookaheadParams) else grads
+        return target.as_updates(steps) if target.fits(steps) else steps, _plain(new_state)
 
     return optax.GradientTransformationExtraArgs(init, update)  # type: ignore[arg-type]
 
 
 class _View:
-    """A tree as optax sees it: the chosen arrays, with each module as a dict of them by name."""
+    """A tree as optax sees it: the trainable arrays, with each module as a dict by name."""
 
-    def __init__(
-        self,
-        tree: Any,
-        like: _View | None = None,
-        choose: Callable[[Any], bool] = lambda leaf: trees.is_trainable(as_parameter(leaf)),
-    ) -> None:
+    def __init__(self, tree: Any, like: _View | None = None) -> None:
         """Gradients may be plain arrays, so where the parameters are `like`, those choose."""
+        if isinstance(tree, Iterator):
+            hint = "pass the model itself, not model.parameters()."
+            raise ArgumentError("got an iterator for a tree of tensors.", hint, op="optimizer")
         self.leaves, self.structure = trees.flatten(tree)
-        _check_leaves(self.leaves)
-        self.chosen = [choose(leaf) for leaf in self.leaves]
+        trees.check_parameters(self.leaves, "optimizer")
+        self.chosen = [trees.is_trainable(as_parameter(leaf)) for leaf in self.leaves]
         if like and self.chosen != like.chosen and same_places(like.structure, self.structure):
             self.chosen = like.chosen
         numbered = self.structure.build([i if x else None for i, x in enumerate(self.chosen)])
@@ -117,10 +129,15 @@ class _View:
         )
 
     def fits(self, arrays: Any) -> bool:
-        return bool(jax.tree.structure(arrays) == self.treedef)
+        """Whether there is something for each chosen leaf: an array, a Tensor or an empty node."""
+        try:
+            self.treedef.flatten_up_to(arrays)
+        except ValueError:
+            return False
+        return True
 
-    def arrays(self, convert: Callable[[Any], Any] = as_parameter) -> Any:
-        found = (trees.array_of(convert(self.leaves[i])) for i in self.positions)
+    def arrays(self) -> Any:
+        found = (trees.array_of(as_parameter(self.leaves[i])) for i in self.positions)
         return self.treedef.unflatten(found)
 
     def filled(self, arrays: Any, others: Callable[[Any], Any] = lambda leaf: leaf) -> Any:
@@ -143,11 +160,13 @@ class _View:
         return self.filled(steps, lambda leaf: jax.tree.map(zeros, leaf))
 
 
+def _named(tree: Any) -> dict[str, Any]:
+    leaves = jax.tree.leaves_with_path(tree, is_leaf=is_tensor)
+    return {jax.tree_util.keystr(path, simple=True, separator="."): x for path, x in leaves}
+
+
 def _by_name(node: Any) -> Any:
-    if not isinstance(node, NamesItsLeaves):
-        return node
-    named = jax.tree.leaves_with_path(node)
-    return {jax.tree_util.keystr(path, simple=True, separator="."): x for path, x in named}
+    return _named(node) if isinstance(node, NamesItsLeaves) else node
 
 
 def _holding(leaf: Any, new: Any) -> Any:
@@ -155,21 +174,20 @@ def _holding(leaf: Any, new: Any) -> Any:
     return jax.tree.structure(leaf).unflatten(jax.tree.leaves(new))
 
 
-def _check_leaves(leaves: list[Any]) -> None:
-    trees.check_parameters(leaves, "optimizer")
-    if any(isinstance(leaf, Iterator) for leaf in leaves):
-        hint = "pass the model itself, not model.parameters()."
-        raise ArgumentError("got an iterator for a tree of tensors.", hint, op="optimizer")
+def _plain(tree: Any) -> Any:
+    return jax.tree.map(trees.array_of, tree, is_leaf=is_tensor)
 
 
-def _plain(state: Any) -> Any:
-    """A state of plain arrays. Tensors get into one by `scan`, by hand, or by optax used alone."""
-    ours = (Tensor, NamesItsLeaves)
-    nodes = jax.tree.leaves(state, is_leaf=lambda node: isinstance(node, ours))
-    if not any(isinstance(node, ours) for node in nodes):
+def _adopted(state: Any, tx: Any, model: _View) -> Any:
+    """A state of plain arrays. One that optax made alone has Tensors, and more than is needed."""
+    leaves = jax.tree.leaves(state, is_leaf=is_tensor)
+    if not any(map(is_tensor, leaves)):
         return state
-    view = _View(state, choose=lambda leaf: not isinstance(leaf, Var) or leaf.requires_grad)
-    return view.arrays(convert=lambda leaf: leaf)
+    fresh = jax.eval_shape(tx.init, model.arrays())
+    found, wanted = _named(state), _named(fresh)
+    if len(found) < len(leaves) or not wanted.keys() <= found.keys():
+        return _plain(state)
+    return jax.tree.structure(fresh).unflatten([trees.array_of(found[name]) for name in wanted])
 
 
 def _extra_argument(name: str, extra: dict[str, Any], model: _View) -> Any:
@@ -179,7 +197,7 @@ def _extra_argument(name: str, extra: dict[str, Any], model: _View) -> Any:
         return _on_arrays(name, extra, model)
     if name == "grad":
         return _View(value, model).arrays()
-    return jax.tree.map(trees.array_of, value, is_leaf=is_tensor)
+    return _plain(value)
 
 
 def _on_arrays(name: str, extra: dict[str, Any], model: _View) -> Callable[..., Any]:
@@ -207,22 +225,43 @@ def _paths(tree: Any) -> list[str]:
     return [jax.tree_util.keystr(path) for path, _ in jax.tree.leaves_with_path(tree)]
 
 
+def _shapes(tree: Any) -> list[tuple[int, ...]]:
+    return [getattr(leaf, "shape", ()) for leaf in jax.tree.leaves(tree)]
+
+
 def _seen(weights: Any) -> str:
     places = listing(_paths(weights)) or "no place"
     return f"It was given the trainable arrays, as a {type(weights).__name__} with {places}."
 
 
-def _check_state(state: Any, tx: Any, model: _View) -> None:
-    """After a failure, raise if the cause is a state that was made for other weights."""
-    wanted, found = _paths(jax.eval_shape(tx.init, model.arrays())), _paths(state)
+def _misfits(found: Any, wanted: Any) -> list[str]:
+    """A sentence for each way in which two trees of arrays differ."""
+    has, needs = (dict(zip(_paths(tree), _shapes(tree))) for tree in (found, wanted))
     problems = {
-        "lacks": sorted(set(wanted) - set(found)),
-        "has no use for": sorted(set(found) - set(wanted)),
+        "lacks": [path for path in needs if path not in has],
+        "has no use for": [path for path in has if path not in needs],
+        "has another shape for": [path for path in has if needs.get(path, has[path]) != has[path]],
     }
-    if lines := [f"It {verb} {listing(paths)}." for verb, paths in problems.items() if paths]:
+    return [f"It {verb} {listing(paths)}." for verb, paths in problems.items() if paths]
+
+
+def _check_state(state: Any, tx: Any, model: _View) -> None:
+    """Raise if the state was made for other weights. This traces `init`, so it is not routine."""
+    if lines := _misfits(state, jax.eval_shape(tx.init, model.arrays())):
         raise TransformError(
             " ".join(["the state is not this optimiser's for these trainable weights.", *lines]),
-            "call update(grads, state, model), and after freezing, unfreezing or adding weights, "
-            "make a new state with optimizer.init(model).",
+            "call update(grads, state, model), and after freezing, unfreezing, adding or resizing "
+            "weights, make a new state with optimizer.init(model).",
+            op="optimizer.update",
+        )
+
+
+def _check_gradients(grads: _View, model: _View) -> None:
+    """After a failure, raise if the gradient has other leaves than the parameters."""
+    if _paths(grads.arrays()) != _paths(model.arrays()):
+        lines = _misfits(grads.arrays(), model.arrays())
+        raise TransformError(
+            " ".join(["the gradient does not have the structure of the parameters.", *lines]),
+            "pass the gradient alone: fl.value_and_grad, and fl.grad with has_aux, return a pair.",
             op="optimizer.update",
         )

@@ -47,7 +47,8 @@ def loss(params: Params, images: fl.Tensor, labels: fl.Tensor) -> fl.Tensor:
 
 def train(params: Params, images: fl.Tensor, labels: fl.Tensor) -> Params:
     steps_per_epoch = len(images) // BATCH_SIZE
-    optimizer = optax.adamw(optax.cosine_decay_schedule(1e-2, EPOCHS * steps_per_epoch))
+    schedule = optax.cosine_decay_schedule(1e-2, EPOCHS * steps_per_epoch)
+    optimizer = fl.optimizer(optax.adamw(schedule))
     state = optimizer.init(params)
 
     @fl.jit

@@ -200,11 +200,7 @@ def loss(model: GPT2, tokens: Tensor) -> Tensor:
     return F.cross_entropy(model(tokens[:, :-1]).flatten(0, 1), tokens[:, 1:].flatten())
 
 
-def trainable(model: GPT2) -> Any:
-    return jax.tree.map(lambda weight: weight.requires_grad, model, is_leaf=fl.is_tensor)
-
-
-OPTIMIZER = optax.masked(optax.adam(3e-3), trainable)  # it keeps no moments for frozen weights
+OPTIMIZER = fl.optimizer(optax.adam(3e-3))  # it keeps no moments for frozen weights
 
 
 @fl.jit(donate_argnames=("model", "state"))  # so that frozen weights are not copied

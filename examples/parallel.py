@@ -23,7 +23,7 @@ from functorch_lite import Tensor, nn
 
 LAYOUTS = ("one device", "data-parallel", "sharded parameters")
 BATCH = 96
-OPTIMIZER = optax.sgd(0.02, momentum=0.9)
+OPTIMIZER = fl.optimizer(optax.sgd(0.02, momentum=0.9))
 
 
 class State(NamedTuple):

@@ -120,7 +120,7 @@ def loss(model: ResNet, images: Tensor, labels: Tensor) -> tuple[Tensor, ResNet]
     return F.cross_entropy(logits, labels), model
 
 
-OPTIMIZER = optax.sgd(0.01, momentum=0.9)
+OPTIMIZER = fl.optimizer(optax.sgd(0.01, momentum=0.9))
 
 
 @fl.jit

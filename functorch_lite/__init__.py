@@ -89,3 +89,4 @@ Size = Shape
 __all__ = [name for name in dir() if not name.startswith("_")]
 __all__ += _publish("fl", globals())
 __getattr__ = _with_hints(__name__)
+_moved.install()

@@ -1,15 +1,19 @@
-"""Where things went since a release, so that its pickles of tensors and modules still load.
+"""Where things went since a release, so that its pickles of modules and Plans still load.
 
 A pickle names each class and function by its private module. That includes any op that a module
 holds, such as `self.activation = F.relu`. Importing an old module's name gives a stand-in that
-looks each name up in the new place.
+looks each name up in the new place. `tests/test_frozen.py` fails when an entry is missing here.
 """
 
 import importlib
 import sys
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+from functorch_lite._recording.operations import Call
+from functorch_lite._rules.arguments import AS_GIVEN, Arguments, Slot, pack
 
 # For each package, its folders, and the files that went into each: `old`, or `old:new` if the name
 # changed by more than a leading underscore.
@@ -46,15 +50,47 @@ _FOLDERS = {
             "_linear _losses _normalization _padding _pooling _recurrent _reshaping"
         ),
     },
+    "graph": {
+        "_debug": "_explain _flow",
+        "_display": "_drawing _listing",
+        "_format": "_recipe",
+    },
 }
 _OTHERS = {
-    "graph._explain": "graph._debug.explain",
-    "graph._flow": "graph._debug.flow",
+    "_ops._axes": "_ops.reducing._axes",
+    "_rules.operations": "_recording.operations",
 }
-_RENAMED = {
-    "nn._buffers": {"Role": "LeafRole"},
-    "nn._layout": {"Slot": "LeafPlace"},
+# For each of the release's modules, the names that changed, or that left it by themselves.
+_NAMES = {
+    "_rules.operations": {"Call": "_moved._OldCall", "Slot": "_moved._OldSlot"},
+    "graph._network": {"tag": "_transforms.tags.tag"},
+    "graph._parameters": {"Layout": "graph._parameters.ParameterIndex"},
+    "nn._buffers": {"Role": "nn._core.buffers.LeafRole"},
+    "nn._layout": {"Slot": "nn._core.layout.LeafPlace"},
 }
+_PREFIX = f"{__package__}."
+
+
+class _OldSlot:
+    form: str
+
+
+class _OldCall:
+    """Turns into a `Call` as it loads. The release kept the arguments as they were written."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        recipes = tuple(pack(_with_new_slots(x), AS_GIVEN, []) for x in state["arguments"])
+        arguments = Arguments(recipes, state.pop("keywords"))
+        vars(self).update(state, arguments=arguments)
+        self.__class__ = Call  # type: ignore[assignment]
+
+
+def _with_new_slots(value: Any) -> Any:
+    if isinstance(value, slice):
+        return slice(*_with_new_slots((value.start, value.stop, value.step)))
+    if isinstance(value, list | tuple):
+        return type(value)(map(_with_new_slots, value))
+    return Slot(value.form) if isinstance(value, _OldSlot) else value
 
 
 def _new_modules() -> dict[str, str]:
@@ -66,25 +102,40 @@ def _new_modules() -> dict[str, str]:
     return found
 
 
+_MODULES = _new_modules()
+
+
+def _find(old: str, name: str) -> Any:
+    """What the release called `name` in the module `old`."""
+    if name in _NAMES.get(old, ()):
+        home, _, name = _NAMES[old][name].rpartition(".")
+    elif old in _MODULES:
+        home = _MODULES[old]
+    else:
+        raise AttributeError(f"module {_PREFIX + old!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_PREFIX + home), name)
+
+
+def _add_old_names(module: ModuleType) -> None:
+    vars(module)["__getattr__"] = partial(_find, module.__name__.removeprefix(_PREFIX))
+
+
 class _OldModules:
     """An import hook, which Python asks only after it has found no file of that name."""
 
-    prefix, new_modules = f"{__package__}.", _new_modules()
-
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        is_old = name.startswith(self.prefix) and name.removeprefix(self.prefix) in self.new_modules
+        is_old = name.startswith(_PREFIX) and name.removeprefix(_PREFIX) in _MODULES
         return ModuleSpec(name, self) if is_old else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        old = module.__name__.removeprefix(self.prefix)
-        new, renamed = (
-            importlib.import_module(self.prefix + self.new_modules[old]),
-            _RENAMED.get(old, {}),
-        )
-        vars(module)["__getattr__"] = lambda name: getattr(new, renamed.get(name, name))
+        _add_old_names(module)
 
 
-sys.meta_path.append(_OldModules())
+def install() -> None:
+    """Call this once, when the package's own modules have been imported."""
+    sys.meta_path.append(_OldModules())
+    for still_there in _NAMES.keys() - _MODULES.keys():
+        _add_old_names(importlib.import_module(_PREFIX + still_there))

@@ -10,7 +10,7 @@ import torch
 import functorch_lite as fl
 from tools.conformance import results, scope
 from tools.conformance.samples import CHECKS, Check, Sample, Settings, draw
-from tools.conformance.sides import Library, PyTorch, Tensors, VaryingTree
+from tools.conformance.sides import Library, PyTorch, Side, Tensors
 
 OURS, THEIRS = Library(), PyTorch()
 
@@ -22,17 +22,17 @@ class Score:
     op: str
     check: str
     samples: int = 0
-    failures: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)  # by the label of each sample
 
 
 class DoesNotCount(Exception):
     """PyTorch has no answer to compare with."""
 
 
-def _derivative(side: VaryingTree, sample: Sample, check: Check, seed: int) -> Tensors:
+def _derivative(side: Side, sample: Sample, check: Check, seed: int) -> Tensors:
     """The check's derivative, along random directions that are the same for both sides."""
 
-    def parts(side: VaryingTree, tensors: list[Any]) -> Tensors:
+    def parts(side: Side, tensors: list[Any]) -> Tensors:
         return results.unique_parts(sample, side.call(sample, tensors, constrained=True))
 
     # A run of PyTorch tells which outputs have derivatives.
@@ -69,7 +69,7 @@ def _derivative(side: VaryingTree, sample: Sample, check: Check, seed: int) -> T
     return side.pull_back(backward, point + cotangents, tangents)
 
 
-def _answer(side: VaryingTree, sample: Sample, check: Check, seed: int) -> Tensors:
+def _answer(side: Side, sample: Sample, check: Check, seed: int) -> Tensors:
     if check.is_derivative:
         return _derivative(side, sample, check, seed)
     tensors = [side.copy(x) for x in sample.tensors]
@@ -95,7 +95,7 @@ def _wrong_answer(sample: Sample, check: Check, seed: int) -> str | None:
         return f"raises {_described(error)}"
 
 
-def _refusal(side: VaryingTree, sample: Sample) -> Exception | None:
+def _refusal(side: Side, sample: Sample) -> Exception | None:
     try:
         side.call(sample, [side.copy(x) for x in sample.tensors])
     except Exception as error:
@@ -133,7 +133,7 @@ def _score(op: str, check: Check, settings: Settings) -> Score:
                 continue
             score.samples += 1
             if fault:
-                score.failures.append(f"{sample.label}: {fault}")
+                score.failures[sample.label] = fault
     return score
 
 

@@ -19,6 +19,10 @@ def _share(scores: list[Score], check: str, tier: str) -> str:
     return f"{passed / len(counted):.1%} ({passed}/{len(counted)})" if counted else "no samples"
 
 
+def _first(score: Score) -> str:
+    return ": ".join(next(iter(score.failures.items())))[:200]
+
+
 def markdown(scores: list[Score]) -> str:
     """The share of ops that pass each check in each tier, then the ops that fail."""
     checks = [check for check in CHECKS if any(score.check == check for score in scores)]
@@ -27,7 +31,7 @@ def markdown(scores: list[Score]) -> str:
         _row(f"`{check}`", *(_share(scores, check, tier) for tier in tiers)) for check in checks
     ]
     failing = [
-        _row(f"`{s.op}`", f"`{s.check}`", f"{len(s.failures)}/{s.samples}", s.failures[0][:200])
+        _row(f"`{s.op}`", f"`{s.check}`", f"{len(s.failures)}/{s.samples}", _first(s))
         for s in scores
         if s.failures
     ]

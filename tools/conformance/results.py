@@ -10,8 +10,14 @@ import functorch_lite as fl
 from tests.oracle import dtype_name, to_numpy
 from tools.conformance.samples import Sample
 
-_TOLERANCES = {"bfloat16": 4e-2, "float16": 5e-3, "float32": 1e-4, "complex64": 1e-4}
-_DOUBLE_TOLERANCE = 1e-7
+# A relative tolerance, and the rounding that is left where terms of the samples' size cancel.
+_TOLERANCES = {
+    "bfloat16": (4e-2, 8e-3),
+    "float16": (5e-3, 1e-3),
+    "float32": (1e-4, 2e-6),
+    "complex64": (1e-4, 2e-6),
+}
+_DOUBLE_TOLERANCE = (1e-7, 1e-10)
 
 
 def _blank(x: Any) -> Any:
@@ -67,11 +73,11 @@ def _agrees(ours: np.ndarray, theirs: np.ndarray, sample: Sample) -> np.ndarray:
     if theirs.dtype.kind in "biu":
         return np.asarray(ours == theirs)
     involved = [dtype_name(x) for x in (theirs, *sample.tensors)]
-    tolerance = max(_TOLERANCES.get(name, _DOUBLE_TOLERANCE) for name in involved)
+    tolerance, residue = max(_TOLERANCES.get(name, _DOUBLE_TOLERANCE) for name in involved)
     ours, theirs = ours.astype(complex), theirs.astype(complex)
     sizes = abs(theirs[np.isfinite(theirs)])
-    typical = max(1, np.median(sizes)) if sizes.size else 1
-    return np.asarray(np.isclose(ours, theirs, tolerance, tolerance * typical, equal_nan=True))
+    slack = max(tolerance * np.median(sizes), residue) if sizes.size else 0
+    return np.asarray(np.isclose(ours, theirs, tolerance, slack, equal_nan=True))
 
 
 def _part_difference(ours: Any, theirs: Any, sample: Sample) -> str | None:

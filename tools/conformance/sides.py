@@ -19,7 +19,7 @@ Tensors = tuple[Any, ...]
 _TENSOR_SECOND = ("einsum", "embedding", "embedding_bag", "polygamma", "where")
 
 
-class VaryingTree(ABC):
+class Side(ABC):
     """A library with PyTorch's names."""
 
     module: Any
@@ -85,7 +85,7 @@ def _by_name(module: Any, info: OpInfo) -> Function:
     return f
 
 
-class PyTorch(VaryingTree):
+class PyTorch(Side):
     """The oracle."""
 
     module = torch
@@ -105,7 +105,7 @@ class PyTorch(VaryingTree):
         )
 
 
-class Library(VaryingTree):
+class Library(Side):
     """functorch_lite."""
 
     module = fl

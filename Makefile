@@ -5,9 +5,11 @@ DEMO := .venv-demo
 DEV := .venv
 NEWER := .venv-newer
 PYTEST := -m pytest -n auto --dist worksteal
+RELEASE_CHECKS := install-check-all test-newer test-examples notebooks test-exhaustive conformance
 
-.PHONY: demo test test-exhaustive test-examples test-newer
-.PHONY: lint generate conformance benchmark performance docs notebooks wheel install-check
+.PHONY: demo test test-exhaustive test-examples test-newer release-check
+.PHONY: lint generate conformance benchmark performance docs notebooks
+.PHONY: wheel install-check install-check-all
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/python examples/digits.py
@@ -15,8 +17,13 @@ demo: $(DEMO)/installed
 test: $(DEV)/installed
 	$(DEV)/bin/python $(PYTEST)
 
+# What .ci/run leaves out. It goes on after a failure, so that one long run reports them all.
+release-check:
+	$(MAKE) --keep-going $(RELEASE_CHECKS)
+
+# The long runs of the examples are in test-examples.
 test-exhaustive: $(DEV)/installed
-	$(DEV)/bin/python $(PYTEST) --exhaustive
+	$(DEV)/bin/python $(PYTEST) --exhaustive --ignore tests/examples
 
 # The published models, from the hub, and the longer training runs. timm's dependencies would add
 # only torchvision, which these tests do not use.
@@ -36,7 +43,7 @@ generate: $(DEV)/installed
 	$(DEV)/bin/python -m tools.generate
 
 conformance: $(DEV)/installed
-	$(DEV)/bin/python -m tools.conformance
+	$(DEV)/bin/python -m tools.conformance --check-known
 
 benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks
@@ -56,14 +63,18 @@ wheel:
 	rm -rf dist
 	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist .
 
-# The wheel and the last commit, each under both Pythons, in clean environments.
+# The wheel, in a clean environment.
 install-check: wheel
+	bash tools/check_install.sh $(PYTHON) "file://$$(ls "$(CURDIR)"/dist/*.whl)"
+
+# The wheel and the last commit, each under both Pythons.
+install-check-all: wheel
 	printf '%s\0' $(foreach python,$(PYTHON) $(NEWER_PYTHON),\
 		$(python) "file://$$(ls "$(CURDIR)"/dist/*.whl)" $(python) "git+file://$(CURDIR)") \
 		| xargs -0 -n 2 -P 2 bash tools/check_install.sh
 
 # So that pyenv, if it is used, offers both versions.
-install-check test-newer: export PYENV_VERSION ?= 3.11:3.12
+install-check-all test-newer: export PYENV_VERSION ?= 3.11:3.12
 
 $(DEMO)/installed: EXTRAS := examples
 $(DEV)/installed $(NEWER)/installed: EXTRAS := test

@@ -1,44 +1,89 @@
 """Barriers to reverse mode alone: `no_grad`, and the one behind `while_loop`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn, overload
 
 import jax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
+from functorch_lite._tensor.blocks import Block, Function
 from functorch_lite._tracing import Tracer, no_grad_depth
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
 
 
-@contextmanager
-def no_grad() -> Iterator[None]:
-    """Make the results inside constants to an enclosing reverse-mode transform.
+@overload
+def no_grad(orig_func: None = None) -> Block: ...
+@overload
+def no_grad(orig_func: Function) -> Function: ...
+def no_grad(orig_func: Any = None) -> Any:
+    """Make the results inside a `with` block constants to an enclosing reverse-mode transform.
 
-    Forward mode and a `grad` called inside are unaffected. It also works as a decorator.
+    Forward mode and a `grad` called inside are unaffected. It also decorates a function, or a
+    generator, for which it holds while the generator runs and not between its items.
+
+    Args:
+        orig_func: the function to decorate, when `@fl.no_grad` is written without parentheses.
+
+    Examples:
+        >>> def f(x):
+        ...     with fl.no_grad():
+        ...         scale = x * x
+        ...     return scale * x
+        >>> fl.grad(f)(fl.tensor(3.0))
+        tensor(9.)
     """
-    with no_grad_depth(no_grad_depth.value + 1):
-        yield
+    block = Block(lambda: no_grad_depth(no_grad_depth.value + 1))
+    return block if orig_func is None else block(orig_func)
 
 
-@contextmanager
-def enable_grad() -> Iterator[None]:
-    """Undo the enclosing `no_grad` blocks. It also works as a decorator."""
-    with no_grad_depth(0):
-        yield
+@overload
+def enable_grad(orig_func: None = None) -> Block: ...
+@overload
+def enable_grad(orig_func: Function) -> Function: ...
+def enable_grad(orig_func: Any = None) -> Any:
+    """Undo the enclosing `no_grad` blocks. It also decorates a function or a generator.
+
+    Args:
+        orig_func: the function to decorate, when `@fl.enable_grad` is written without parentheses.
+
+    Examples:
+        >>> with fl.no_grad(), fl.enable_grad():
+        ...     fl.is_grad_enabled()
+        True
+    """
+    block = Block(lambda: no_grad_depth(0))
+    return block if orig_func is None else block(orig_func)
 
 
 def inference_mode(mode: bool | Callable[..., Any] = True) -> Any:
-    """`no_grad`, or `enable_grad` if `mode` is False. As a decorator it needs no parentheses."""
+    """`no_grad` under PyTorch's other name. It also decorates a function or a generator.
+
+    Args:
+        mode: False makes it `enable_grad`. As a decorator it needs no parentheses, and this is then
+            the function.
+
+    Examples:
+        >>> @fl.inference_mode()
+        ... def predict(x):
+        ...     return 2 * x
+        >>> fl.grad(predict)(fl.tensor(3.0))
+        tensor(0.)
+    """
     if callable(mode):
-        return no_grad()(mode)
+        return no_grad(mode)
     return no_grad() if mode else enable_grad()
 
 
 def is_grad_enabled() -> bool:
-    """False inside `no_grad`."""
+    """False inside `no_grad`, and otherwise True.
+
+    Examples:
+        >>> with fl.no_grad():
+        ...     fl.is_grad_enabled()
+        False
+    """
     return not no_grad_depth.value
 
 

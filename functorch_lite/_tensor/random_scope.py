@@ -1,19 +1,27 @@
 """Where random keys come from: `key=`, or the thread's open scope."""
 
-import itertools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from functorch_lite._tensor.blocks import Block
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite._tracing import trace_state
 from functorch_lite.errors import ArgumentError, RandomnessError
+
+# The enclosing axes whose examples draw differently, from the outside in. Each has `own(key)`.
+example_axes: Any = jax.make_user_context(())
+
+
+@dataclass
+class Counter:
+    count: int = 0
 
 
 @dataclass(frozen=True)
@@ -21,9 +29,10 @@ class Scope:
     """The n-th draw gets the n-th split of `key`. Only `draws` changes, so no tracer can leak."""
 
     key: jax.Array
-    draws: Iterator[int]
-    trace: Any  # draws are allowed only where the scope was opened
-    lanes: tuple[Any, ...] = ()  # the example's index in each vmap whose draws differ
+    draws: Counter = field(default_factory=Counter)
+    trace: Any = field(default_factory=trace_state)  # draws are allowed only where it was opened
+    axes: tuple[Any, ...] = field(default_factory=lambda: example_axes.value)  # those around it
+    lanes: tuple[Any, ...] = ()  # the example's index in each such axis that is inside it
     forbidden: bool = False  # under vmap(randomness="error")
 
 
@@ -68,20 +77,47 @@ def keeping_scope() -> AbstractContextManager[None]:
     return _using(_local.scope)
 
 
-def rng(seed_or_key: Any) -> AbstractContextManager[None]:
-    """Open a random scope: inside the `with` block, each draw takes the next split key."""
-    return _using(Scope(as_key(seed_or_key), itertools.count(), trace_state()))
+def rng(seed_or_key: Any) -> Block:
+    """Open a random scope: inside the `with` block, each draw takes the next split key.
+
+    It also decorates a function or a generator, whose draws then continue one sequence.
+
+    Args:
+        seed_or_key: an int, an integer tensor with no dimensions, or a JAX random key. Under `jit`,
+            pass it in as a tensor or a key, so that each call can draw new numbers.
+
+    Examples:
+        >>> with fl.rng(7):
+        ...     first, second = fl.rand(3), fl.rand(3)
+        >>> with fl.rng(7):
+        ...     again = fl.rand(3)
+        >>> fl.equal(first, again), fl.equal(first, second)
+        (True, False)
+    """
+    scope = Scope(as_key(seed_or_key))
+    return Block(lambda: _using(scope))
 
 
 def manual_seed(seed: Any) -> None:
-    """Open a random scope for the rest of this thread, or of the enclosing `rng` block."""
-    _local.scope = Scope(as_key(seed), itertools.count(), trace_state())
+    """Open a random scope for the rest of this thread, or of the enclosing `rng` block.
+
+    Args:
+        seed: an int, an integer tensor with no dimensions, or a JAX random key.
+
+    Examples:
+        >>> fl.manual_seed(7)
+        >>> first = fl.rand(3)
+        >>> fl.manual_seed(7)
+        >>> fl.equal(first, fl.rand(3))
+        True
+    """
+    _local.scope = Scope(as_key(seed))
 
 
 def next_key(key: Any = None) -> jax.Array:
     """The key for one draw: `key` if it is given, or else the scope's next."""
     if key is not None:
-        return as_key(key)
+        return _for_each_example(as_key(key), example_axes.value)
     scope = _local.scope
     if scope is None:
         raise RandomnessError(
@@ -99,10 +135,24 @@ def next_key(key: Any = None) -> jax.Array:
             'a random draw under vmap with randomness="error".',
             'pass randomness="different" or randomness="same" to vmap.',
         )
-    key = scope.key
-    for number in (next(scope.draws), *scope.lanes):
-        key = jax.random.fold_in(key, number)
+    key = _for_each_example(jax.random.fold_in(scope.key, scope.draws.count), scope.axes)
+    scope.draws.count += 1
+    for lane in scope.lanes:
+        key = jax.random.fold_in(key, lane)
     return key
+
+
+def _for_each_example(key: jax.Array, axes: tuple[Any, ...]) -> jax.Array:
+    for axis in axes:
+        key = axis.own(key)
+    return key
+
+
+def rewinder() -> Callable[[], None]:
+    """A function that takes back the scope's draws from now on, so that code can run again."""
+    draws = _local.scope.draws if _local.scope else Counter()
+    count = draws.count
+    return lambda: setattr(draws, "count", count)
 
 
 def reopener() -> Callable[..., AbstractContextManager[None]]:

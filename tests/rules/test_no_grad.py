@@ -1,3 +1,5 @@
+import asyncio
+
 import jax
 import pytest
 import torch
@@ -59,3 +61,58 @@ def test_inference_mode(lib):
         with lib.inference_mode(False):
             assert lib.is_grad_enabled()
     assert lib.is_grad_enabled()
+
+
+@pytest.mark.parametrize("name", ["no_grad", "inference_mode", "enable_grad"])
+@pytest.mark.parametrize("is_called", [True, False])
+def test_a_decorated_generator_behaves_as_in_pytorch(name, is_called):
+    def events(lib):
+        seen, decorator = [], getattr(lib, name)
+
+        @(decorator() if is_called else decorator)
+        def items():
+            try:
+                seen.append((yield lib.is_grad_enabled()))
+                yield lib.is_grad_enabled()
+            except KeyError:
+                yield "caught", lib.is_grad_enabled()
+            finally:
+                seen.append(("closed", lib.is_grad_enabled()))
+
+        with lib.no_grad() if name == "enable_grad" else lib.enable_grad():
+            running = items()
+            seen += [next(running), lib.is_grad_enabled(), running.send("sent")]
+            seen += [running.throw(KeyError()), lib.is_grad_enabled()]
+            running.close()
+        return seen
+
+    assert events(fl) == events(torch)
+
+
+def test_a_generators_items_are_constants_and_its_consumers_work_is_not():
+    @fl.no_grad()
+    def powers(x):
+        yield from (x * x, x * x * x)
+
+    assert fl.grad(lambda x: sum(p * x for p in powers(x)))(fl.tensor(2.0)).item() == 4 + 8
+
+
+def test_a_decorated_coroutine_leaves_other_tasks_alone():
+    @fl.no_grad()
+    async def once():
+        await asyncio.sleep(0)
+        return fl.is_grad_enabled()
+
+    @fl.no_grad()
+    async def stream():
+        for _ in range(2):
+            await asyncio.sleep(0)
+            yield fl.is_grad_enabled()
+
+    async def consume():
+        return [(inside, fl.is_grad_enabled()) async for inside in stream()]
+
+    async def together():
+        return await asyncio.gather(once(), consume(), once.__wrapped__())
+
+    assert asyncio.run(together()) == [False, [(False, True)] * 2, True]

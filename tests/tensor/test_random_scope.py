@@ -112,3 +112,14 @@ def test_seeding_inside_jit_leaves_the_outer_scope_alone():
     with fl.rng(0):
         fl.jit(seeded)(fl.tensor(1))
         assert draw() == expected
+
+
+def test_a_decorated_generator_draws_from_its_own_scope():
+    @fl.rng(1)
+    def draws():
+        yield draw()
+        yield draw()
+
+    with fl.rng(2):
+        pairs = [(inside, draw()) for inside in draws()]
+    assert pairs == list(zip(sequence(1), sequence(2)))

@@ -38,10 +38,27 @@ def is_mapped(array: Any) -> bool:
 
 def is_staging() -> bool:
     """Whether a `jit`, a loop or `make_jaxpr` is building a program. An eager `grad` is not."""
+    return staging_trace() is not None
+
+
+def staging_trace() -> Any:
+    """The innermost trace that is building a program, or None."""
     trace = find_top_trace(())
     while trace is not None and type(trace).__name__ != "DynamicJaxprTrace":
         trace = getattr(trace, "parent_trace", None)
-    return trace is not None
+    return trace
+
+
+def trace_of(array: Any) -> Any:
+    return array._trace if isinstance(array, Tracer) else None
+
+
+def origin_of(staged: Any) -> tuple[Any, Any, Any]:
+    """For a tracer of a program being built: its variable, its equation and its constant.
+
+    A constant has no equation, and an input has neither. An equation's `invars` are tracers.
+    """
+    return staged.val, staged.parent, staged.get_const()
 
 
 def has_tangent(array: Any) -> bool:
@@ -151,6 +168,12 @@ def is_unsortable_dict(error: ValueError) -> bool:
 def is_unmappable_output(error: ValueError) -> bool:
     """Whether `vmap` refused to return a mapped value as an unmapped one."""
     return "out_axes" in str(error)
+
+
+def failures_where(is_live: Any, failure: Any) -> tuple[Any, list[Any]]:
+    """An error of `checkify` that counts only where `is_live`, and a flag for each kind in it."""
+    failure = jax.tree.map(lambda x: lax.select(is_live, x, lax.full_like(x, 0)), failure)
+    return failure, [x.any() for x in jax.tree.leaves(failure) if x.dtype == bool]
 
 
 # Jaxprs

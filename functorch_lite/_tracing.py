@@ -1,6 +1,9 @@
 """The package's own state while JAX traces, and the values that tracers still know."""
 
 import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -11,7 +14,11 @@ from functorch_lite._jax import (
     has_tangent,
     is_mapped,
     is_staging,
+    origin_of,
     primal,
+    run_equation,
+    staging_trace,
+    trace_of,
     trace_state,
     user_line,
 )
@@ -22,11 +29,15 @@ __all__ = [
     "checking",
     "concrete",
     "has_tangent",
+    "hiding_values",
     "interceptor",
     "is_staging",
     "no_grad_depth",
+    "outermost_program",
     "plain",
     "recorded_values",
+    "revealer",
+    "shows_values",
     "trace_state",
     "tracer_name",
     "user_line",
@@ -56,14 +67,144 @@ class _RecordedValues(threading.local):
 recorded_values = _RecordedValues()
 
 
+class _Program:
+    """A program that a transform is building, under the name to blame for hiding its values.
+
+    `checkpoint` and `chunk_size` build programs only to save memory, so outside `jit` they must
+    hide nothing. Such a program is given its `inputs`, and computes a value when Python asks.
+    """
+
+    def __init__(self, name: str, inputs: dict[Any, Callable[[], Any]] | None = None) -> None:
+        self.name, self.inputs = name, inputs
+        self._values: dict[Any, Any] = {}  # by variable
+        self._hidden: dict[Any, Any] = {}  # by variable: the unknown array that it depends on
+
+    def value(self, tracer: Any) -> Any:
+        if self.inputs is None or self.hidden_source(tracer) is not None:
+            return None
+        for equation in self._upstream(tracer, self._values):
+            with jax.core.eval_context():
+                results = run_equation(equation, map(self._computed, equation.invars))
+            self._values.update(zip(equation.outvars, results))
+        return self._computed(tracer)
+
+    def hidden_source(self, tracer: Any) -> Any:
+        """An input or a constant that `tracer` depends on and whose value is unknown, or None."""
+        for equation in self._upstream(tracer, self._hidden):
+            found = (x for x in map(self._hidden_behind, equation.invars) if x is not None)
+            self._hidden.update(dict.fromkeys(equation.outvars, next(found, None)))
+        return self._hidden_behind(tracer)
+
+    @staticmethod
+    def _upstream(tracer: Any, done: dict[Any, Any]) -> Iterator[Any]:
+        """The equations that `tracer` needs, in order. The caller adds their results to `done`."""
+
+        def is_due(x: Any) -> bool:
+            variable, equation, _ = origin_of(x)
+            return equation is not None and variable not in done
+
+        stack = [tracer]
+        while stack:
+            if not is_due(stack[-1]):
+                stack.pop()
+            elif due := list(filter(is_due, origin_of(stack[-1])[1].invars)):
+                stack += due
+            else:
+                yield origin_of(stack.pop())[1]
+
+    def _given(self, leaf: Any) -> Any:
+        """What an input or a constant stands for outside the program; else the leaf itself."""
+        variable, _, constant = origin_of(leaf)
+        if constant is not None:
+            return constant
+        return self.inputs[variable]() if self.inputs and variable in self.inputs else leaf
+
+    def _hidden_behind(self, tracer: Any) -> Any:
+        variable, equation, _ = origin_of(tracer)
+        if equation is not None:
+            return self._hidden[variable]
+        given = self._given(tracer)
+        return given if given is tracer or concrete(given) is None else None
+
+    def _computed(self, tracer: Any) -> Any:
+        variable, equation, _ = origin_of(tracer)
+        return concrete(self._given(tracer)) if equation is None else self._values[variable]
+
+
+class _OpenPrograms(threading.local):
+    def __init__(self) -> None:
+        self.by_trace: dict[Any, _Program] = {}  # from the outside in
+
+
+_programs = _OpenPrograms()
+_UNNAMED = "jax.jit (or one of JAX's loops)"
+
+
+@contextmanager
+def _building(program: _Program) -> Iterator[None]:
+    trace = staging_trace()
+    is_new = trace is not None and _programs.by_trace.setdefault(trace, program) is program
+    try:
+        yield
+    finally:
+        if is_new:
+            del _programs.by_trace[trace]
+
+
+def hiding_values(name: str) -> AbstractContextManager[None]:
+    """A block at the top of a function that the transform `name` turns into a program."""
+    return _building(_Program(name))
+
+
+def revealer(name: str) -> Callable[..., AbstractContextManager[None]]:
+    """Like `hiding_values`, but values stay as readable as they are where this is called.
+
+    Call it outside the program, and enter its result inside, with the inputs' tracers and a
+    function from an input's position to the array that it stands for.
+    """
+    trace = staging_trace()
+    outer = _programs.by_trace.get(trace, _Program(_UNNAMED))
+    is_readable = trace is None or shows_values() or recorded_values.known is not None
+
+    def reveal(tracers: Sequence[Any] = (), given: Any = None) -> AbstractContextManager[None]:
+        if not is_readable:
+            return hiding_values(outer.name)
+        staged = [(i, x) for i, x in enumerate(tracers) if isinstance(x, Tracer)]
+        inputs: Any = {origin_of(x)[0]: cache(partial(given, i)) for i, x in staged}
+        return _building(_Program(name, inputs))
+
+    return reveal
+
+
+def shows_values() -> bool:
+    """Whether the innermost program being built computes a Tensor's values when Python asks."""
+    program = _programs.by_trace.get(staging_trace())
+    return program is not None and program.inputs is not None
+
+
+def outermost_program() -> str | None:
+    """The name of the outermost of the library's transforms that is building a program."""
+    return next((program.name for program in _programs.by_trace.values()), None)
+
+
 def concrete(array: Any) -> Any:
     """The array's value, which an eager `grad` or `jvp` still knows; None under `jit` or `vmap`."""
     if not isinstance(array, Tracer):
         return array
-    value = array.to_concrete_value()
-    return recorded_values.get(array) if value is None else value
+    if (value := array.to_concrete_value()) is None:
+        value = recorded_values.get(array)
+    if value is None and (program := _programs.by_trace.get(trace_of(primal(array)))):
+        value = program.value(primal(array))
+    return value
 
 
 def tracer_name(array: Any) -> str:
     """The transform that hides this array's value, in the user's words."""
-    return "vmap" if is_mapped(array) else "jit (or scan, cond, while_loop)"
+    if is_mapped(array):
+        return "vmap"
+    program = _programs.by_trace.get(trace_of(array := primal(array)))
+    if program is None:
+        return _UNNAMED
+    source = None if program.inputs is None else program.hidden_source(array)
+    is_outside = source is not None and trace_of(source) is not trace_of(array)
+    return tracer_name(source) if is_outside else program.name

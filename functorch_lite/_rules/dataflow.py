@@ -21,10 +21,10 @@ class Dataflow(Inliner):
 
     def __init__(self, function: Callable[..., Sequence[Any]], types: Sequence[Any]) -> None:
         super().__init__()
-        self._traced = jax.make_jaxpr(function)(*types)
-        self._inputs = [Var(aval) for aval in self._traced.in_avals]
+        self.traced = jax.make_jaxpr(function)(*types)
+        self._inputs = [Var(aval) for aval in self.traced.in_avals]
         self._producers: dict[Var, Any] = {}
-        self.outputs = self.run(self._traced, self._inputs)
+        self.outputs = self.run(self.traced, self._inputs)
 
     def apply(self, equation: Any, operands: Sequence[Any]) -> Sequence[Any]:
         results = super().apply(equation, operands)
@@ -54,5 +54,5 @@ class Dataflow(Inliner):
     def evaluate(self, values: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
         """The arrays for `values`. Only what they need is computed."""
         parts = {"invars": self._inputs, "eqns": self.equations, "outvars": list(values)}
-        needed, _ = _jax.pruned(_jax.rebuilt(self._traced, self.constants, **parts), kept=True)
+        needed, _ = _jax.pruned(_jax.rebuilt(self.traced, self.constants, **parts), kept=True)
         return jaxpr_as_fun(needed)(*inputs)

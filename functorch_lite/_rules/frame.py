@@ -8,7 +8,7 @@ message are computed only while `checking`, which a step turns on to repeat a ca
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +18,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite import errors
+from functorch_lite._jax import failures_where
+from functorch_lite._rules.any_example import any_example
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite._tracing import checking, concrete, trace_state
 
@@ -56,7 +58,37 @@ class Check:
 
         header = json.dumps([self.error.__name__, op, self.hint]).replace("{", "{{")
         message = f"{_MARK}{header.replace('}', '}}')}\n{self.template}\n"
-        checkify.check(~self.failed, message, *self.values)
+        _stage(self.failed, lambda: checkify.check(~self.failed, message, *self.values))
+
+
+def _stage(may_fail: Any, check: Callable[[], None]) -> None:
+    """Put a call of `checkify` into the program, so that differentiating the program keeps it.
+
+    JAX drops a bare check from the body of a `scan`, as it has no result. It does keep a branch
+    with a callback. This one does nothing, and is reached only when a check fails.
+    """
+
+    def on_failure() -> None:
+        check()
+        jax.debug.callback(lambda: None)
+
+    jax.lax.cond(any_example(may_fail), on_failure, lambda: None)
+
+
+def checking_if(is_live: Any, function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, whose deferred checks count only for the examples where `is_live` is true."""
+    if not checking.value:
+        return function
+    from jax.experimental import checkify
+
+    def masked(*args: Any) -> Any:
+        failure, result = checkify.checkify(function)(*args)
+        failure, flags = failures_where(is_live, failure)
+        if flags:
+            _stage(jnp.stack(flags).any(), lambda: checkify.check_error(failure))
+        return result
+
+    return masked
 
 
 def deferred_error(message: str) -> errors.Error | None:

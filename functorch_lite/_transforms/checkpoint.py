@@ -5,6 +5,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._rules.saving import checkpointed
 from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tracing import revealer
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
 from functorch_lite.errors import ArgumentError
@@ -15,6 +16,8 @@ R = TypeVar("R")
 
 def checkpoint(func: Callable[P, R], save: str | Iterable[str] = ()) -> Callable[P, R]:
     """`func`, saving only its inputs: the backward pass runs it again, with the same draws.
+
+    Outside `jit`, `func` can read values and has its indices checked, as it would alone.
 
     Args:
         func: a function or a module.
@@ -34,11 +37,11 @@ def checkpoint(func: Callable[P, R], save: str | Iterable[str] = ()) -> Callable
     @transform_of(func, "checkpoint")
     def recomputed(*args: Any, **kwargs: Any) -> Any:
         arrays, template = trees.split((args, kwargs))
-        reopen = reopener()
+        reopen, reveal = reopener(), revealer("checkpoint")
 
-        def run(arrays: list[Any]) -> Any:
-            args, kwargs = template.fill(arrays)
-            with reopen(), tracing("checkpoint"):
+        def run(inputs: list[Any]) -> Any:
+            args, kwargs = template.fill(inputs)
+            with reopen(), reveal(inputs, arrays.__getitem__), tracing("checkpoint"):
                 return trees.split_result(func(*args, **kwargs), "checkpoint")
 
         outs, out_template = checkpointed(run, arrays, names)

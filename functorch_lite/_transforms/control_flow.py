@@ -12,7 +12,7 @@ from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tracing import concrete
-from functorch_lite._transforms import trees
+from functorch_lite._transforms import loops, trees
 from functorch_lite._transforms.boundary import check_callable, tracing
 from functorch_lite.errors import DTypeError, ShapeError, TransformError
 
@@ -97,7 +97,7 @@ def scan(
         y = _FixedType(result[1], "scan")
         return carry.read(result[0], "the new carry", "init"), (y.arrays, y.template)
 
-    arrays, (ys, y_template) = jax.lax.scan(step, carry.arrays, sequences, reverse=reverse)
+    arrays, (ys, y_template) = loops.scan(step, carry.arrays, sequences, reverse)
     return carry.template.fill(arrays), y_template.fill(ys)
 
 
@@ -127,7 +127,7 @@ def cond(
         layouts.append(_FixedType(result, "cond"))
         return layouts[0].read(result, f"the result of {name}", "the other branch's")
 
-    arrays = jax.lax.cond(
+    arrays = loops.cond(
         choice, lambda: branch(true_fn, "true_fn"), lambda: branch(false_fn, "false_fn")
     )
     return layouts[0].template.fill(arrays)
@@ -145,16 +145,17 @@ def while_loop(
     carry = _FixedType(_as_tuple(carried, "carried", "while_loop"), "while_loop")
 
     def goes_on(arrays: list[Any]) -> Any:
-        return _predicate(cond_fn(*carry.template.fill(arrays)), "while_loop")
+        with tracing("while_loop"):
+            return _predicate(cond_fn(*carry.template.fill(arrays)), "while_loop")
 
     def step(arrays: list[Any]) -> list[Any]:
-        result = body_fn(*carry.template.fill(arrays))
+        with tracing("while_loop"):
+            result = body_fn(*carry.template.fill(arrays))
         result = tuple(result) if isinstance(result, tuple | list) else (result,)
         trees.check_result(trees.flatten(result)[0], "while_loop")
         return carry.read(result, "the result of body_fn", "the carried value")
 
-    with tracing("while_loop"):
-        arrays = jax.lax.while_loop(goes_on, step, carry.arrays)
+    arrays = loops.while_loop(goes_on, step, carry.arrays)
     return carry.template.fill(map(refuse_reverse_mode, arrays))
 
 

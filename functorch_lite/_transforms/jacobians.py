@@ -134,7 +134,7 @@ def _all_columns(push: Linear, arrays: Sequence[Any], chunk_size: int | None) ->
     def in_chunks_of(size: int | None) -> list[Any]:
         return vmap(lambda i: push(_unit(arrays, i)), chunk_size=size)(positions)
 
-    # Outside `jit`, a loop would be compiled again at every call.
+    # Outside `jit`, ops run one by one, and none is fused with the next in any case.
     if chunk_size is not None or concrete(positions) is not None:
         return in_chunks_of(chunk_size)
     steps = jax.make_jaxpr(push)(list(arrays)).eqns

@@ -1,18 +1,22 @@
 """`vmap`, with torch.func's signature."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._jax import is_unmappable_output
+from functorch_lite._rules.own_draws import ExampleAxis, over_examples
 from functorch_lite._rules.reporting import AUTO_HINT
 from functorch_lite._tensor.convert import NUMBERS
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
-from functorch_lite.errors import ArgumentError, ShapeError, TransformError
+from functorch_lite._transforms.chunks import map_chunks
+from functorch_lite.errors import ArgumentError, Error, ShapeError, TransformError
 from functorch_lite.shapes._dims import normalize_dim, reported_as
 
 P = ParamSpec("P")
@@ -49,16 +53,23 @@ def vmap(
         axes, reopen = template.taken(dims), reopener()
         out_axes: list[Any] = []
 
-        def example(arrays: list[Any], lane: Any) -> tuple[Any, Any]:
-            with reopen(lane, forbid=randomness == "error"), tracing("vmap"):
+        def example(axis: ExampleAxis, arrays: list[Any], lane: Any) -> tuple[Any, Any]:
+            with reopen(lane, forbid=randomness == "error"), axis.at(lane), tracing("vmap"):
                 result = func(*template.fill(arrays), **keywords)
             outs, out_template = trees.split_result(result, "vmap")
             out_axes[:] = out_template.taken(_out_dims(out_dims, result))
-            batched = [y for y, axis in zip(outs, out_axes) if axis is not None]
-            return batched, ([y for y, axis in zip(outs, out_axes) if axis is None], out_template)
+            batched = [y for y, dim in zip(outs, out_axes) if dim is not None]
+            return batched, ([y for y, dim in zip(outs, out_axes) if dim is None], out_template)
 
         lanes = _positions(arrays[0], axes[0]) if randomness == "different" else None
-        batched, (shared, out_template) = _map(example, arrays, axes, lanes, size, chunk_size)
+        run = partial(_map, example, randomness)
+        if chunk_size is None or chunk_size >= size:
+            results = run(axes, True, (arrays, lanes))
+        else:
+            refuse_explicit_batch("vmap", "cut chunks from", arrays, axes)
+            fronted = [jnp.moveaxis(x, axis, 0) for x, axis in zip(arrays, axes)]
+            results = map_chunks(partial(run, 0, False), (fronted, lanes), size, chunk_size)
+        batched, (shared, out_template) = results
         feeds = iter(batched), iter(shared)
         return out_template.fill(
             next(feeds[1]) if axis is None else _move_batch(next(feeds[0]), axis)
@@ -86,30 +97,19 @@ def refuse_explicit_batch(op: str, action: str, arrays: list[Any], axes: list[in
 
 
 def _map(
-    example: Callable[..., Any],
-    arrays: list[Any],
-    axes: list[int],
-    lanes: Any,
-    size: int,
-    chunk_size: int | None,
+    example: Callable[..., Any], randomness: str, axes: Any, starts_at_zero: bool, batch: Any
 ) -> Any:
-    def run(arrays: list[Any], lanes: Any, axes: Any = 0) -> Any:
-        try:
-            return jax.vmap(example, (axes, 0), (0, None))(arrays, lanes)
-        except ValueError as error:
-            if "out_axes" not in str(error):
-                raise
-            reason = "out_dims is None for a result that differs between examples."
-            raise TransformError(reason, "give that result an int.", op="vmap") from None
+    def run(axis: ExampleAxis) -> Any:
+        name = axis.name(starts_at_zero)
+        return jax.vmap(partial(example, axis), (axes, 0), (0, None), name)(*batch)
 
-    if chunk_size is None or chunk_size >= size:
-        return run(arrays, lanes, axes)
-    refuse_explicit_batch("vmap", "cut chunks from", arrays, axes)
-    fronted = [jnp.moveaxis(x, axis, 0) for x, axis in zip(arrays, axes)]
-    chunks = jax.tree.map(lambda x: in_chunks(x, chunk_size), (fronted, lanes))
-    batched, shared = jax.lax.map(lambda chunk: run(*chunk), chunks)
-    joined = [jax.lax.collapse(y, 0, 2)[:size] for y in batched]
-    return joined, jax.tree.map(lambda y: y[0], shared)
+    try:
+        return over_examples(randomness, run)
+    except ValueError as error:
+        if isinstance(error, Error) or not is_unmappable_output(error):
+            raise
+        reason = "out_dims is None for a result that differs between examples."
+        raise TransformError(reason, "give that result an int.", op="vmap") from None
 
 
 def _positions(x: Any, axis: int) -> Any:
@@ -118,13 +118,6 @@ def _positions(x: Any, axis: int) -> Any:
     name = sharding.spec[axis]
     split = None if name is None else sharding.update(spec=jax.P(name))
     return jnp.arange(x.shape[axis], out_sharding=split)
-
-
-def in_chunks(x: Any, size: int) -> Any:
-    """`x` as [chunks, size, ...]. Its last example fills the last chunk, so one trace fits all."""
-    count = -(-len(x) // size)
-    x = jnp.concatenate([x, jnp.repeat(x[-1:], count * size - len(x), 0)])
-    return x.reshape(count, size, *x.shape[1:])
 
 
 def _per_leaf(dims: Any, tree: Any, name: str) -> list[Any]:

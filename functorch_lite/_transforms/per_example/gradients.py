@@ -11,17 +11,20 @@ from jax import Array, lax
 from functorch_lite._jax import vary_over, varying_axes, zeros_of
 from functorch_lite._recording.recorder import recording
 from functorch_lite._rules.dataflow import Dataflow, example_type
+from functorch_lite._rules.own_draws import ExampleAxis, over_examples
+from functorch_lite._rules.reuse import reusing
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
-from functorch_lite._tracing import concrete
+from functorch_lite._tracing import concrete, revealer
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing
+from functorch_lite._transforms.chunks import in_chunks
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at
 from functorch_lite._transforms.per_example.factors import factoring_of
 from functorch_lite._transforms.per_example.pieces import Dense, Piece, norms_of
 from functorch_lite._transforms.point import Point, VaryingTree, at_argnums
-from functorch_lite._transforms.vmap import in_chunks, refuse_explicit_batch
+from functorch_lite._transforms.vmap import refuse_explicit_batch
 from functorch_lite.errors import ArgumentError, ShapeError
 
 # On a CPU: how many elements of whole gradients a chunk should build, and from how many in the
@@ -48,11 +51,11 @@ class Gradients:
         (arrays, template), reopen = trees.split(args[1:]), reopener()
         refuse_explicit_batch(op, "take examples from", arrays, [0] * len(arrays))
         self.batch = [jnp.arange(self.examples), *arrays]
-        keywords = trees.as_arguments(kwargs)
+        keywords, reveal = trees.as_arguments(kwargs), revealer(op)
 
-        def gradient(params: Any, position: Array, *example: Array) -> list[Any]:
+        def gradient(axis: ExampleAxis, params: Any, position: Array, *example: Array) -> list[Any]:
             lane = position if randomness == "different" else None
-            with reopen(lane, forbid=randomness == "error"), tracing(op):
+            with reopen(lane, forbid=randomness == "error"), axis.at(lane), reveal(), tracing(op):
                 given = params, *template.fill(example)
                 point = Point(op, *at_argnums(op, loss, 0, given, keywords), has_aux=False)
                 value, outputs, _, pullback = pullback_at(point)
@@ -61,15 +64,20 @@ class Gradients:
             self.mesh_axes = varying_axes(outputs.arrays[0])
             return pullback([jnp.ones_like(outputs.arrays[0])])
 
+        def trace(params: Any, axis: ExampleAxis) -> Dataflow:
+            flow = Dataflow(partial(gradient, axis, params), list(map(example_type, self.batch)))
+            axis.require_positions(flow.traced)
+            self.axis_name = axis.name(starts_at_zero=False)
+            return flow
+
         with recording(False):  # the factorings are read off the ops' own equations
-            types = list(map(example_type, self.batch))
-            self.flow = Dataflow(partial(gradient, args[0]), types)
+            self.flow = over_examples(randomness, partial(trace, args[0]))
             if self.mesh_axes:
                 # Under `shard_map`, JAX sums a replicated parameter's gradient over the devices.
                 # That would mix their examples, so each device takes a copy of its own.
                 side = VaryingTree(args[0], trees.is_trainable, op)
                 copies = side.template.fill(vary_over(self.mesh_axes, x) for x in side.arrays)
-                self.flow = Dataflow(partial(gradient, copies), types)
+                self.flow = over_examples(randomness, partial(trace, copies))
             self.factorings = [factoring_of(self.flow, value) for value in self.flow.outputs]
         self.sources = [source for factoring in self.factorings for source in factoring.sources]
 
@@ -82,7 +90,7 @@ class Gradients:
             return [source.make(*(next(arrays) for _ in source.values)) for source in self.sources]
 
         with recording(False):
-            return jax.vmap(pieces_of)(*batch)
+            return jax.vmap(pieces_of, axis_name=self.axis_name)(*batch)
 
     def norms(self, chunk_size: int | None) -> Array:
         return self._reduce(None, chunk_size)[1]
@@ -104,7 +112,7 @@ class Gradients:
         def in_chunks_of(size: int | None) -> Reduced:
             if size is None or size >= self.examples:
                 return reduce(self.batch)
-            return _add_chunks(reduce, self.batch, size)
+            return reusing(partial(_add_chunks, reduce, size=size))(self.batch)
 
         if chunk_size is None and (size := self._chunk_size_for_cpu()):
             return lax.platform_dependent(
@@ -116,7 +124,7 @@ class Gradients:
         built = sum(source.values[0].aval.size for source in self.sources if source.make is Dense)
         shared = sum(jax.typeof(x).size for x in self.flow.constants.values())
         if (
-            concrete(self.batch[0]) is not None  # outside `jit`, each call would compile the loop
+            concrete(self.batch[0]) is not None  # outside `jit`, ops run one by one
             or jax.device_count() > 1  # the batch may be sharded, and a loop would gather it
             or any(jax.typeof(x).sharding.mesh.explicit_axes for x in self.batch)
             or not all(isinstance(size, int) for size in (self.examples, built, shared))

@@ -57,6 +57,34 @@ def test_the_text_has_the_index_the_operands_and_advice():
         assert part in str(report)
 
 
+@pytest.mark.default_flags
+@pytest.mark.parametrize(
+    "later",
+    [
+        lambda y: y.square(),
+        lambda y: y.square().sum(),
+        lambda y: (y * 1e10 + 1).square().mean(),
+        lambda y: y.square() - y.square(),
+        lambda y: y @ fl.full((3, 2), 1e10),
+        lambda y: (fl.full((3,), 1e30).square() + y)[2],
+    ],
+)
+def test_it_blames_the_first_of_two_overflows(later):
+    report = fl.explain(lambda x: later(x.exp()), fl.tensor([40.0, 80.0, 100.0]))
+    assert (report.op, report.index) == ("exp", (2,))
+
+
+def test_an_earlier_overflow_that_reaches_nothing_is_not_blamed():
+    x = fl.tensor([40.0, 80.0, 100.0])
+    assert fl.explain(lambda x: x.exp().square()[:2].sum(), x).op == "square"
+
+
+def test_it_blames_the_first_step_of_a_loop_that_overflows():
+    f = lambda x: fl.scan(lambda h, _: (h * h, None), x, fl.arange(8))[0].sum()
+    report = fl.explain(f, fl.tensor([2.0, 1e3, 1e12]))
+    assert (report.steps, report.index) == ((1,), (2,))
+
+
 def test_the_text_has_plain_arguments_and_true_dtypes():
     assert "  other  0" in str(fl.explain(lambda x: x / 0, fl.ones(2)))
     assert "(float16[2], from 300" in str(fl.explain(fl.square, fl.full((2,), 300.0).half()))

@@ -4,8 +4,12 @@ An op may drop a bad operand, as `where` and `softmax` do, so no table says what
 Each node is asked instead: it runs again with bad operand elements healed, that is, made finite.
 If the element stays bad, the node made it. If not, a bisection finds an operand element that it
 came from, and the search goes on there.
+
+An op that takes in one overflow often overflows by itself too, in other elements or in the same
+sum. So nodes are also asked with their operands tamed, that is, with large finite values clipped.
 """
 
+import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -56,10 +60,44 @@ def worst(inspection: Inspection, symbols: Sequence[Symbol]) -> Element | None:
 
 def trail(inspection: Inspection, end: Element) -> list[Element]:
     """The elements through which the bad value came to `end`, from its origin on."""
+    path = _trail(inspection, end)
+    while earlier := _earlier_trail(inspection, path):
+        path = earlier
+    return path
+
+
+def _trail(inspection: Inspection, end: Element) -> list[Element]:
     path = [end]
     while source := _source(inspection, path[-1]):
         path.append(source)
     return path[::-1]
+
+
+def _earlier_trail(inspection: Inspection, path: list[Element]) -> list[Element] | None:
+    """A trail through the origin of `path` that remains if nothing overflows from there on."""
+    first, last = path[0].symbol.index, path[-1].symbol
+    if not worst(inspection, inspection.nodes[first].operands):
+        return None
+    calm = copy.copy(inspection)
+    calm.values = values = dict(inspection.values)
+    for node in inspection.nodes[first : last.index + 1]:
+        if node._operation and worst(inspection, node.symbols):
+            tame = inspection.run(node, [_tamed(values[symbol]) for symbol in node.operands])
+            for symbol, value in zip(node.symbols, tame):
+                if (bad := np.flatnonzero(_ranks(values[symbol]) < 3)).size:
+                    values[symbol] = _healed(values[symbol], bad, host(value))
+    earlier = _trail(calm, end) if (end := worst(calm, [last])) else []
+    passes = any(element.symbol.index == first for element in earlier[1:])
+    return earlier if passes and not is_deliberate(inspection, earlier[0]) else None
+
+
+def _tamed(value: Any) -> Any:
+    """Finite elements are cut down to a size of at most 1."""
+    if not is_inexact(type_of(value).dtype):
+        return value
+    array = host(value)
+    large = np.isfinite(array) & (abs(array) > 1)
+    return _healed(value, np.flatnonzero(large), np.sign(array))
 
 
 def _healings(shape: tuple[int, ...]) -> Iterator[np.ndarray]:
@@ -73,12 +111,12 @@ def _healings(shape: tuple[int, ...]) -> Iterator[np.ndarray]:
 
 def _source(inspection: Inspection, element: Element) -> Element | None:
     node = inspection.nodes[element.symbol.index]
-    symbols = list(dict.fromkeys(node.operands))
+    symbols = sorted(dict.fromkeys(node.operands), key=lambda symbol: symbol.index)
     ranks = {symbol: _ranks(inspection.values[symbol]) for symbol in symbols}
     symbols = [symbol for symbol in symbols if ranks[symbol].min(initial=3) < 3]
     if not symbols:
         return None
-    # The suspects, most likely first: those at the same index, then by rank.
+    # The suspects, most likely first: by rank, then those at the same index, then the earliest.
     positions = [np.flatnonzero(ranks[symbol] < 3) for symbol in symbols]
     owner = np.repeat(np.arange(len(symbols)), [len(found) for found in positions])
     position = np.concatenate(positions)
@@ -95,11 +133,17 @@ def _source(inspection: Inspection, element: Element) -> Element | None:
         results = inspection.run(node, [healed[symbol] for symbol in node.operands])
         return not np.isfinite(host(results[element.symbol.output]).flat[element.position])
 
-    for stand_ins in zip(*(_healings(np.shape(values[symbol])) for symbol in symbols)):
+    def culprit(stand_ins: Sequence[np.ndarray]) -> Element:
+        pivot = _least(lambda kept: stays_bad(stand_ins, kept), len(position)) - 1
+        return Element(symbols[owner[pivot]], int(position[pivot]))
+
+    healings = list(zip(*(_healings(np.shape(values[symbol])) for symbol in symbols)))
+    for stand_ins in healings:
         if not stays_bad(stand_ins, 0):
-            pivot = _least(lambda kept: stays_bad(stand_ins, kept), len(position)) - 1  # noqa: B023
-            return Element(symbols[owner[pivot]], int(position[pivot]))
-    return None
+            return culprit(stand_ins)
+    values = {symbol: _tamed(value) for symbol, value in values.items()}
+    is_inherited = stays_bad(healings[0], len(position)) and not stays_bad(healings[0], 0)
+    return culprit(healings[0]) if is_inherited else None
 
 
 def _healed(value: Any, positions: np.ndarray, stand_in: np.ndarray) -> Any:

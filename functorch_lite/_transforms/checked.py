@@ -20,6 +20,17 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
     """`func`, raising for a bad index, an integer division by zero and so on, as eager code does.
 
     The error is raised when the call returns, so `checked` goes outside `jit` and `vmap`.
+
+    Args:
+        func: any function, usually one that uses `jit`, `vmap` or a loop.
+
+    Examples:
+        >>> pick = fl.jit(lambda x, i: x[i])
+        >>> pick(fl.ones(3), fl.tensor(5))
+        tensor(nan)
+        >>> fl.checked(pick)(fl.ones(3), fl.tensor(5))
+        Traceback (most recent call last):
+        functorch_lite.errors.OutOfRangeError: ...index 5 is out of range...
     """
     from jax.experimental import checkify  # slow to import, and rarely needed
 

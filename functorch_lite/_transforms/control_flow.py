@@ -72,8 +72,18 @@ def scan(
 ) -> tuple[Any, Any]:
     """Loop over the first dimension of `xs`, and give the last carry and the stacked outputs.
 
-    `func(carry, x)` gives `(carry, y)`; the carry keeps its structure, shapes and dtypes. With
-    `reverse` the loop runs from the end, and each `y` still lies at its `x`'s position.
+    The loop is compiled, so `func` is traced once and cannot read values.
+
+    Args:
+        func: `func(carry, x)` gives `(carry, y)`. The carry keeps its structure, shapes and dtypes,
+            and `y` may be None.
+        init: the first carry: a tensor, a number or a tree of them.
+        xs: a tensor, or a tree of tensors whose first dimensions agree.
+        reverse: whether to run from the end. Each `y` still lies at its `x`'s position.
+
+    Examples:
+        >>> fl.scan(lambda total, x: (total + x, total), 0.0, fl.tensor([1.0, 2.0, 3.0]))
+        (tensor(6.), tensor([0., 1., 3.]))
     """
     check_callable(func, "scan")
     carry = _FixedType(init, "scan")
@@ -109,7 +119,16 @@ def cond(
 ) -> Any:
     """`true_fn(*operands)` if `pred` holds, and else `false_fn(*operands)`, under any transform.
 
-    Where `pred` is traced, both results need the same structure, shapes and dtypes.
+    Args:
+        pred: a bool, or a tensor of one element.
+        true_fn, false_fn: the branches. Where `pred` is traced, their results need the same
+            structure, shapes and dtypes.
+        operands: a tuple of arguments for either branch.
+
+    Examples:
+        >>> f = fl.jit(lambda x: fl.cond(x > 0, fl.sqrt, fl.neg, (x,)))
+        >>> f(fl.tensor(9.0)), f(fl.tensor(-9.0))
+        (tensor(3.), tensor(9.))
     """
     check_callable(true_fn, "cond")
     check_callable(false_fn, "cond")
@@ -136,9 +155,18 @@ def cond(
 def while_loop(
     cond_fn: Callable[..., Any], body_fn: Callable[..., Any], carried: Sequence[Any]
 ) -> tuple[Any, ...]:
-    """Repeat `carried = body_fn(*carried)` while `cond_fn(*carried)` holds.
+    """Repeat `carried = body_fn(*carried)` while `cond_fn(*carried)` holds, and give `carried`.
 
     Forward mode works through it. Reverse mode needs a known number of steps: use `scan`.
+
+    Args:
+        cond_fn: a function that gives a tensor of one element.
+        body_fn: a function that gives new values with the same structure, shapes and dtypes.
+        carried: a tuple of the first values: tensors, numbers or trees of them.
+
+    Examples:
+        >>> fl.while_loop(lambda x: x > 1, lambda x: (x / 2,), (fl.tensor(12.0),))
+        (tensor(0.7500),)
     """
     check_callable(cond_fn, "while_loop")
     check_callable(body_fn, "while_loop")

@@ -42,9 +42,19 @@ def _conjugate(arrays: Sequence[Any]) -> list[Any]:
 
 
 def vjp(func: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
-    """Run `func(*primals)`, and give `(output, vjp_fn)` or `(output, vjp_fn, aux)`.
+    """Reverse mode: run `func(*primals)`, and give `(output, vjp_fn)` or `(output, vjp_fn, aux)`.
 
     `vjp_fn(cotangents)` takes a tree like the output, and gives a gradient for each primal.
+
+    Args:
+        func: a function that returns a tensor, or a tree of them.
+        *primals: its arguments, all of which are differentiated for.
+        has_aux: whether `func` returns a pair `(output, aux)`, whose `aux` is only passed on.
+
+    Examples:
+        >>> output, vjp_fn = fl.vjp(fl.square, fl.tensor([1.0, 2.0]))
+        >>> vjp_fn(fl.tensor([1.0, 10.0]))
+        (tensor([ 2., 40.]),)
     """
     point = Point("vjp", func, primals, has_aux)
     output, outputs, aux, pullback = pullback_at(point)
@@ -110,6 +120,17 @@ def grad(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> Any:
 
     The gradient has the structure of the argument at `argnums`; a tuple of those gives a tuple.
     Frozen Vars and integer leaves get zeros.
+
+    Args:
+        func: a function that returns one real float, as a tensor with no dimensions.
+        argnums: the position of the argument to differentiate for, or a tuple of positions.
+        has_aux: whether `func` returns a pair `(value, aux)`, whose `aux` is only passed on.
+
+    Examples:
+        >>> def loss(params, x):
+        ...     return (params["w"] * x).square().sum()
+        >>> fl.grad(loss)({"w": fl.tensor([1.0, 2.0])}, fl.ones(2))
+        {'w': tensor([2., 4.])}
     """
 
     def arrange(value: Any, aux: Any, gradient: Any) -> Any:
@@ -127,7 +148,17 @@ def grad_and_value(
     func: Callable[P, R], argnums: Argnums = 0, has_aux: bool = False
 ) -> Callable[P, tuple[Any, R]]: ...
 def grad_and_value(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> Any:
-    """Like `grad`, but gives `(gradient, value)` or `(gradient, (value, aux))`, as torch.func."""
+    """Like `grad`, but gives `(gradient, value)` or `(gradient, (value, aux))`, as torch.func.
+
+    Args:
+        func: a function that returns one real float, as a tensor with no dimensions.
+        argnums: the position of the argument to differentiate for, or a tuple of positions.
+        has_aux: whether `func` returns a pair `(value, aux)`, whose `aux` is only passed on.
+
+    Examples:
+        >>> fl.grad_and_value(fl.square)(fl.tensor(3.0))
+        (tensor(6.), tensor(9.))
+    """
 
     def arrange(value: Any, aux: Any, gradient: Any) -> Any:
         return gradient, (value, aux) if has_aux else value
@@ -144,7 +175,17 @@ def value_and_grad(
     func: Callable[P, R], argnums: Argnums = 0, has_aux: bool = False
 ) -> Callable[P, tuple[R, Any]]: ...
 def value_and_grad(func: Any, argnums: Argnums = 0, has_aux: bool = False) -> Any:
-    """Like `grad`, but gives `(value, gradient)` or `((value, aux), gradient)`, as in JAX."""
+    """Like `grad`, but gives `(value, gradient)` or `((value, aux), gradient)`, as in JAX.
+
+    Args:
+        func: a function that returns one real float, as a tensor with no dimensions.
+        argnums: the position of the argument to differentiate for, or a tuple of positions.
+        has_aux: whether `func` returns a pair `(value, aux)`, whose `aux` is only passed on.
+
+    Examples:
+        >>> fl.value_and_grad(fl.square)(fl.tensor(3.0))
+        (tensor(9.), tensor(6.))
+    """
 
     def arrange(value: Any, aux: Any, gradient: Any) -> Any:
         return (value, aux) if has_aux else value, gradient
@@ -179,7 +220,16 @@ def jvp(
 ) -> tuple[Any, ...]:
     """Forward mode: `(output, output_tangent)`, or `(output, output_tangent, aux)`.
 
-    With `strict`, an output that does not depend on the primals is an error.
+    Args:
+        func: a function that returns a tensor, or a tree of them.
+        primals: a tuple of its arguments.
+        tangents: the direction to differentiate along, with the structure and shapes of `primals`.
+        strict: whether an output that does not depend on the primals is an error.
+        has_aux: whether `func` returns a pair `(output, aux)`, whose `aux` is only passed on.
+
+    Examples:
+        >>> fl.jvp(fl.square, (fl.tensor([1.0, 2.0]),), (fl.tensor([1.0, 0.0]),))
+        (tensor([1., 4.]), tensor([2., 0.]))
     """
     _check_tuples("jvp", primals, tangents)
     point = Point("jvp", func, primals, has_aux, strict=strict)
@@ -189,7 +239,17 @@ def jvp(
 
 
 def linearize(func: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[..., Any]]:
-    """Give `(output, jvp_fn)`. `jvp_fn(*tangents)` is forward mode without running `func` again."""
+    """Give `(output, jvp_fn)`. `jvp_fn(*tangents)` is forward mode without running `func` again.
+
+    Args:
+        func: a function that returns a tensor, or a tree of them.
+        *primals: its arguments. `jvp_fn` takes a tangent for each.
+
+    Examples:
+        >>> output, jvp_fn = fl.linearize(fl.square, fl.tensor(3.0))
+        >>> jvp_fn(fl.tensor(1.0)), jvp_fn(fl.tensor(0.5))
+        (tensor(6.), tensor(3.))
+    """
     point = Point("linearize", func, primals, has_aux=False)
     with enable_grad():
         floats, push, extras = jax.linearize(point.run, point.inputs.arrays, has_aux=True)
@@ -204,7 +264,20 @@ def linearize(func: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[..
 def hvp(
     func: Callable[..., Any], primals: tuple[Any, ...], tangents: tuple[Any, ...]
 ) -> tuple[Any, ...]:
-    """The Hessian of a scalar `func` times `tangents`: a tuple with one product for each primal."""
+    """The Hessian of a scalar `func` times `tangents`: a tuple with one product for each primal.
+
+    The Hessian itself is never built.
+
+    Args:
+        func: a function that returns one real float, as a tensor with no dimensions.
+        primals: a tuple of its arguments.
+        tangents: the vector to multiply by, with the structure and shapes of `primals`.
+
+    Examples:
+        >>> x, v = fl.tensor([1.0, 2.0]), fl.tensor([1.0, -1.0])
+        >>> fl.hvp(lambda x: (x**3).sum(), (x,), (v,))
+        (tensor([  6., -12.]),)
+    """
     _check_tuples("hvp", primals, tangents)
     argnums = tuple(range(len(primals)))
     gradient = _differentiated("hvp", func, argnums, False, lambda value, aux, gradient: gradient)

@@ -24,11 +24,19 @@ _DIRECTIONS = 24  # an input with more elements is moved in this many random dir
 
 
 def gradcheck(func: Callable[..., Any], inputs: Any, *, order: int = 1) -> bool:
-    """Check both modes of `func` against finite differences, up to derivatives of `order`.
+    """Check both modes of `func` against finite differences.
 
-    The float tensors in `inputs` (a tuple of arguments, or one tensor) are converted to double
-    precision, whatever JAX's x64 flag says. Returns True, or raises a `GradcheckError` that names
-    the input, the mode and the order.
+    Returns True, or raises a `GradcheckError` that names the input, the mode and the order.
+
+    Args:
+        func: a function that returns a floating tensor, or a tree with some.
+        inputs: a tuple of its arguments, or one tensor. The floating tensors are converted to
+            double precision, whatever JAX's x64 flag says.
+        order: the highest order of derivative to check.
+
+    Examples:
+        >>> fl.gradcheck(fl.sin, fl.tensor([0.5, 2.0]))
+        True
     """
     check_callable(func, "gradcheck")
     if not isinstance(order, int) or order < 1:

@@ -37,7 +37,18 @@ def jacrev(
 ) -> Callable[P, Any]:
     """The function that gives the Jacobian of `func` by reverse mode, one row per output element.
 
-    Each block has the shape `output.shape + input.shape`. `chunk_size` bounds the rows at a time.
+    Each block has the shape `output.shape + input.shape`. It suits a function with few outputs.
+
+    Args:
+        func: a function of real tensors that returns a real tensor, or a tree of them.
+        argnums: the position of the argument to differentiate for, or a tuple of positions.
+        has_aux: whether `func` returns a pair `(output, aux)`, to give `(jacobian, aux)`.
+        chunk_size: compute this many rows at a time, to bound memory.
+
+    Examples:
+        >>> fl.jacrev(lambda x: x.cumsum(0))(fl.ones(2))
+        tensor([[1., 0.],
+                [1., 1.]])
     """
     check_options("jacrev", "error", chunk_size)
 
@@ -68,7 +79,18 @@ def jacfwd(
 ) -> Callable[P, Any]:
     """The function that gives the Jacobian of `func` by forward mode, one column per input element.
 
-    The layout is that of `jacrev`. `randomness` and `chunk_size` are as in `vmap`.
+    The layout is that of `jacrev`. It suits a function with few inputs.
+
+    Args:
+        func: a function of real tensors that returns a real tensor, or a tree of them.
+        argnums: the position of the argument to differentiate for, or a tuple of positions.
+        has_aux: whether `func` returns a pair `(output, aux)`, to give `(jacobian, aux)`.
+        randomness: as in `vmap`, with the columns as the examples.
+        chunk_size: compute this many columns at a time, to bound memory.
+
+    Examples:
+        >>> fl.jacfwd(lambda t: fl.stack([t, t**2, t**3]))(fl.tensor(2.0))
+        tensor([ 1.,  4., 12.])
     """
     check_options("jacfwd", randomness, chunk_size)
 
@@ -100,8 +122,16 @@ def hessian(
 ) -> Callable[P, Any]:
     """The function that gives the Hessian of `func`, by forward mode over reverse mode.
 
-    `chunk_size` bounds the columns at a time. Under `jit` on a CPU it defaults to as many as stay
-    in cache.
+    Args:
+        func: a function of real tensors, which usually returns a scalar.
+        argnums: the position of the argument to differentiate for, or a tuple of positions.
+        chunk_size: compute this many columns at a time, to bound memory. Under `jit` on a CPU it
+            defaults to as many as stay in cache.
+
+    Examples:
+        >>> fl.hessian(lambda x: x[0] ** 2 * x[1])(fl.tensor([1.0, 3.0]))
+        tensor([[6., 2.],
+                [2., 0.]])
     """
     check_options("hessian", "error", chunk_size)
     gradient = jacrev(func, argnums)

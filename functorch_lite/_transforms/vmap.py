@@ -37,9 +37,15 @@ def vmap(
         func: a function of one example. Keyword arguments reach it unmapped.
         in_dims: the dimension to map: an int, None, or a tuple with a tree of them per argument.
         out_dims: where that dimension goes in the results, in the same form.
-        randomness: whether draws from the random scope are an "error", the "same" for every
-            example, or "different".
+        randomness: whether draws from an enclosing random scope are an "error", the "same" for
+            every example, or "different". With "different", a key that is not mapped gives each
+            example its own draws too.
         chunk_size: map this many examples at a time, to bound memory.
+
+    Examples:
+        >>> rows, weights = fl.arange(6.0).reshape(3, 2), fl.tensor([1.0, 10.0])
+        >>> fl.vmap(fl.dot, in_dims=(0, None))(rows, weights)
+        tensor([10., 32., 54.])
     """
     check_options("vmap", randomness, chunk_size)
 

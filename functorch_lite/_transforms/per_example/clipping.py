@@ -24,12 +24,20 @@ def grad_norms(
 ) -> Callable[..., Any]:
     """The function that gives the L2 norm of each example's gradient, over all trainable leaves.
 
-    `loss(params, *example)` is the scalar loss of one example. The new function takes `params` and
-    then batches, which are mapped over dimension 0; keyword arguments are shared. `randomness` is
-    as in `vmap`. The result has shape [batch], and is float32 for half-precision parameters.
+    The new function takes `params` and then batches, which are mapped over dimension 0; keyword
+    arguments are shared. The result has shape [batch], and is float32 for half-precision
+    parameters.
 
-    `chunk_size` bounds the examples at a time. Under `jit` on a CPU it defaults to a few where
-    large gradients must be built.
+    Args:
+        loss: `loss(params, *example)` is the scalar loss of one example.
+        randomness: as in `vmap`. By default each example has its own draws, such as dropout masks.
+        chunk_size: take this many examples at a time, to bound memory. Under `jit` on a CPU it
+            defaults to a few where large gradients must be built.
+
+    Examples:
+        >>> batch = fl.tensor([[3.0, 4.0], [0.0, 1.0]])
+        >>> fl.grad_norms(lambda w, x: w @ x)(fl.ones(2), batch)
+        tensor([5., 1.])
     """
     check_options("grad_norms", randomness, chunk_size)
 
@@ -53,6 +61,18 @@ def clipped_grad(
 
     It is called as `grad_norms` is, and its result has the structure of `params`. An example whose
     gradient is not finite adds zero, and so does one whose squared norm overflows.
+
+    Args:
+        loss: `loss(params, *example)` is the scalar loss of one example.
+        max_norm: the largest L2 norm that an example's gradient may have in the sum.
+        randomness: as in `vmap`. By default each example has its own draws, such as dropout masks.
+        chunk_size: take this many examples at a time, to bound memory. Under `jit` on a CPU it
+            defaults to a few where large gradients must be built.
+
+    Examples:
+        >>> batch = fl.tensor([[3.0, 4.0], [0.0, 0.5]])
+        >>> fl.clipped_grad(lambda w, x: w @ x, max_norm=1.0)(fl.ones(2), batch)
+        tensor([0.6000, 1.3000])
     """
     check_options("clipped_grad", randomness, chunk_size)
     with reported_as("clipped_grad"):

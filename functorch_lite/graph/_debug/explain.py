@@ -68,8 +68,18 @@ class Explanation:
 def explain(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Explanation:
     """Find the op that made the NaN or inf which reaches the result of `f` or its gradient.
 
-    The gradient is for the first argument, of the sum of the first floating result. A bad value
-    that reaches neither, such as a mask's -inf, is not reported.
+    The gradient is that of the sum of the first floating result. A bad value that reaches neither,
+    such as a mask's -inf, is not reported. Of several overflows in a row, the first is blamed.
+
+    Args:
+        f: a function that returns a floating tensor, or a tree with some.
+        *args: its arguments. The gradient is for the first.
+        **kwargs: its keyword arguments.
+
+    Examples:
+        >>> report = fl.explain(lambda x: x.relu().log().sum(), fl.tensor([2.0, -1.0]))
+        >>> report.op, report.phase, report.index
+        ('log', 'forward', (1,))
     """
     graph = record_call(f, args, kwargs, "explain")
     held = list(regions(graph))

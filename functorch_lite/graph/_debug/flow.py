@@ -105,7 +105,17 @@ def _cells(row: FlowRow) -> tuple[str, ...]:
 def gradient_flow(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> GradientFlow:
     """Measure every value of `f` and the gradient there, with a row for each step of a loop.
 
-    The gradient is for the first argument, of the sum of the first floating result.
+    The gradient is that of the sum of the first floating result.
+
+    Args:
+        f: a function that returns a floating tensor, or a tree with some.
+        *args: its arguments. The gradient is for the first.
+        **kwargs: its keyword arguments.
+
+    Examples:
+        >>> flow = fl.gradient_flow(lambda x: x.relu().sum(), fl.tensor([3.0, -4.0]))
+        >>> [(row.op, row.activation_norm, row.gradient_norm) for row in flow]
+        [('parameter', 5.0, 1.0), ('relu', 3.0, 1.414...), ('sum', 3.0, 1.0)]
     """
     inspection = Inspection(record_call(f, args, kwargs, "gradient_flow"), unroll=True)
     inspection.differentiate()

@@ -18,6 +18,7 @@ from functorch_lite import _jax
 from functorch_lite._rules.definition import BoundOp
 from functorch_lite._rules.equations import Body, LinearMap, op_of
 from functorch_lite._rules.interpreter import Inliner, ops_in
+from functorch_lite._tracing import shows_values
 from functorch_lite.dtypes._types import is_inexact
 
 _KEPT_PROGRAMS = 128
@@ -29,19 +30,24 @@ def reusing(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function`, of trees of arrays, compiled once for each program that it traces to."""
 
     def run(*args: Any) -> Any:
-        if _jax.is_staging():
+        # Outside `jit`, a checkpoint builds a program but then runs it an equation at a time.
+        if _jax.is_staging() and not shows_values():
             return function(*args)
         traced, shape = jax.make_jaxpr(lambda *args: function(*args), return_shape=True)(*args)
-        return jax.tree.structure(shape).unflatten(evaluate(traced, jax.tree.leaves(args)))
+        return jax.tree.structure(shape).unflatten(_run_kept(traced, jax.tree.leaves(args)))
 
     return run
 
 
 def evaluate(closed: Any, arguments: Sequence[Any]) -> list[Any]:
     """Run a closed jaxpr: in line if a program is being built, or else as a compiled one."""
+    return jaxpr_as_fun(closed)(*arguments) if _jax.is_staging() else _run_kept(closed, arguments)
+
+
+def _run_kept(closed: Any, arguments: Sequence[Any]) -> list[Any]:
     is_traced = any(isinstance(x, _jax.Tracer) for x in (*closed.consts, *arguments))
     # A compiled program keeps its derivatives, and a user's rule may read what has changed since.
-    if _jax.is_staging() or (is_traced and any(op.is_users for op in ops_in(closed))):
+    if is_traced and any(op.is_users for op in ops_in(closed)):
         return jaxpr_as_fun(closed)(*arguments)
     if any(op and op.definition.piecemeal for op in map(op_of, closed.eqns)):
         return jaxpr_as_fun(closed)(*arguments)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 import jax
@@ -23,12 +24,14 @@ def checkpointed(function: Callable[..., Any], arrays: list[Any], names: Collect
     traced, shape = jax.make_jaxpr(function, return_shape=True)(arrays)
     if interceptor.value is None:
         _check(names, {_name_of(e.primitive, e.params) for e in equations_in(traced)} - {""})
-
-    def is_saved(primitive: Any, *_: Any, **params: Any) -> bool:
-        return _name_of(primitive, params) in names
-
-    outs = jax.checkpoint(jaxpr_as_fun(traced), policy=is_saved)(*arrays)
+    outs = jax.checkpoint(jaxpr_as_fun(traced), policy=_policy(frozenset(names)))(*arrays)
     return jax.tree.structure(shape).unflatten(outs)
+
+
+@cache
+def _policy(names: frozenset[str]) -> Callable[..., bool]:
+    """One function for each set of names, since JAX compiles again for a new one."""
+    return lambda primitive, *_, **params: _name_of(primitive, params) in names
 
 
 def _name_of(primitive: Any, params: dict[str, Any]) -> str:

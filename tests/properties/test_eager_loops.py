@@ -94,6 +94,7 @@ CALLS = {
     "jacrev": lambda x: fl.jacrev(lambda x: x.sin(), chunk_size=2)(x),
     "hessian": lambda x: fl.hessian(lambda x: x.sin().sum(), chunk_size=2)(x),
     "clipped_grad": lambda x: fl.clipped_grad(lambda w, x: (w * x).sum(), chunk_size=2)(x, x),
+    "save": lambda x: fl.grad(fl.checkpoint(lambda x: x.sin().exp().sum(), save="sin"))(x),
     "half precision": lambda x: fl.grad(in_half_precision)(x.bfloat16()),
     "draws": lambda x: fl.vmap(lambda x: x + noise(KEY), randomness="different", chunk_size=2)(x),
     "a shared mask": lambda x: fl.vmap(lambda y: y * x[x > 0], chunk_size=2)(x),

@@ -14,6 +14,7 @@ from tests.oracle import assert_close
 
 pytestmark = pytest.mark.usefixtures("x64")
 
+LONG = pytest.mark.exhaustive
 SINGULAR = np.array([[1.0, 2.0], [2.0, 4.0]])
 INDEFINITE = np.array([[1.0, 3.0], [3.0, 1.0]])
 DEFINITE = np.array([[2.0, 1.0], [1.0, 3.0]])
@@ -220,17 +221,89 @@ def test_the_vectors_of_repeated_values_give_nan(rebuild):
     assert_close(gradient[2], weights)
 
 
-def test_the_vectors_of_the_identity_give_nan_unless_their_cotangent_vanishes():
-    def gradient_through(f):
-        def loss(a):
-            w, v = eigh(a)
-            return (v * f(w) @ v.mT * fl.tensor(DEFINITE)).sum()
+def function_by_eigh(f, a):
+    w, v = eigh(a)
+    return v * f(w) @ v.mT
 
-        return np.asarray(fl.jit(fl.grad(loss))(fl.tensor(np.eye(2))))
 
-    assert np.isnan(gradient_through(fl.sqrt)).all()
-    # A documented limit: log(1) is 0, so the vectors look unused. The truth is all of DEFINITE.
-    assert_close(gradient_through(fl.log), np.diag(np.diag(DEFINITE)))
+def function_by_svd(f, a):
+    u, s, vh = linalg.svd((a + a.mT) / 2)
+    return u * f(s) @ vh
+
+
+def function_by_eig(f, a):
+    w, v = linalg.eig((a + a.mT) / 2)
+    return linalg.solve(v, v * f(w), left=False).real
+
+
+MATRIX_FUNCTIONS = [function_by_eigh, function_by_svd, function_by_eig]
+
+
+@pytest.mark.parametrize("function", MATRIX_FUNCTIONS)
+def test_a_function_that_is_zero_at_a_repeated_value_gives_nan(function):
+    """log(1) is 0, so the vectors get no cotangent, though the loss depends on how they mix."""
+    loss = lambda a, weights: (function(fl.log, a) * weights).sum()
+    both = fl.jit(lambda *args: (fl.grad(loss)(*args), fl.jacfwd(loss)(*args)))
+    one_entry = np.zeros((3, 3))
+    one_entry[0, 1] = 1
+    for values, weights in itertools.product([[1.0, 1, 1], [1.0, 1, 3]], [noise(3, 3), one_entry]):
+        for gradient in both(fl.tensor(np.diag(values)), fl.tensor(weights)):
+            assert gradient[0, 1].isnan()
+
+
+def test_a_top_eigenpair_has_a_gradient_beside_repeated_values():
+    def loss(a):
+        w, v = eigh(a)
+        return w[-1] * v[0, -1] * v[2, -1]
+
+    assert_derivatives_match_differences(loss, np.diag([0.0, 0, 3]), order=1)
+
+
+def test_a_zero_singular_value_of_a_tall_matrix_gives_nan_if_it_is_used():
+    def loss(a):
+        u, s, vh = linalg.svd(a, full_matrices=False)
+        return (u * s @ vh).sum()
+
+    assert fl.grad(loss)(fl.tensor([[2.0, 0], [0, 0], [0, 0]])).isnan().any()
+
+
+def unevenly_scaled_covariance():
+    """As for measurements in different units: the variances run from 0.01 to 100,000."""
+    samples = noise(200, 8) @ (np.eye(8) + 0.2 * noise(8, 8, seed=1))
+    return np.cov(samples.T * np.array([300, 15, 3, 1, 0.3, 0.2, 0.15, 0.1])[:, None])
+
+
+SPREAD_OUT = {
+    "diagonal": lambda: np.diag([1.0, 4, 9e6]),
+    "units": unevenly_scaled_covariance,
+    "crowded": lambda: with_spectrum(*np.linspace(1, 1.2, 49), 1e4),
+}
+
+
+@pytest.mark.default_flags
+@pytest.mark.parametrize("function", MATRIX_FUNCTIONS)
+@pytest.mark.parametrize(
+    "matrix", ["units", *(pytest.param(m, marks=LONG) for m in ("diagonal", "crowded"))]
+)
+def test_small_values_are_told_apart_beside_a_large_one(function, matrix, exhaustive):
+    a = SPREAD_OUT[matrix]().astype("float32")
+    weights = noise(*a.shape).astype("float32")
+    w, v = np.linalg.eigh(a.astype("float64"))
+    root = np.sqrt(w)
+    slopes = -1 / (np.outer(root, root) * np.add.outer(root, root))  # of w ** -0.5, between values
+    want = v @ (v.T @ (weights + weights.T) / 2 @ v * slopes) @ v.T
+    loss = lambda a: (function(fl.rsqrt, a) * fl.tensor(weights)).sum()
+    for gradient in gradients(loss, a) if exhaustive else [fl.jit(fl.grad(loss))(a)]:
+        assert np.linalg.norm(np.asarray(gradient) - want) < 5e-3 * np.linalg.norm(want)
+
+
+@pytest.mark.parametrize("function", MATRIX_FUNCTIONS)
+def test_small_values_that_only_rounding_has_split_give_nan(function):
+    gradient = fl.jit(fl.grad(lambda a: function(fl.exp, a)[0, 1]))
+    # Of singular values, exp has a true slope of 1 / small, beside which the rounding is no error.
+    for small in (0, 0.1) if function is function_by_svd else (0, 1e-5, 1e-3, 0.1):
+        a = with_spectrum(small, small, 3).astype("float32")
+        assert gradient(fl.tensor(a)).isnan().all(), small
 
 
 def test_a_defective_eigenvalue_gives_nan_and_its_neighbour_does_not():
@@ -266,10 +339,31 @@ def test_the_hessian_of_repeated_values_is_nan():
     assert np.isnan(curvatures(f, np.eye(2), DEFINITE)).all()
 
 
-def test_the_hessian_misses_the_vectors_where_the_loss_is_stationary_in_repeated_values():
-    """A documented limit: the loss is the squared distance from the identity, of Hessian 2."""
-    f = lambda a: ((linalg.eigvalsh(a) - 1) ** 2).sum()
-    assert_all_close(curvatures(f, np.eye(2), DEFINITE), 2 * np.diag(np.diag(DEFINITE)))
+@pytest.mark.parametrize(
+    "values_of",
+    [
+        linalg.eigvalsh,
+        pytest.param(lambda a: eigh(a)[0], marks=LONG),
+        pytest.param(linalg.svdvals, marks=LONG),
+        pytest.param(lambda a: linalg.eigvals(a).real, marks=LONG),
+    ],
+    ids=["eigvalsh", "eigh", "svdvals", "eigvals"],
+)
+def test_the_hessian_is_nan_where_the_loss_is_stationary_in_repeated_values(values_of):
+    """The direction only mixes the two equal values, so it moves neither to first order."""
+    mixing = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, 0]])
+    f = lambda a: values_of(a).log().square().sum()
+    for values in ([1.0, 1, 1], [1.0, 1, 3]):
+        for product in curvatures(f, np.diag(values), mixing):
+            assert np.isnan(product[0, 1])
+
+
+@pytest.mark.default_flags
+def test_lstsq_keeps_the_rank_if_told_that_it_is_full():
+    years = 2000 + fl.arange(200.0) / 8
+    a = fl.stack([fl.ones(200), years], 1)
+    line = linalg.lstsq(a, 0.5 * years - 997, driver="gels").solution
+    np.testing.assert_allclose(line, [-997, 0.5], rtol=1e-3)
 
 
 # Failed factorisations

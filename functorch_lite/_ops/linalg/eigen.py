@@ -10,22 +10,19 @@ import jax.numpy as jnp
 from functorch_lite._ops.linalg.common import (
     check_choice,
     check_square,
+    constant,
     hermitian_part,
     in_adjoint_form,
     mirror_lower,
     on_finite,
     require_finite,
 )
-from functorch_lite._ops.linalg.gaps import (
-    guard_defective,
-    guard_repeated,
-    over_differences,
-    recompose,
-)
+from functorch_lite._ops.linalg.gaps import Spectrum, probe_of, values_gradient
+from functorch_lite._ops.linalg.mixing import unless_mixed, watched
 from functorch_lite._ops.linalg.solves import solve_ex
 from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op
 
-_REPEATED = "a gradient is NaN only where it reaches the vectors of a repeated eigenvalue"
+_REPEATED = "repeated eigenvalues spoil a gradient only if the loss may depend on their vectors"
 
 
 class Eig(NamedTuple):
@@ -39,40 +36,61 @@ def _with_lower_triangle(a: Tensor, uplo: str) -> Tensor:
     return a if uplo.upper() == "L" else a.mH
 
 
-@define_op()
-def _eigh(a: Array) -> tuple[Array, Array]:
+def _with_probes(values: Array, vectors: Array) -> tuple[Array, ...]:
+    probe = probe_of(values)
+    return values, vectors, probe, probe
+
+
+def _watched_pair(values: Tensor, vectors: Tensor, *probes: Tensor) -> Eig:
+    return Eig(watched(values, probes[0]), watched(vectors, probes[1]))
+
+
+@define_op(hidden=2)
+def _eigh(a: Array) -> tuple[Array, ...]:
     decompose = functools.partial(jnp.linalg.eigh, symmetrize_input=False)
-    values, vectors = on_finite(decompose, mirror_lower(a))
-    return values, vectors
+    return _with_probes(*on_finite(decompose, mirror_lower(a)))
 
 
 # With F = V^H dA V, dw = diag F, and V^H dV = F / (w_j - w_i) off the diagonal.
 @_eigh.defvjp
 @in_adjoint_form
-def _eigh_vjp(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
-    w, v = out
-    turn = over_differences(v.mH @ guard_repeated(g[1], w), w)
-    return v @ (hermitian_part(turn) + g[0].diag_embed()) @ v.mH
+def _eigh_vjp(g: tuple[Tensor, ...], out: tuple[Tensor, ...], a: Tensor) -> Tensor:
+    w, v = out[0], watched(out[1], out[3])
+    spectrum = Spectrum(mirror_lower(constant(a)), v, w, v)
+    turns = hermitian_part(spectrum.over_differences(v.mH @ spectrum.guard_repeated(g[1])))
+    return v @ spectrum.in_own_basis(turns, unless_mixed(*g), g[1]) @ v.mH
 
 
 @composite(promote="same", accepts=INEXACT, places="linalg", differs=_REPEATED)
 def eigh(input: Tensor, UPLO: str = "L") -> Eig:
     """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns.
 
-    It reads the triangle `UPLO`. Its gradient is Hermitian, as the input is taken to be.
+    Its gradient is Hermitian, as the input is taken to be. The sign of each vector is arbitrary.
+    The vectors of a repeated eigenvalue have no derivative, so a loss that uses them gets NaN.
+
+    Args:
+        input: Symmetric or Hermitian matrices [..., n, n].
+        UPLO: The triangle to read: "L" for the lower one, or "U" for the upper.
+
+    Examples:
+        >>> a = fl.tensor([[2.0, 1.0], [1.0, 2.0]])
+        >>> w, V = fl.linalg.eigh(a)
+        >>> w.round().tolist(), fl.allclose((V * w) @ V.mT, a)
+        ([1.0, 3.0], True)
     """
-    return Eig(*_eigh(_with_lower_triangle(input, UPLO)))
+    return _watched_pair(*_eigh.with_hidden(_with_lower_triangle(input, UPLO)))
 
 
-@define_op()
-def _eigvalsh(a: Array) -> Array:
-    return _eigh(a)[0]
+@define_op(hidden=1)
+def _eigvalsh(a: Array) -> tuple[Array, Array]:
+    values = _eigh(a)[0]
+    return values, probe_of(values)
 
 
 @_eigvalsh.defvjp
-def _eigvalsh_vjp(g: Tensor, out: Tensor, a: Tensor) -> Tensor:
+def _eigvalsh_vjp(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
     v = _eigh(a)[1]
-    return recompose(v.conj(), g, v.mT)
+    return values_gradient(g, out, v.conj(), v.mT)
 
 
 @composite(promote="real", accepts=INEXACT, places="linalg")
@@ -81,21 +99,22 @@ def eigvalsh(input: Tensor, UPLO: str = "L") -> Tensor:
     return _eigvalsh(_with_lower_triangle(input, UPLO))
 
 
-@define_op()
-def _eig(a: Array) -> tuple[Array, Array]:
-    values, vectors = on_finite(jnp.linalg.eig, a)
-    return values, vectors
+@define_op(hidden=2)
+def _eig(a: Array) -> tuple[Array, ...]:
+    return _with_probes(*on_finite(jnp.linalg.eig, a))
 
 
 # With F = V^-1 dA V, dw = diag F. Let D = V (F / (w_j - w_i)), with zeros for i = j. Each vector
 # keeps its unit length, so dV = D - V diag(Re V^H D).
 @_eig.defvjp
 @in_adjoint_form
-def _eig_vjp(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
-    w, v = out
-    g_v = guard_repeated(g[1], w)
+def _eig_vjp(g: tuple[Tensor, ...], out: tuple[Tensor, ...], a: Tensor) -> Tensor:
+    w, v = out[0], watched(out[1], out[3])
+    spectrum = Spectrum(constant(a), v, w, v, strict=True)
+    g_v = spectrum.guard_repeated(g[1])
     g_d = g_v - v * (v.conj() * g_v).real.sum(-2, keepdim=True)
-    g_f = over_differences(v.mH @ g_d, w.conj()) + guard_defective(g[0], w, v).diag_embed()
+    slopes = spectrum.guard_defective(unless_mixed(*g), v)
+    g_f = spectrum.in_own_basis(spectrum.over_differences(v.mH @ g_d), slopes, g[1])
     grad = solve_ex(v.mH, g_f @ v.mH).result
     return grad if a.is_complex() else grad.real
 
@@ -105,7 +124,7 @@ def eig(input: Tensor) -> Eig:
     """The complex eigenvalues of a square matrix, in no set order, and unit eigenvectors."""
     check_square(input)
     require_finite(input)
-    return Eig(*_eig(input))
+    return _watched_pair(*_eig.with_hidden(input))
 
 
 @composite(

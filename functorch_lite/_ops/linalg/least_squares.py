@@ -1,4 +1,4 @@
-"""Rank, the pseudo-inverse and least squares: all count small singular values as zero."""
+"""Rank, the pseudo-inverse and least squares: which count small singular values as zero."""
 
 from __future__ import annotations
 
@@ -13,12 +13,16 @@ from functorch_lite._ops.linalg.common import (
     check_square,
     constant,
     mirror_lower,
+    require_each,
     require_finite,
+    spoil_unless,
     times,
 )
 from functorch_lite._ops.linalg.eigen import eigvalsh
+from functorch_lite._ops.linalg.qr import qr
 from functorch_lite._ops.linalg.singular_values import svd_arrays, svdvals
 from functorch_lite._ops.linalg.systems import is_vector_case
+from functorch_lite._ops.linalg.triangular import solve_triangular
 from functorch_lite._rules import INEXACT, Array, Scalar, Tensor, composite, define_op, wrap
 from functorch_lite.dtypes._types import int64, real_type, stored
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError
@@ -129,19 +133,32 @@ def pinverse(input: Tensor, rcond: Scalar = 1e-15) -> Tensor:
     return pinv(input, rcond)
 
 
+def _solve_at_full_rank(a: Tensor, b: Tensor) -> Tensor:
+    """Least squares by QR, which is exact however unevenly the columns are scaled."""
+    is_wide = a.shape[-2] < a.shape[-1]
+    q, r = qr(a.mH if is_wide else a)
+    ok = (constant(r).diagonal(0, -2, -1) != 0).all(-1)
+    require_each(ok, "does not have full rank.", hint='use driver="gelsd", which takes any rank.')
+    if is_wide:
+        return spoil_unless(ok, q @ solve_triangular(r.mH, b, upper=False))
+    return spoil_unless(ok, solve_triangular(r, q.mH @ b, upper=True))
+
+
 @composite(
     promote="same",
     accepts=INEXACT,
     places="linalg",
-    differs="every driver uses the SVD; `residuals` is not emptied when the rank is deficient",
+    differs='"gelsy" uses the SVD; `residuals` is not emptied when the rank is deficient',
 )
 def lstsq(
     input: Tensor, b: Tensor, rcond: Scalar | None = None, *, driver: str | None = None
 ) -> Lstsq:
     """The shortest `X` that minimises `norm(input @ X - b)`.
 
-    `driver` chooses which other fields are filled: `rank` unless it is "gels"; `residuals`, for a
-    tall matrix, unless it is "gelsy" (the default); `singular_values` for "gelsd" and "gelss".
+    Singular values below `rcond` times the largest count as zero, unless `driver` is "gels", which
+    takes the matrix to have full rank. `driver` also chooses which other fields are filled: `rank`
+    unless it is "gels"; `residuals`, for a tall matrix, unless it is "gelsy" (the default);
+    `singular_values` for "gelsd" and "gelss".
     """
     check_matrix(input)
     check_choice("driver", driver, (None, "gels", "gelsy", "gelsd", "gelss"))
@@ -150,13 +167,16 @@ def lstsq(
     if columns.ndim != input.ndim or columns.shape[-2] != input.shape[-2]:
         raise ShapeError(f"cannot solve A X = B for A of shape {input.shape} and B of {b.shape}.")
     require_finite(input)
-    inverse, rank = _pinv(input, *map(wrap, _tolerances(input, None, rcond)), hermitian=False)
-    x = inverse @ columns
+    if driver == "gels":
+        x, rank = _solve_at_full_rank(input, columns), wrap(jnp.zeros(0, stored(int64)))
+    else:
+        inverse, rank = _pinv(input, *map(wrap, _tolerances(input, None, rcond)), hermitian=False)
+        x = inverse @ columns
+        rank = rank.expand(x.shape[:-2])
     residuals = singular_values = wrap(jnp.zeros(0, real_type(input.dtype)))
     if driver not in (None, "gelsy") and input.shape[-2] > input.shape[-1]:
         error = input @ x - columns
         residuals = (error * error.conj()).real.sum(-2)
     if driver in ("gelsd", "gelss"):
         singular_values = svdvals(input).expand(*x.shape[:-2], -1)
-    rank = wrap(jnp.zeros(0, rank.dtype)) if driver == "gels" else rank.expand(x.shape[:-2])
     return Lstsq(x.squeeze(-1) if is_vector else x, residuals, rank, singular_values)

@@ -116,6 +116,8 @@ record(
     "linalg.lstsq",
     S(T(3, 2), T(3)),
     S(T(3, 2), T(3, 2), driver="gels"),
+    S(T(2, 2, 3), T(1, 2, 2), driver="gels"),
+    Bad(fl.LinAlgError, "full rank", T.of([[1.0, 0], [2, 0]]), T(2, 1), driver="gels"),
     Bad(fl.ShapeError, "[3, 2]", T(3, 2), T(2, 2)),
 )
 

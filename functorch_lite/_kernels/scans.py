@@ -1,4 +1,4 @@
-"""Running products. A CPU runs them in sequence: XLA's trees are slow there, to run and compile."""
+"""Running sums and products. A CPU runs them in sequence, since XLA's trees are slow there."""
 
 from collections.abc import Callable
 
@@ -32,6 +32,52 @@ def _in_sequence(
     rows = [jnp.moveaxis(x, axis, 0) for x in inputs]
     states = lax.scan(body, jnp.full_like(rows[0][0], start), rows, reverse=reverse)[1]
     return jnp.moveaxis(states, 0, axis)
+
+
+def corrected(y: Array, better: Array) -> Array:
+    """`better`, which differs from `y` only by rounding, as a function with the slopes of `y`."""
+    change = lax.stop_gradient(better - y)
+    return y + jnp.where(jnp.isfinite(change), change, 0)
+
+
+def cumsum(x: Array, axis: int, reverse: bool) -> Array:
+    """A running sum that never falls if no term is negative, and never rises if none is positive.
+
+    A tree adds up each prefix in another order, so by itself it promises neither.
+    """
+    y = lax.cumsum(x, axis, reverse)
+    if reverse or not jnp.issubdtype(x.dtype, jnp.floating):
+        return y
+    rises, falls = ((side >= 0).all(axis, keepdims=True) for side in (x, -x))
+    sizes = lax.cummax(lax.stop_gradient(jnp.where(x == 0, 0, abs(y))), axis)
+    return corrected(y, jnp.where(rises, sizes, jnp.where(falls, -sizes, y)))
+
+
+def cumsum_cpu(x: Array, axis: int, reverse: bool) -> Array:
+    """Each addition's rounding error is carried along, so the sum has twice the dtype's digits."""
+
+    def add(state: tuple[Array, Array], term: Array) -> tuple[tuple[Array, Array], Array]:
+        before, lost = state
+        total = before + term
+        added = total - before
+        lost = lost + ((before - (total - added)) + (term - added))
+        rounded = jnp.where(jnp.isfinite(total), total + lost, total)
+        return (rounded, lost - (rounded - total)), rounded
+
+    if not x.size or not jnp.issubdtype(x.dtype, jnp.floating):
+        return lax.cumsum(x, axis, reverse)
+    rows = jnp.moveaxis(x, axis, 0)
+    zero = jnp.zeros_like(rows[0])
+    return jnp.moveaxis(lax.scan(add, (zero, zero), rows, reverse=reverse)[1], 0, axis)
+
+
+def cumprod(x: Array, axis: int, reverse: bool) -> Array:
+    """A running product that never rises if its factors are probabilities."""
+    y = lax.cumprod(x, axis, reverse)
+    if reverse or not jnp.issubdtype(x.dtype, jnp.floating):
+        return y
+    falls = ((x >= 0) & (x <= 1)).all(axis, keepdims=True)
+    return corrected(y, jnp.where(falls, lax.cummin(lax.stop_gradient(y), axis), y))
 
 
 def cumprod_cpu(x: Array, axis: int, reverse: bool) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import functorch_lite as fl
+import functorch_lite.nn.functional as F
+from functorch_lite._kernels import scans
 from tests.oracle import assert_close
 
 
@@ -134,3 +136,155 @@ def test_symbolic_sizes():
     x = np.random.default_rng(0).normal(size=(5, 2)).astype("float32")
     exported = jax.export.export(jax.jit(jax.grad(f)))(spec)
     assert_close(exported.call(x), jax.jit(jax.grad(f))(x))
+
+
+# Sizes at the ends of a dtype's range
+
+
+def distance_from_zero(x, **options):
+    return fl.cdist(x[None], fl.zeros(1, 3), **options).sum()
+
+
+@pytest.mark.default_flags
+@pytest.mark.parametrize(
+    ("function", "value", "slope"),
+    [
+        (fl.std, 2, [0, -0.5, 0.5]),
+        (lambda x: fl.vmap(fl.std)(x[None]).sum(), 2, [0, -0.5, 0.5]),
+        (fl.norm, 11**0.5, np.array([1, -1, 3]) / 11**0.5),
+        (distance_from_zero, 11**0.5, np.array([1, -1, 3]) / 11**0.5),
+    ],
+    ids=["std", "mapped std", "norm", "cdist"],
+)
+def test_a_root_fits_where_its_square_does_not(function, value, slope):
+    both = fl.jit(fl.value_and_grad(function))
+    for size in (1e-30, 1e-20, 1, 1e20, 1e37):
+        got = both(fl.tensor([1.0, -1.0, 3.0]) * size)
+        np.testing.assert_allclose(got[0].item(), value * size, rtol=1e-6)
+        np.testing.assert_allclose(got[1], slope, atol=1e-6)
+
+
+@pytest.mark.default_flags
+def test_correlations_do_not_depend_on_units():
+    x = np.random.default_rng(0).normal(size=(3, 20))
+    assert_close(fl.corrcoef(fl.tensor(x * [[1e-25], [1], [1e25]])), np.corrcoef(x), 1e-5)
+
+
+# Running sums and products
+
+
+def peaked_probabilities():
+    return (fl.arange(3000.0).sin() * 20).reshape(3, 1000).softmax(1)
+
+
+@pytest.mark.default_flags
+@pytest.mark.parametrize(
+    "rising",
+    [
+        lambda p: p.cumsum(1),
+        lambda p: -(-p).cumsum(1),
+        lambda p: -(1 - p).cumprod(1),
+        lambda p: p.log().logcumsumexp(1),
+        lambda p: fl.cumulative_trapezoid(p),
+        lambda p: scans.cumsum(p.array, 1, False),
+        lambda p: -scans.cumprod(1 - p.array, 1, False),
+    ],
+    ids=["cumsum", "negative", "cumprod", "logcumsumexp", "trapezoid", "tree sum", "tree product"],
+)
+def test_what_rises_on_paper_never_falls(rising):
+    assert (np.diff(np.asarray(fl.jit(rising)(peaked_probabilities()))) >= 0).all()
+
+
+@pytest.mark.default_flags
+def test_a_long_running_sum_keeps_its_digits():
+    x = np.full(1_000_000, 0.1, "float32")
+    np.testing.assert_allclose(fl.cumsum(x, 0), x.cumsum(dtype="float64"), rtol=1e-6)
+    assert fl.tensor([1.0, inf, 1.0]).cumsum(0).tolist() == [1, inf, inf]
+
+
+# A product that the compiler may fuse into the op that reads it
+
+FUSED = {
+    "chebyshev": lambda x: fl.cdist(x, x, p=inf),
+    "manhattan": lambda x: fl.cdist(x, x, p=1),
+    "euclidean": lambda x: fl.cdist(x, x),
+    "cross_entropy": lambda x: F.cross_entropy(x, x.argmax(1), reduction="none"),
+    "logsumexp": lambda x: x.logsumexp(1),
+    "logcumsumexp": lambda x: x.logcumsumexp(1),
+    "amax": lambda x: x.amax(1),
+    "std": lambda x: x[:, :1].expand(6, 8).std(1),
+}
+
+
+@pytest.mark.default_flags
+@pytest.mark.parametrize("name", FUSED)
+def test_an_op_sees_a_product_as_it_would_be_stored(name):
+    def both(y):
+        value, pull_back = fl.vjp(FUSED[name], y)
+        return value, *pull_back(fl.ones_like(value))
+
+    x = fl.tensor(np.random.default_rng(0).normal(size=(6, 8)) * 1e10)
+    for got, want in zip(fl.jit(lambda x: both(x * 0.37))(x), fl.jit(both)(x * 0.37)):
+        assert want.isfinite().all()
+        np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-6)
+
+
+# Half precision, which by itself stops counting at 256
+
+
+def halves(*shape):
+    return fl.ones(shape, dtype=fl.bfloat16)
+
+
+@pytest.mark.default_flags
+@pytest.mark.parametrize(
+    ("function", "want"),
+    [
+        (lambda s: (s * halves(1024)).cumsum(0)[-1], 1024),
+        (lambda s: F.linear(halves(1024, 1), s[None], s), 2048),
+        (lambda s: fl.einsum("i,j->ij", s, halves(1024)), 1024),
+        (lambda s: fl.cat([s, halves(1023)]).amax(), 1 / 1024),
+        (lambda s: fl.cat([s, halves(1023)]).median(), 1 / 1024),
+        (lambda s: fl.cat([s, -halves(1023)]).cummax(0).values, 1024),
+        (lambda s: fl.cdist(s[None], -halves(1024, 1)), 1024),
+        (lambda s: F.nll_loss(-halves(1024, 1), fl.zeros(1024).long(), s, reduction="sum"), 1024),
+    ],
+    ids=["cumsum", "linear", "einsum", "amax", "median", "cummax", "cdist", "class weight"],
+)
+def test_half_precision_gradients_are_summed_in_float32(function, want):
+    assert fl.jit(fl.grad(lambda s: function(s).sum()))(halves(1)).item() == want
+
+
+# Integers
+
+TOO_LARGE = {
+    "sum": fl.sum,
+    "nansum": fl.nansum,
+    "negative": lambda x: (-x).sum(),
+    "cumsum": lambda x: x.cumsum(0),
+    "prod": lambda x: x[0, :2].prod(),
+    "cumprod": lambda x: x[0, :2].cumprod(0),
+    "trace": fl.trace,
+    "matmul": lambda x: x @ x,
+    "einsum": lambda x: fl.einsum("ij->i", x),
+    "converted": lambda x: x.float().sum(dtype=fl.int64),
+    "checked": fl.checked(fl.jit(fl.sum)),
+    "white images": lambda x: fl.full((3000, 3, 32, 32), 255, dtype=fl.uint8).sum(),
+}
+
+
+@pytest.mark.parametrize("name", TOO_LARGE)
+def test_integers_that_outgrow_int32_name_the_flag(name):
+    with jax.enable_x64(False), pytest.raises(fl.DomainError, match="jax_enable_x64"):
+        TOO_LARGE[name](fl.full((3, 3), 2**30))
+    with jax.enable_x64():
+        assert TOO_LARGE[name](fl.full((3, 3), 2**30)).abs().max().item() > 2**31
+
+
+def test_integers_may_reach_the_ends_of_int32():
+    with jax.enable_x64(False):
+        assert fl.tensor([2**30, 2**30 - 1]).sum().item() == 2**31 - 1
+        assert fl.tensor([-(2**30), -(2**30)]).sum().item() == -(2**31)
+        assert fl.tensor([2**30] * 3 + [-(2**30)] * 3).sum().item() == 0
+        assert fl.tensor([2**30] * 9 + [0]).prod().item() == 0
+        assert fl.full((4,), 2**30).sum(dtype=fl.int32).item() == 0  # asked for, so it wraps

@@ -116,3 +116,14 @@ def check_a_split_index_is_checked():
     assert F.embedding(split, fl.eye(4)).tolist() == fl.eye(4).tolist()
     with pytest.raises(IndexError, match="index 3 is out of range"):
         F.embedding(split, fl.eye(3))
+
+
+@pytest.mark.parametrize("function", [fl.std, fl.var, lambda x: x.std(0), lambda x: x.norm(dim=0)])
+def check_spreads_over_an_explicit_axis(function):
+    both = fl.jit(fl.value_and_grad(lambda x: function(x).sum()))
+    x = fl.randn(6, 3, key=0) + 1000
+    split = jax.device_put(x, jax.NamedSharding(mesh_of(AxisType.Explicit), P("batch")))
+    assert_same(function(split), function(x))
+    with jax.set_mesh(mesh_of(AxisType.Explicit)):
+        got = both(split)
+    assert_same(got, both(x))

@@ -7,7 +7,8 @@ from typing import Any
 
 import jax.numpy as jnp
 
-from functorch_lite._ops.linalg.common import check_choice, check_matrix
+from functorch_lite._kernels.squares import in_units, sum_of_squares, unit_of
+from functorch_lite._ops.linalg.common import check_choice, check_matrix, constant
 from functorch_lite._ops.linalg.norms import check_order, norm_gradient, vector_norm
 from functorch_lite._rules import (
     FLOATS,
@@ -20,6 +21,7 @@ from functorch_lite._rules import (
     scale,
     wrap,
 )
+from functorch_lite._rules.opaque import opaque
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import infer_broadcast
 from functorch_lite.shapes._dims import normalize_dim
@@ -58,7 +60,18 @@ def pairwise_distance(
     differs="for a vector shorter than `eps`, the gradient is that of the value returned",
 )
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: Scalar = 1e-8) -> Tensor:
-    """The cosine of the angle between vectors along `dim`. No length counts as less than `eps`."""
+    """The cosine of the angle between vectors along `dim`.
+
+    Args:
+        x1, x2: Tensors that broadcast together.
+        dim: The dimension that each vector lies along. The default is 1, not -1.
+        eps: No vector's length counts as less than this, so a zero vector gives 0.
+
+    Examples:
+        >>> x = fl.tensor([[2.0, 0.0], [0.0, 4.0], [-1.0, 0.0]])
+        >>> F.cosine_similarity(x, fl.tensor([[1.0, 0.0]])).tolist()
+        [1.0, 0.0, -1.0]
+    """
     shape = infer_broadcast(x1.shape, x2.shape)
     dim = normalize_dim(dim, shape.ndim)
 
@@ -74,10 +87,21 @@ def _offsets(x1: Tensor, x2: Tensor) -> Tensor:
     return x1.unsqueeze(-2) - x2.unsqueeze(-3)
 
 
+def _common_unit(x1: Array, x2: Array) -> Array:
+    """A unit for both sets of points in which no square overflows, and few underflow."""
+    first, second = (unit_of(jnp.where(jnp.isfinite(x), x, 0), (-2, -1)) for x in (x1, x2))
+    info = jnp.finfo(x1.dtype)
+    return jnp.maximum(jnp.maximum(first, second) * 2.0 ** (-info.maxexp // 4), info.tiny)
+
+
 # As one op it saves only its inputs, not the offset of every pair.
 @define_op()
 def _cdist(x1: Array, x2: Array, *, p: float) -> Array:
-    return vector_norm(_offsets(wrap(x1), wrap(x2)), p, -1).array
+    if p != 2:
+        return vector_norm(_offsets(wrap(x1), wrap(x2)), p, -1).array
+    unit = _common_unit(x1, x2)  # one for each pair would take a second pass over the offsets
+    offsets = _offsets(*(wrap(in_units(opaque(x), unit)) for x in (x1, x2))).array
+    return jnp.sqrt(sum_of_squares(offsets, (-1,)).squeeze(-1)) * unit
 
 
 @_cdist.defvjp
@@ -97,8 +121,10 @@ def _cdist_vjp(g: Tensor, out: Tensor, x1: Tensor, x2: Tensor, *, p: float) -> t
 def _euclidean_by_matmul(x1: Tensor, x2: Tensor) -> Tensor:
     centre = x2.detach().mean(-2, keepdim=True)  # so that a large mean does not cancel
     x1, x2 = x1 - centre, x2 - centre
+    unit = wrap(jnp.maximum(*(unit_of(constant(x), (-2, -1)) for x in (x1, x2))))
+    x1, x2 = x1 / unit, x2 / unit
     squares = (x1 * x1).sum(-1).unsqueeze(-1) + (x2 * x2).sum(-1).unsqueeze(-2) - 2 * (x1 @ x2.mT)
-    return squares.sqrt().masked_fill(squares <= 0, 0)
+    return squares.sqrt().masked_fill(squares <= 0, 0) * unit
 
 
 @composite(

@@ -162,7 +162,18 @@ def _einsum(equation: str, operands: Sequence[Tensor]) -> Tensor:
 def einsum(*args: Nested) -> Tensor:
     """Sums of products in Einstein's notation: `einsum("ij,jk->ik", a, b)`.
 
-    The operands may come as one list, or each followed by a list of integer labels. Three or more
-    are contracted in an order that keeps the cost low.
+    A letter that the output lacks is summed over, and `...` stands for batch dimensions, which
+    broadcast. Three or more operands are contracted in an order that keeps the cost low.
+
+    Args:
+        *args: The equation and then the operands, which may come as one list. Or each operand
+            followed by a list of integer labels, and last the output's labels.
+
+    Examples:
+        >>> x = fl.tensor([[1.0, 2.0], [3.0, 4.0]])
+        >>> fl.einsum("ij,ij->i", x, x).tolist()
+        [5.0, 25.0]
+        >>> tuple(fl.einsum("...qd,...kd->...qk", fl.ones(8, 2, 4), fl.ones(8, 3, 4)).shape)
+        (8, 2, 3)
     """
     return _einsum(*_split_arguments(args))

@@ -7,6 +7,7 @@ from typing import Any
 
 import jax.numpy as jnp
 
+from functorch_lite._kernels.squares import in_units, sum_of_squares, unit_of, unless_extreme
 from functorch_lite._ops.linalg.common import check_choice, check_matrix
 from functorch_lite._ops.linalg.singular_values import svdvals
 from functorch_lite._rules import (
@@ -21,6 +22,7 @@ from functorch_lite._rules import (
     require,
     scale,
 )
+from functorch_lite._rules.opaque import opaque
 from functorch_lite._rules.reporting import STATIC_HINT
 from functorch_lite.dtypes import can_promote, category
 from functorch_lite.dtypes._kinds import check_accepted
@@ -39,15 +41,34 @@ from functorch_lite.shapes._dims import normalize_dim, normalize_dims
 MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 
 
-@define_op()
-def _p_norm(x: Array, *, p: float, dims: tuple[int, ...]) -> Array:
+def _scaled_norm(x: Array, p: float, dims: tuple[int, ...]) -> Array:
+    """In units of the element that dominates the sum, no power overflows or underflows."""
     if p == 2:
-        return jnp.sqrt((x * x.conj()).real.sum(dims, keepdims=True))
-    # In units of the element that dominates the sum, no power overflows.
+        unit = unit_of(x, dims)
+        return jnp.sqrt(sum_of_squares(in_units(opaque(x), unit), dims)) * unit
     size = abs(x)
     unit = size.max(dims, keepdims=True, initial=0) if p > 0 else size.min(dims, keepdims=True)
     unit = jnp.where((unit > 0) & jnp.isfinite(unit), unit, 1)
     return unit * ((size / unit) ** p).sum(dims, keepdims=True) ** (1 / p)
+
+
+@define_op()
+def _p_norm(x: Array, *, p: float, dims: tuple[int, ...]) -> Array:
+    return _scaled_norm(x, p, dims)
+
+
+@_p_norm.defkernel("cpu")
+def _p_norm_on_cpu(x: Array, *, p: float, dims: tuple[int, ...]) -> Array:
+    if p != 2:
+        return _scaled_norm(x, p, dims)
+    total = sum_of_squares(x, dims)
+    return unless_extreme(total, jnp.sqrt(total), lambda: _scaled_norm(x, p, dims))
+
+
+@_p_norm.defbatch
+def _p_norm_batch(mapped: tuple[bool], x: Tensor, *, p: float, dims: tuple[int, ...]) -> Tensor:
+    # The generic vmap would run both branches of the kernel.
+    return _p_norm(x, p=p, dims=tuple(d + 1 for d in dims))
 
 
 def norm_gradient(g: Tensor, size: Tensor, x: Tensor, p: float) -> Tensor:
@@ -55,10 +76,9 @@ def norm_gradient(g: Tensor, size: Tensor, x: Tensor, p: float) -> Tensor:
 
     With u = x / size, the slope is conj(u) |u|^(p - 2). It is 0 wherever `size` or `x` is.
     """
-    inverse = size.reciprocal().masked_fill(size == 0, 0)
+    u = x / size.masked_fill(size == 0, math.inf)
     if p == 2:
-        return scale(scale(g, inverse), x.conj())
-    u = scale(x, inverse)
+        return scale(g, u.conj())
     return scale(g, scale(u.conj(), (u.abs() ** (p - 2)).masked_fill(u == 0, 0)))
 
 
@@ -157,6 +177,20 @@ def linalg_norm(
     """`vector_norm` over one dimension, or `matrix_norm` over two.
 
     With neither `ord` nor `dim`, it is the 2-norm of all elements.
+
+    Args:
+        input: A floating or complex tensor.
+        ord: The order of the norm. The default is 2 for vectors, and "fro" for matrices.
+        dim: One dimension for a vector norm, or two for a matrix norm. By default, all of them.
+        keepdim: Whether each reduced dimension stays, with size 1.
+        dtype: A wider dtype to compute in.
+
+    Examples:
+        >>> x = fl.tensor([[3.0, -4.0], [6.0, 8.0]])
+        >>> fl.linalg.norm(x, dim=1).tolist()
+        [5.0, 10.0]
+        >>> fl.linalg.norm(x, 1).item()  # the largest sum of a column's sizes
+        12.0
     """
     count = input.ndim if dim is None else len(dim) if isinstance(dim, tuple) else 1
     if count not in (1, 2) and (dim is not None or ord is not None):
@@ -178,7 +212,25 @@ def norm(
     *,
     dtype: DType | None = None,
 ) -> Tensor:
-    """The vector `p`-norm over `dim`, even of a matrix; or, for `p="nuc"`, the nuclear norm."""
+    """The vector `p`-norm over `dim`, even of a matrix; or, for `p="nuc"`, the nuclear norm.
+
+    It is accurate wherever the result fits the dtype. Its gradient at a zero vector is 0.
+
+    Args:
+        input: A floating or complex tensor.
+        p: The order: any number, `inf` or `-inf`; "fro", which means 2; or "nuc". For the other
+            norms of a matrix, use `linalg.matrix_norm`.
+        dim: The dimension or dimensions to reduce. By default, all of them.
+        keepdim: Whether each reduced dimension stays, with size 1.
+        dtype: A wider dtype to compute in.
+
+    Examples:
+        >>> x = fl.tensor([[3.0, -4.0], [0.0, 0.0]])
+        >>> x.norm().item()
+        5.0
+        >>> x.norm(p=1, dim=1).tolist()
+        [7.0, 0.0]
+    """
     if p == "nuc":
         return matrix_norm(input, p, (-2, -1) if dim is None else dim, keepdim)
     return vector_norm(input, 2 if p is None or p == "fro" else p, dim, keepdim)  # type: ignore[arg-type]
@@ -186,7 +238,18 @@ def norm(
 
 @composite(promote="common", accepts=INEXACT, places="F")
 def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: Scalar = 1e-12) -> Tensor:
-    """`input` divided by its `p`-norm along `dim`, or by `eps` if that is larger."""
+    """`input` divided by its `p`-norm along `dim`, or by `eps` if that is larger.
+
+    Args:
+        input: A floating or complex tensor.
+        p: The order of the norm.
+        dim: The dimension or dimensions that each vector lies along. The default is 1, not -1.
+        eps: The least length to divide by, so that a zero vector stays zero.
+
+    Examples:
+        >>> F.normalize(fl.tensor([[1.0, 3.0], [0.0, 0.0]]), p=1).tolist()
+        [[0.25, 0.75], [0.0, 0.0]]
+    """
     return input / norm(input, p, dim, keepdim=True).clamp_min(eps)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -10,10 +11,12 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._kernels import contraction
+from functorch_lite._ops._checks import lacks_int64, require_no_wrap
 from functorch_lite._rules import NUMBERS, Array, Scalar, Tensor, composite, define_op, scale, wrap
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite.dtypes import Category, category, result_type
 from functorch_lite.dtypes._kinds import check_same
+from functorch_lite.dtypes._types import int32
 from functorch_lite.errors import DTypeError, ShapeError
 from functorch_lite.shapes import Shape, infer_matmul
 from functorch_lite.shapes._dims import as_int, normalize_dims
@@ -65,12 +68,29 @@ def _contract_batch(
 
 def contract(a: Tensor, b: Tensor, left: str, right: str, result: str) -> Tensor:
     """An einsum of two tensors, in which each index names two or three dimensions of one size."""
+    if a.dtype == int32 and lacks_int64(a, None):
+        equation = f"{left},{right}->{result}"
+        require_no_wrap(functools.partial(jnp.einsum, equation, precision="highest"), a, b)
     return _contract(a, b, spec=(left, right, result), precision=matmul_precision())
 
 
 @composite(promote="same", accepts=NUMBERS, widen=False, aliases="linalg.matmul")
 def matmul(input: Tensor, other: Tensor) -> Tensor:
-    """The matrix product. Either operand may be a vector, and batch dimensions broadcast."""
+    """The matrix product, `input @ other`. Batch dimensions broadcast.
+
+    It has full float32 precision on every platform, unless `jax.default_matmul_precision` says
+    otherwise.
+
+    Args:
+        input: Matrices [..., n, k], or a vector [k].
+        other: Matrices [..., k, m], or a vector [k], of the same dtype.
+
+    Examples:
+        >>> fl.matmul(fl.tensor([[1.0, 2.0], [3.0, 4.0]]), fl.tensor([1.0, 1.0])).tolist()
+        [3.0, 7.0]
+        >>> tuple((fl.ones(5, 2, 3) @ fl.ones(3, 4)).shape)
+        (5, 2, 4)
+    """
     shape = infer_matmul(input.shape, other.shape)
     rows, columns = "I" * (input.ndim > 1), "J" * (other.ndim > 1)
     batch = fresh_labels(shape.ndim - len(rows + columns))
@@ -112,7 +132,16 @@ def mm(input: Tensor, mat2: Tensor) -> Tensor:
 
 @composite(promote="same", accepts=NUMBERS, widen=False)
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
-    """The products of two equally long batches of matrices."""
+    """The products of two equally long batches of matrices. To broadcast, use `matmul`.
+
+    Args:
+        input: Matrices [batch, n, k].
+        mat2: Matrices [batch, k, m], of the same dtype.
+
+    Examples:
+        >>> tuple(fl.bmm(fl.ones(5, 2, 3), fl.ones(5, 3, 4)).shape)
+        (5, 2, 4)
+    """
     _check_ranks(input=(input, 3), mat2=(mat2, 3))
     _check_batches(input, mat2)
     return matmul(input, mat2)
@@ -274,7 +303,18 @@ def addbmm(
 
 @composite(promote="same", accepts=NUMBERS, widen=False, places="F")
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`input @ weight.T + bias`, with a weight of shape [out_features, in_features]."""
+    """`input @ weight.T + bias`.
+
+    Args:
+        input: A tensor [..., in_features].
+        weight: A matrix [out_features, in_features], or a vector for one output with no dimension.
+        bias: A vector [out_features] to add, if any.
+
+    Examples:
+        >>> weight = fl.tensor([[1.0, 1.0], [1.0, -1.0], [0.0, 2.0]])
+        >>> F.linear(fl.tensor([[3.0, 1.0]]), weight, fl.ones(3)).tolist()
+        [[5.0, 3.0, 3.0]]
+    """
     if not input.ndim or weight.ndim not in (1, 2):
         raise ShapeError(
             "takes an input [..., in_features] and a weight [out_features, in_features], "

@@ -103,7 +103,18 @@ def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = Fa
 def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     """Solve `A X = B`, or `X A = B` if not `left`.
 
-    `B` holds vectors if it has one dimension or the shape `A.shape[:-1]`, and otherwise matrices.
+    A singular matrix raises `LinAlgError` wherever values are known, and gives NaN under `jit`.
+
+    Args:
+        A: Square matrices [..., n, n].
+        B: Vectors, if it has one dimension or the shape `A.shape[:-1]`, and otherwise matrices
+            [..., n, k], whose batch dimensions broadcast with those of `A`.
+        left: Whether `A` stands to the left of `X`.
+
+    Examples:
+        >>> A = fl.tensor([[2.0, 1.0], [0.0, 4.0]])
+        >>> fl.linalg.solve(A, fl.tensor([4.0, 8.0])).tolist()
+        [1.0, 2.0]
     """
     return solve_ex(A, B, left=left, check_errors=True).result
 

@@ -31,7 +31,8 @@ def _extreme(x: Array, *, dims: tuple[int, ...], largest: bool) -> Array:
 def shared_among_ties(g: Tensor, chosen: Tensor, x: Tensor, dims: tuple[int, ...]) -> Tensor:
     """The gradient of an element that was `chosen` from `x` by its value."""
     tied = (x == chosen) | (x.isnan() & chosen.isnan())
-    return where(tied, g / wrap(tied.array.sum(dims, keepdims=True)), 0)
+    count = tied.array.sum(dims, jnp.promote_types(g.dtype, jnp.float32), keepdims=True)
+    return where(tied, g / wrap(count), 0)
 
 
 @_extreme.defvjp
@@ -124,6 +125,20 @@ def max(
     """The largest element; with `dim`, `(values, indices)`; with a second tensor, `maximum`.
 
     Along `dim` the first of several ties gets the whole gradient. Otherwise they share it.
+
+    Args:
+        input: The tensor to search. A NaN in it counts as the result.
+        dim: The one dimension to reduce, or a second tensor. For several, use `amax`.
+        keepdim: Whether `dim` stays, with size 1.
+        other: A second tensor, to compare with element by element.
+
+    Examples:
+        >>> x = fl.tensor([[1.0, 5.0, 3.0], [4.0, 2.0, 6.0]])
+        >>> x.max().item()
+        6.0
+        >>> values, indices = x.max(dim=1)
+        >>> values.tolist(), indices.tolist()
+        ([5.0, 6.0], [1, 2])
     """
     return _any_form(input, dim, keepdim, other, largest=True)
 
@@ -139,6 +154,20 @@ def min(
     """The smallest element; with `dim`, `(values, indices)`; with a second tensor, `minimum`.
 
     Along `dim` the first of several ties gets the whole gradient. Otherwise they share it.
+
+    Args:
+        input: The tensor to search. A NaN in it counts as the result.
+        dim: The one dimension to reduce, or a second tensor. For several, use `amin`.
+        keepdim: Whether `dim` stays, with size 1.
+        other: A second tensor, to compare with element by element.
+
+    Examples:
+        >>> x = fl.tensor([[1.0, 5.0, 3.0], [4.0, 2.0, 6.0]])
+        >>> x.min().item()
+        1.0
+        >>> values, indices = x.min(dim=1)
+        >>> values.tolist(), indices.tolist()
+        ([1.0, 2.0], [0, 1])
     """
     return _any_form(input, dim, keepdim, other, largest=False)
 
@@ -152,7 +181,18 @@ def _position(input: Tensor, dim: int | None, keepdim: bool, largest: bool) -> T
 
 @composite(promote="index", accepts=ORDERED)
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
-    """The index of the first largest element along `dim`, or in the flattened tensor."""
+    """The index of the first largest element along `dim`, or in the flattened tensor.
+
+    Args:
+        input: The tensor to search. A NaN counts as the largest.
+        dim: The dimension to search along. By default the tensor is flattened.
+        keepdim: Whether `dim` stays, with size 1.
+
+    Examples:
+        >>> x = fl.tensor([[1.0, 5.0, 3.0], [4.0, 2.0, 6.0]])
+        >>> x.argmax(dim=1).tolist(), x.argmax().item()
+        ([1, 2], 5)
+    """
     return _position(input, dim, keepdim, largest=True)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import lax
 
-from functorch_lite._ops._checks import nan_unless
+from functorch_lite._ops._checks import lacks_int64, nan_unless, require_no_wrap
 from functorch_lite._ops.reducing._axes import binned
 from functorch_lite._ops.reducing.searching import searchsorted
 from functorch_lite._rules import (
@@ -53,9 +53,13 @@ def bincount(input: Index, weights: Tensor | None = None, minlength: int = 0) ->
     values = host_value(input, hint="for n bins, use fl.zeros(n).index_add(0, x, weights).")
     if values.min(initial=0) < 0:
         raise DomainError(f"cannot count the negative value {values.min()}.")
-    if weights is not None and weights.dtype != float32:
-        weights = weights.to(stored(float64))
-    return _totals(input, weights, max(minlength, int(values.max()) + 1 if values.size else 0))
+    size = max(minlength, int(values.max()) + 1 if values.size else 0)
+    if weights is None or weights.dtype == float32:
+        return _totals(input, weights, size)
+    if lacks_int64(weights, None):  # nor is there float64, and float32 would drop small weights
+        require_no_wrap(lambda w: _totals(input, wrap(w), size).array, weights)
+        return _totals(input, weights.to(int64), size).to(float32)
+    return _totals(input, weights.to(stored(float64)), size)
 
 
 def _bin_count(bins: int) -> int:

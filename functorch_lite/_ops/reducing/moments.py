@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._kernels.squares import in_units, sum_of_squares, unit_of, unless_extreme
 from functorch_lite._ops._checks import nan_unless
-from functorch_lite._ops.elementwise.comparisons import where
 from functorch_lite._ops.reducing.sums import count_over
 from functorch_lite._rules import (
     INEXACT,
@@ -19,19 +22,29 @@ from functorch_lite._rules import (
     define_op,
     require,
     scale,
+    wrap,
 )
+from functorch_lite._rules.opaque import difference, opaque
 from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError, DomainError, DTypeError, ShapeError
 from functorch_lite.shapes import infer_reduction
 from functorch_lite.shapes._dims import known_less, normalize_dims
 
 
+def _any_element(x: Array, dims: tuple[int, ...]) -> Array:
+    """The first over `dims`; or the largest, since an explicitly sharded axis cannot be sliced."""
+    spec = jax.typeof(x).sharding.spec
+    if any(spec[d] for d in dims):
+        return x.max(dims, keepdims=True)
+    return lax.slice(x, [0] * x.ndim, [1 if d in dims else n for d, n in enumerate(x.shape)])
+
+
 def _deviations(x: Array, dims: tuple[int, ...]) -> Array:
-    # Subtracting the first element is exact when the mean is large beside the spread. What is
+    # Subtracting one of the elements is exact when the mean is large beside the spread. What is
     # left has a small mean, which rounds finely; and equal elements give exactly zero.
     if not x.size:
         return x
-    x = x - lax.slice(x, [0] * x.ndim, [1 if d in dims else n for d, n in enumerate(x.shape)])
+    x = difference(x, _any_element(x, dims))
     return x - x.mean(dims, keepdims=True)
 
 
@@ -45,15 +58,39 @@ def _centered_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -
     return _centered(g, dims=dims)
 
 
+def _scaled_spread(x: Array, dims: tuple[int, ...], freedom: float, root: bool) -> Array:
+    unit = unit_of(x, dims)
+    variance = sum_of_squares(_deviations(in_units(opaque(x), unit), dims), dims) / freedom
+    return jnp.sqrt(variance) * unit if root else opaque(variance * unit) * unit
+
+
 @define_op()
-def _squared_deviations(x: Array, *, dims: tuple[int, ...]) -> Array:
-    centered = _deviations(x, dims)
-    return (centered * centered.conj()).real.sum(dims, keepdims=True)
+def _spread(x: Array, *, dims: tuple[int, ...], freedom: float, root: bool) -> Array:
+    """The variance, or its `root`, which may fit the dtype where the variance does not."""
+    return _scaled_spread(x, dims, freedom, root)
 
 
-@_squared_deviations.defvjp
-def _squared_deviations_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -> Tensor:
-    return scale(2 * g, _centered(x, dims=dims).conj())
+@_spread.defkernel("cpu")
+def _spread_on_cpu(x: Array, *, dims: tuple[int, ...], freedom: float, root: bool) -> Array:
+    total = sum_of_squares(_deviations(x, dims), dims)
+    quick = jnp.sqrt(total / freedom) if root else total / freedom
+    return unless_extreme(total, quick, lambda: _scaled_spread(x, dims, freedom, root))
+
+
+@_spread.defbatch
+def _spread_batch(mapped: tuple[bool], x: Tensor, *, dims: tuple[int, ...], **static: Any) -> Any:
+    # The generic vmap would run both branches of the kernel.
+    return _spread(x, dims=tuple(d + 1 for d in dims), **static)
+
+
+@_spread.defvjp
+def _spread_vjp(
+    g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...], freedom: float, root: bool
+) -> Tensor:
+    centered = _centered(x, dims=dims).conj()
+    if root:  # with a subgradient of zero at zero
+        return scale(g / freedom, centered / out.masked_fill(out == 0, math.inf))
+    return scale(2 * g / freedom, centered)
 
 
 def _freedom(count: int, correction: float) -> float:
@@ -64,9 +101,19 @@ def _freedom(count: int, correction: float) -> float:
     return 0
 
 
-def _root(variance: Tensor) -> Tensor:
-    """The square root, with a subgradient of zero at zero."""
-    return where(variance == 0, 0, variance.sqrt())
+def _spread_over(
+    input: Tensor, dim: Dims, unbiased: bool | None, keepdim: bool, correction: Any, root: bool
+) -> Tensor:
+    if isinstance(dim, bool) and unbiased is None:
+        dim, unbiased = None, dim
+    if unbiased is not None and correction is not None:
+        raise ArgumentError("takes unbiased or correction, but not both.")
+    if correction is None:
+        correction = 1 if unbiased is None else int(unbiased)
+    dims = normalize_dims(dim, input.ndim)
+    freedom = _freedom(count_over(input, dims), correction)
+    result = _spread(input, dims=dims, freedom=freedom, root=root)
+    return result.reshape(infer_reduction(input.shape, dim, keepdim))
 
 
 @composite(promote="real", accepts=INEXACT)
@@ -78,17 +125,22 @@ def var(
     *,
     correction: float | None = None,
 ) -> Tensor:
-    """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`."""
-    if isinstance(dim, bool) and unbiased is None:
-        dim, unbiased = None, dim
-    if unbiased is not None and correction is not None:
-        raise ArgumentError("takes unbiased or correction, but not both.")
-    if correction is None:
-        correction = 1 if unbiased is None else int(unbiased)
-    dims = normalize_dims(dim, input.ndim)
-    total = _squared_deviations(input, dims=dims)
-    freedom = _freedom(count_over(input, dims), correction)
-    return total.reshape(infer_reduction(input.shape, dim, keepdim)) / freedom
+    """The variance over `dim`: squared deviations over `n - correction`, by default `n - 1`.
+
+    Args:
+        input: A floating or complex tensor.
+        dim: The dimension or dimensions to reduce. By default, all of them.
+        unbiased: The older spelling of `correction`: True for 1, and False for 0.
+        keepdim: Whether each reduced dimension stays, with size 1.
+        correction: What to subtract from the number of elements. The default is 1, where NumPy's
+            is 0.
+
+    Examples:
+        >>> x = fl.tensor([1.0, 3.0])
+        >>> x.var().item(), x.var(correction=0).item()
+        (2.0, 1.0)
+    """
+    return _spread_over(input, dim, unbiased, keepdim, correction, root=False)
 
 
 @composite(promote="real", accepts=INEXACT)
@@ -100,8 +152,24 @@ def std(
     *,
     correction: float | None = None,
 ) -> Tensor:
-    """The standard deviation over `dim`: the square root of `var`."""
-    return _root(var(input, dim, unbiased, keepdim, correction=correction))
+    """The standard deviation over `dim`: the square root of `var`.
+
+    It is accurate even where the variance would overflow or underflow. If all the elements are
+    equal, it is 0 and so is its gradient.
+
+    Args:
+        input: A floating or complex tensor.
+        dim: The dimension or dimensions to reduce. By default, all of them.
+        unbiased: The older spelling of `correction`: True for 1, and False for 0.
+        keepdim: Whether each reduced dimension stays, with size 1.
+        correction: What to subtract from the number of elements. The default is 1, where NumPy's
+            is 0.
+
+    Examples:
+        >>> fl.tensor([[1.0, 3.0, 5.0], [7.0, 7.0, 7.0]]).std(dim=1).tolist()
+        [2.0, 0.0]
+    """
+    return _spread_over(input, dim, unbiased, keepdim, correction, root=True)
 
 
 @composite(promote="common", accepts=INEXACT, places="fl")
@@ -128,8 +196,8 @@ def std_mean(
     correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`std` and `mean` over `dim`."""
-    variance, mean = var_mean(input, dim, unbiased, keepdim, correction=correction)
-    return _root(variance), mean
+    deviation = std(input, dim, unbiased, keepdim, correction=correction)
+    return deviation, input.mean(None if isinstance(dim, bool) else dim, keepdim)
 
 
 def _check_aweights(input: Any, *, aweights: Any = None, **_: Any) -> None:
@@ -185,7 +253,8 @@ def cov(
 @composite(promote="float")
 def corrcoef(input: Tensor) -> Tensor:
     """Pearson's correlations between the rows of `input`, whose columns are observations."""
-    covariance = cov(input)
+    # No row's unit matters, so each gets one in which its squares fit the dtype.
+    covariance = cov(input / wrap(unit_of(input.detach().array, (-1,) if input.ndim else ())))
     if not covariance.ndim:
         return covariance / covariance
     deviation = covariance.diagonal().real.sqrt()

@@ -9,7 +9,9 @@ import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._kernels import scans as kernels
+from functorch_lite._ops._checks import lacks_int64, require_no_wrap
 from functorch_lite._ops.reducing._axes import ValuesIndices, picked, positions, vectorized
+from functorch_lite._ops.reducing.sums import require_sum_fits
 from functorch_lite._rules import (
     INEXACT,
     NUMBERS,
@@ -30,7 +32,12 @@ Pair = tuple[Tensor, Tensor]
 
 @define_op(linear="x")
 def _cumsum(x: Array, *, dim: int, reverse: bool) -> Array:
-    return lax.cumsum(x, dim, reverse)
+    return kernels.cumsum(x, dim, reverse)
+
+
+@_cumsum.defkernel("cpu")
+def _cumsum_on_cpu(x: Array, *, dim: int, reverse: bool) -> Array:
+    return kernels.cumsum_cpu(x, dim, reverse)
 
 
 @_cumsum.defvjp
@@ -38,9 +45,27 @@ def _cumsum_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool) -
     return _cumsum(g, dim=dim, reverse=not reverse)
 
 
-@composite(promote="accumulate", accepts=NUMBERS)
+def _check_cumsum(input: Any, dim: int, *, dtype: Any = None) -> None:
+    if lacks_int64(input, dtype) and input.ndim:
+        axis = normalize_dim(dim, input.ndim)
+        require_sum_fits(input, (axis,), lambda x: lax.cumsum(x, axis))
+
+
+@composite(promote="accumulate", accepts=NUMBERS, validate=_check_cumsum)
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
-    """The running sum along `dim`."""
+    """The running sum along `dim`.
+
+    If no element is negative, rounding never makes it fall, and a zero leaves it unchanged.
+
+    Args:
+        input: The tensor to add up.
+        dim: The dimension to run along.
+        dtype: The dtype that `input` is converted to first, and that the result has.
+
+    Examples:
+        >>> fl.tensor([0.5, 0.25, 0.0, 0.25]).cumsum(0).tolist()
+        [0.5, 0.75, 0.75, 1.0]
+    """
     dim = normalize_dim(dim, input.ndim)
     return _cumsum(vectorized(input), dim=dim, reverse=False).reshape(input.shape)
 
@@ -84,7 +109,7 @@ def _recurrence_vjp(
 
 @define_op()
 def _cumprod(x: Array, *, dim: int, reverse: bool) -> Array:
-    return lax.cumprod(x, dim, reverse)
+    return kernels.cumprod(x, dim, reverse)
 
 
 @_cumprod.defkernel("cpu")
@@ -99,7 +124,12 @@ def _cumprod_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int, reverse: bool) 
     return scale(_carried_back(g, x, dim, reverse), before)
 
 
-@composite(promote="accumulate", accepts=NUMBERS)
+def _check_cumprod(input: Any, dim: int, *, dtype: Any = None) -> None:
+    if lacks_int64(input, dtype) and input.ndim:
+        require_no_wrap(lambda x: lax.cumprod(x, normalize_dim(dim, x.ndim)), input)
+
+
+@composite(promote="accumulate", accepts=NUMBERS, validate=_check_cumprod)
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """The running product along `dim`."""
     dim = normalize_dim(dim, input.ndim)
@@ -152,7 +182,13 @@ def _prod_vjp(g: Tensor, out: Tensor, x: Tensor, *, dim: int) -> Tensor:
     return scale(g, _product_of_others(x, out.detach(), dim=dim))
 
 
-@composite(promote="accumulate")
+def _check_prod(input: Any, dim: int | None = None, *_: Any, dtype: Any = None, **__: Any) -> None:
+    if lacks_int64(input, dtype) and input.ndim:
+        axis = None if dim is None else normalize_dim(dim, input.ndim)
+        require_no_wrap(lambda x: x.prod(axis), input)
+
+
+@composite(promote="accumulate", validate=_check_prod)
 def prod(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -204,4 +240,9 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     unit = peak.where(peak.isfinite(), 0)
     shrink = (_previous(peak, dim=dim, reverse=False, first=0) - unit).exp()
     total = _recurrence(shrink, (x - unit).exp(), dim=dim, reverse=False)
-    return (total.log() + unit).masked_fill(total == 0, -math.inf).reshape(input.shape)
+    result = (total.log() + unit).masked_fill(total == 0, -math.inf)
+    if not x.is_complex():  # rounding at a change of unit must not make it fall
+        rough = result.detach().array
+        fall = lax.cummax(rough, dim) - rough
+        result = result + wrap(jnp.where(jnp.isfinite(fall), fall, 0))
+    return result.reshape(input.shape)

@@ -51,7 +51,19 @@ def argsort(
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False
 ) -> ValuesIndices:
-    """The sorted values along `dim`, and `argsort`."""
+    """The sorted values along `dim`, and the indices that they came from.
+
+    Args:
+        input: The tensor to sort. NaN counts as larger than every number.
+        dim: The dimension to sort along.
+        descending: Whether the largest element comes first.
+        stable: Ignored: equal elements always keep their order.
+
+    Examples:
+        >>> values, indices = fl.tensor([3.0, 1.0, 2.0]).sort()
+        >>> values.tolist(), indices.tolist()
+        ([1.0, 2.0, 3.0], [1, 2, 0])
+    """
     indices = argsort(input, dim, descending)
     values = picked(input, indices, dim=normalize_dim(dim, input.ndim)) if input.ndim else input
     return ValuesIndices(values, indices)
@@ -77,7 +89,20 @@ def checked_k(k: int, lowest: int, input: Tensor, dim: int) -> int:
 def topk(
     input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> ValuesIndices:
-    """The `k` largest, or smallest, elements along `dim`. They are always in order."""
+    """The `k` largest, or smallest, elements along `dim`, and their indices.
+
+    Args:
+        input: The tensor to search. NaN counts as larger than every number.
+        k: How many elements to return. It sets the result's shape, so it is static under `jit`.
+        dim: The dimension to search along.
+        largest: Whether to take the largest elements, or else the smallest.
+        sorted: Ignored: the elements are always in order.
+
+    Examples:
+        >>> values, indices = fl.tensor([3.0, 9.0, 1.0, 7.0]).topk(2)
+        >>> values.tolist(), indices.tolist()
+        ([9.0, 7.0], [1, 3])
+    """
     dim = normalize_dim(dim, input.ndim)
     k = checked_k(k, 0, input, dim)
     if not input.ndim:

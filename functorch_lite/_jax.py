@@ -147,6 +147,16 @@ def cudnn_pullback(vjp: Callable[..., Any], operands: list[Any], out: Any, log_t
     return structure.unflatten(map(leaf, leaves, sources))
 
 
+def on_compilation(listener: Callable[[str], None]) -> None:
+    """Call `listener` with a jitted function's name whenever it is compiled, or read from disk."""
+
+    def heard(event: str, duration: float, fun_name: str | int = "", **_: Any) -> None:
+        if event == "/jax/core/compile/backend_compile_duration":
+            listener(str(fun_name).removeprefix("jit(").removesuffix(")"))
+
+    jax.monitoring.register_event_duration_secs_listener(heard)
+
+
 # Errors
 
 
@@ -285,6 +295,25 @@ def map_jaxprs(change: Callable[[Any], Any], parameter: Any) -> Any:
         items = [map_jaxprs(change, item) for item in parameter]
         return getattr(parameter, "_make", tuple)(items)
     return change(parameter) if is_jaxpr(parameter) else parameter
+
+
+def define_saving(primitive: Any, is_saved: Callable[[Any, Any], bool]) -> None:
+    """Let `is_saved(policy, equation)` decide whether `jax.checkpoint` keeps a result."""
+
+    def split(policy: Any, unknown: Any, at_hand: Any, equation: Any) -> tuple[Any, ...]:
+        count, is_linear = len(equation.outvars), any(unknown)
+        if not is_linear and is_saved(policy, equation):
+            return equation, None, [False] * count, [False] * count, []
+        needed = [x for x, has in zip(equation.invars, at_hand) if not has]
+        return (
+            None if is_linear else equation,
+            equation,
+            [is_linear] * count,
+            [True] * count,
+            needed,
+        )
+
+    partial_eval.partial_eval_jaxpr_custom_rules[primitive] = split
 
 
 # Lowering

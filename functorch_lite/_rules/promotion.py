@@ -9,6 +9,7 @@ import numpy as np
 
 from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.tensor import Tensor, wrap
+from functorch_lite._warnings import warn
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import result_type
 from functorch_lite.dtypes._kinds import KINDS, check_accepted, check_same
@@ -51,3 +52,15 @@ def widened(value: Any, dtype: DType) -> Tensor:
 def narrowed(result: Any, dtype: DType) -> Any:
     """The float32 outputs of a half-precision op, rounded once."""
     return jax.tree.map(lambda x: x.astype(dtype) if x.dtype == t.float32 else x, result)
+
+
+def warn_if_flushed(number: float, arguments: Sequence[Any], op: str) -> None:
+    """Warn of a constant that PyTorch keeps as a subnormal number, and XLA reads as zero."""
+    dtypes = [x if isinstance(x, np.dtype) else getattr(x, "dtype", None) for x in arguments]
+    is_double = any(str(dtype) in ("float64", "complex128") for dtype in dtypes)
+    limits = np.finfo(t.stored(t.float64) if is_double else t.float32)
+    if float(limits.smallest_subnormal) / 2 < abs(number) < float(limits.tiny):
+        warn(
+            f"{op}: {number!r} is subnormal in {limits.dtype}, and XLA reads it as zero. "
+            f"Use fl.finfo(dtype).tiny, which is {limits.tiny:.2g}, or a larger number."
+        )

@@ -11,12 +11,13 @@ import jax
 from functorch_lite import _jax
 from functorch_lite._rules import arguments, promotion
 from functorch_lite._rules.arguments import ARRAY, FROZEN, TENSOR, Arguments, pack
+from functorch_lite._rules.budget import limit_programs
 from functorch_lite._rules.equations import applied_by
 from functorch_lite._rules.frame import Check, inside, is_known_true, local
 from functorch_lite._rules.no_grad import apply_no_grad
 from functorch_lite._rules.roles import Role
 from functorch_lite._tensor import impure
-from functorch_lite._tensor.devices import place
+from functorch_lite._tensor.devices import has_several, place, together
 from functorch_lite._tensor.random_scope import next_key
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, unwrap, wrap
 from functorch_lite._tracing import checking, is_staging
@@ -30,6 +31,7 @@ _SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input"}
 _SPELLINGS |= {"x1": "input", "x2": "other", "tensor": "input", "input": "A"}
 _SPELLINGS |= dict.fromkeys(["indices", "sections"], "indices_or_sections")
 _CACHED_RECIPES = 1024  # for each op
+_SMALLEST_NORMAL = 2.0**-126  # of float32 and bfloat16
 
 
 class Step:
@@ -68,6 +70,7 @@ class Step:
         self.leading_tensors = [*(role.is_tensor for role in self.positional), False].index(False)
         self.keywords = frozenset(name for name in kinds if kinds[name] != variadic)
         self.compiled = functools.lru_cache(_CACHED_RECIPES)(self._compile)
+        limit_programs(name, self.compiled.cache_clear)
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         if not (self.draws or self.factory) and (not kwargs or self.keywords.issuperset(kwargs)):
@@ -104,10 +107,16 @@ class Step:
             roles = [self.role(where) for where, _ in given]
             if self.varying and local.frame is None and not is_staging():
                 roles = [self._eager_role(role, x) for role, (_, x) in zip(roles, given)]
+            for _, value in given:
+                if type(value) is float and 0 < abs(value) < _SMALLEST_NORMAL and not local.frame:
+                    promotion.warn_if_flushed(value, [x for _, x in given], self.name)
             recipes = tuple([pack(value, role, arrays) for (_, value), role in zip(given, roles)])
         keywords = tuple(kwargs)
         if local.frame is not None:
             return self._run(Arguments(recipes, keywords), arrays)
+        if len(arrays) > 1 and has_several():
+            is_index = functools.partial(self._is_index, Arguments(recipes, keywords))
+            arrays = together(arrays, is_index, self.name)
         if self.eager and (self.eager is True or self.eager(*args, **kwargs)):
             with applied_by(self.name):
                 return apply_no_grad(self._run(Arguments(recipes, keywords), arrays))
@@ -126,6 +135,12 @@ class Step:
         if where < len(self.positional):
             return self.positional[where]
         return self.variadic or Role(f"argument {where + 1}", "static")
+
+    def _is_index(self, call: Arguments, position: int) -> bool:
+        """Whether one of a call's arrays holds indices or lengths, if it holds integers."""
+        pairs = zip(call.places(), call.recipes)
+        roles = [self.role(where) for where, recipe in pairs for _ in arguments.slots([recipe])]
+        return roles[position].kind in ("index", "nested") or "lengths" in roles[position].name
 
     def _eager_role(self, role: Role, value: Any) -> Role:
         """A rate or a weight of zero stays a constant, since it often picks a shorter program."""

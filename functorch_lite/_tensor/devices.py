@@ -1,6 +1,9 @@
 """PyTorch's device names, on JAX's devices."""
 
+import functools
+import itertools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
@@ -8,7 +11,9 @@ from typing import Any
 import jax
 from jax.sharding import NamedSharding, PartitionSpec, Sharding
 
+from functorch_lite._jax import Tracer, primal
 from functorch_lite._tracing import concrete
+from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError
 
 _NAME = re.compile(r"(cpu|cuda|tpu)(?::(\d+))?")
@@ -96,3 +101,46 @@ def place(tree: Any, where: Any) -> Any:
     """The tree on a device; where it is if that is None."""
     target = _find(where)
     return tree if target is None else jax.device_put(tree, target)
+
+
+@functools.cache
+def has_several() -> bool:
+    """Whether two arrays could be on different devices. It starts JAX's backend."""
+    return jax.default_backend() != "cpu" or jax.device_count() > 1
+
+
+def together(arrays: list[Any], is_index: Callable[[int], bool], op: str) -> list[Any]:
+    """The arrays of one call, on one device.
+
+    As in PyTorch, a 0-d tensor on the CPU follows the others, and so does an array of indices or
+    lengths, which `is_index` tells by its position. Any other mix gets a warning.
+    """
+    known = {i: x for i, x in enumerate(map(primal, arrays)) if _has_a_place(x)}
+    places = {i: x.sharding.device_set for i, x in known.items()}
+    if all(one == other for one, other in itertools.pairwise(places.values())):
+        return arrays
+    host = {local_devices("cpu")[0]}
+    staying = [
+        x
+        for i, x in known.items()
+        if places[i] != host or not (x.ndim == 0 or (x.dtype.kind in "biu" and is_index(i)))
+    ]
+    if any(x.sharding.num_devices > 1 for x in staying):  # JAX spreads what nobody placed
+        staying = [x for x in staying if x.committed]
+    home = max(staying, key=lambda x: (x.committed, x.sharding.device_set != host))
+    target = device_of(home)
+    if strays := [x for x in staying if x.sharding.device_set != home.sharding.device_set]:
+        if any(x.sharding.num_devices > 1 for x in (home, *strays)):
+            return arrays  # JAX's error names the meshes
+        warn(
+            f"{op} got tensors on {device_of(strays[0])} and on {target}, which PyTorch refuses. "
+            f"It runs on {target}, and copies at every call. Move them first, with .to(device)."
+        )
+    away = {i for i in known if places[i] != home.sharding.device_set}
+    return [place(x, target) if i in away else x for i, x in enumerate(arrays)]
+
+
+def _has_a_place(array: Any) -> bool:
+    """A number or a random key that nobody placed has none, and neither has a traced array."""
+    is_known = isinstance(array, jax.Array) and not isinstance(array, Tracer)
+    return is_known and (array.committed or array.ndim > 0)

@@ -63,17 +63,57 @@ assert x.cpu().array.devices() == {jax.devices()[0]}
 mesh = jax.sharding.Mesh(jax.devices(), ("batch",))
 split = x.to(jax.NamedSharding(mesh, jax.P("batch")))
 assert (split + fl.ones(2, device="cpu:1").to(split.device)).tolist() == [2, 2]
+"""
 
-try:
-    x + x.cpu()
-except fl.Error as error:
-    assert "device" in str(error)
-else:
-    raise AssertionError("tensors on two devices were added")
+# The second device stands for an accelerator: it is the default, or tensors are moved to it.
+MIXED = """
+import warnings
+import jax
+import pytest
+import functorch_lite as fl
+import functorch_lite.nn.functional as F
+
+jax.config.update("jax_num_cpu_devices", 2)
+warnings.simplefilter("error", UserWarning)
+index, two, lengths = fl.tensor([2, 0]).cpu(), fl.tensor(2.0).cpu(), fl.tensor([3, 1]).cpu()
+jax.config.update("jax_default_device", jax.devices()[1])
+rnn = fl.nn.utils.rnn
+
+for x in [fl.arange(6.0).view(3, 2), fl.arange(6.0).view(3, 2).to("cpu:1")]:
+    packed = rnn.pack_padded_sequence(x[..., None], lengths)
+    results = {
+        x[index]: [[4, 5], [0, 1]],
+        x[0, index.bool()]: [0],
+        two * x[0]: [0, 2],
+        x[0].clamp(max=two / 4): [0, 0.5],
+        fl.grad(lambda x: (x[index] * two).sum())(x): [[2, 2], [0, 0], [2, 2]],
+        rnn.pad_packed_sequence(packed)[0][..., 0]: [[0, 1], [2, 0], [4, 0]],
+    }
+    for result, want in results.items():
+        assert (str(result.device), result.tolist()) == ("cpu:1", want)
+    scores = fl.zeros(3, 2, 4, device=x.device).log_softmax(-1)
+    loss = F.ctc_loss(scores, fl.ones(2, 1, dtype=fl.long), lengths, lengths.clamp(max=1))
+    assert str(loss.device) == "cpu:1"
+
+    for mix in [lambda: x + x.cpu(), lambda: x[0].long() + index]:
+        with pytest.warns(UserWarning, match="add got tensors on cpu"):
+            mix()
+    with pytest.warns(UserWarning, match="matmul got tensors on cpu"):
+        assert (x.cpu().T @ x).tolist() == [[20, 26], [26, 35]]
+with pytest.warns(UserWarning, match="mul got tensors on cpu and on cpu:1"):
+    assert (x.cpu() * x.sum()).device == x.device
 """
 
 
-def test_importing_touches_nothing_and_tensors_keep_their_device():
+def run_fresh(program):
     environment = {**os.environ, "JAX_PLATFORMS": "cpu"}
     root = Path(fl.__file__).parents[1]
-    subprocess.run([sys.executable, "-c", FRESH], env=environment, cwd=root, check=True)
+    subprocess.run([sys.executable, "-c", program], env=environment, cwd=root, check=True)
+
+
+def test_importing_touches_nothing_and_tensors_keep_their_device():
+    run_fresh(FRESH)
+
+
+def test_indices_lengths_and_numbers_follow_from_the_cpu_and_other_mixes_warn():
+    run_fresh(MIXED)

@@ -12,6 +12,7 @@ from functorch_lite._ops.creating.ranges import arange
 from functorch_lite._ops.shaping.joining import cat, stack
 from functorch_lite._rules import require
 from functorch_lite._tensor.convert import to_array
+from functorch_lite._tensor.devices import together
 from functorch_lite._tensor.tensor import Tensor, host_value
 from functorch_lite.errors import ArgumentError, DomainError, ShapeError
 
@@ -56,6 +57,7 @@ def pack_padded_sequence(
 ) -> PackedSequence:
     """Mark what follows each sequence's length as padding, which recurrent layers skip."""
     input, lengths = Tensor(input), to_array(lengths)
+    _, lengths = together([input.array, lengths], lambda _: True, "pack_padded_sequence")
     if input.ndim < 2 or lengths.shape != (input.shape[0 if batch_first else 1],):
         raise ShapeError(
             f"needs one length for each sequence, but the input is {input.shape}, with "

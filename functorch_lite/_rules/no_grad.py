@@ -96,7 +96,7 @@ def apply_no_grad(tree: Any) -> Any:
 
 def cut_off(array: Any, depth: int) -> Any:
     """The array as a result from inside `depth` blocks of `no_grad`."""
-    return _no_grad_p.bind(array, depth=depth) if _is_differentiable(array) else array
+    return no_grad_p.bind(array, depth=depth) if _is_differentiable(array) else array
 
 
 def _is_differentiable(x: Any) -> bool:
@@ -110,7 +110,7 @@ def _transpose(cotangent: Any, x: Any, *, depth: int) -> list[Any]:
 
 def refuse_reverse_mode(array: Any) -> Any:
     """A result of `while_loop`, which raises if a cotangent reaches it."""
-    return _loop_result_p.bind(array) if _is_differentiable(array) else array
+    return loop_result_p.bind(array) if _is_differentiable(array) else array
 
 
 def _refuse(cotangent: Any, x: Any) -> NoReturn:
@@ -132,5 +132,5 @@ def _identity(name: str, transpose: Callable[..., Any]) -> Primitive:
     return primitive
 
 
-_no_grad_p = _identity("no_grad", _transpose)
-_loop_result_p = _identity("loop_result", _refuse)
+no_grad_p = _identity("no_grad", _transpose)
+loop_result_p = _identity("loop_result", _refuse)

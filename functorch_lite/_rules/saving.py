@@ -1,4 +1,4 @@
-"""Choosing by name the values that a checkpoint saves."""
+"""Choosing the values that a checkpoint saves: by name, or by one of JAX's policies."""
 
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
@@ -6,8 +6,10 @@ from functools import cache
 from typing import Any
 
 import jax
+from jax.ad_checkpoint import Recompute
 from jax.extend.core import jaxpr_as_fun
 
+from functorch_lite import _jax
 from functorch_lite._registry import PUBLIC
 from functorch_lite._rules.equations import op_p
 from functorch_lite._rules.interpreter import equations_in
@@ -51,3 +53,13 @@ def _check(names: Collection[str], present: set[str]) -> None:
             )
     if present.isdisjoint(names):
         warn(f"checkpoint saves nothing: the function has {sorted(present)}, not {sorted(names)}.")
+
+
+def _is_saved(policy: Callable[..., Any], equation: Any) -> bool:
+    """JAX's policies know only JAX's primitives, so they are asked about the op's body too."""
+    asked = [equation, *equations_in(equation.params["body"].jaxpr)]
+    answers = (policy(e.primitive, *(x.aval for x in e.invars), **e.params) for e in asked)
+    return bool(equation.effects) or any(answer not in (False, Recompute) for answer in answers)
+
+
+_jax.define_saving(op_p, _is_saved)

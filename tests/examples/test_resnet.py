@@ -46,13 +46,13 @@ def check_training_step(source, want_grads, want_buffers, tolerance):
     model, state, _ = resnet.train_step(
         model, resnet.OPTIMIZER.init(model), photographs(source), LABELS
     )
-    grads = dict(state[0].trace.named_parameters())
+    grads = state[0].trace
     assert set(grads) == set(want_grads)
     for what, got, want in [
         ("gradient", grads, want_grads),
         ("buffer", model.state_dict(), want_buffers),
     ]:
-        pairs = [(got[name].numpy(), tensor.numpy(force=True)) for name, tensor in want.items()]
+        pairs = [(np.asarray(got[name]), tensor.numpy(force=True)) for name, tensor in want.items()]
         gap = max(np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs)
         print(f"largest relative error in a {what}: {gap:.1e}")
         assert gap < tolerance

@@ -120,3 +120,25 @@ def test_ctc_gradient_keeps_its_digits_over_a_long_sequence():
         return F.ctc_loss(x.log_softmax(1), *arguments, reduction="sum")
 
     assert_close(value_and_gradient(loss, logits, *arguments)[1], exact.grad, 1e-4)
+
+
+SETTINGS = {
+    "label_smoothing": lambda x, v: F.cross_entropy(x, x.argmax(1), label_smoothing=v),
+    "smoothed probabilities": lambda x, v: F.cross_entropy(x, x, label_smoothing=v),
+    "beta": lambda x, v: F.smooth_l1_loss(x, -x, beta=v),
+    "delta": lambda x, v: F.huber_loss(x, -x, delta=v),
+    "margin": lambda x, v: F.triplet_margin_loss(x, x, x, margin=v),
+    "eps": lambda x, v: F.normalize(x, eps=v),
+    "q": lambda x, v: x.quantile(v),
+}
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_a_new_setting_compiles_nothing(name, caplog):
+    x = fl.tensor([[0.1, 0.2, 0.0], [0.3, 0.1, 0.2]])
+    first = SETTINGS[name](x, 0.125)
+    with jax.log_compiles():
+        second = SETTINGS[name](x, 0.75)
+    assert not [record for record in caplog.records if "ompil" in record.getMessage()]
+    assert not fl.equal(first, second)
+    assert_close(second, fl.jit(lambda x: SETTINGS[name](x, 0.75))(x))

@@ -8,6 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._ops._checks import require_setting
 from functorch_lite._ops.linalg.products import linear
 from functorch_lite._ops.loss._reduction import chosen_reduction, reduced
 from functorch_lite._ops.neural.embedding import embedding
@@ -25,6 +26,7 @@ from functorch_lite._rules import (
     scale,
     wrap,
 )
+from functorch_lite._rules.opaque import difference
 from functorch_lite.dtypes import Category, category
 from functorch_lite.errors import ArgumentError, DTypeError, OutOfRangeError, ShapeError
 from functorch_lite.shapes import Shape, suggest_fix
@@ -57,8 +59,8 @@ def _label_nll_vjp(g: Tensor, out: Tensor, log_probs: Tensor, labels: Tensor, *,
 def _label_cross_entropy(logits: Array, labels: Index, *, axis: int) -> tuple[Array, ...]:
     """`_label_nll` of `log_softmax`, which saves two numbers for each row and not the row."""
     peak = logits.max(axis, keepdims=True, initial=-jnp.inf)
-    log_total = lax.log(jnp.exp(logits - peak).sum(axis, keepdims=True))
-    return log_total - (_at_labels(logits, labels, axis) - peak), peak, log_total
+    log_total = lax.log(jnp.exp(difference(logits, peak)).sum(axis, keepdims=True))
+    return log_total - difference(_at_labels(logits, labels, axis), peak), peak, log_total
 
 
 @_label_cross_entropy.defvjp
@@ -143,9 +145,20 @@ def nll_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """Minus the log-probability in `input` [batch, classes, ...] of each label in `target`.
+    """Minus the log-probability of each label. For logits, use `cross_entropy`.
 
-    The mean is weighted by each label's `weight`, and leaves out labels equal to `ignore_index`.
+    Args:
+        input: Log-probabilities [classes] or [batch, classes, ...].
+        target: Integer labels, in the input's shape without its dimension of classes.
+        weight: A weight for each class. The mean divides by the sum of the labels' weights.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        ignore_index: A label that adds nothing to the loss, and is not counted in the mean.
+        reduction: "mean", "sum", or "none" for the loss of each label.
+
+    Examples:
+        >>> log_probs = fl.tensor([[-0.5, -1.0], [-2.0, -0.25]])
+        >>> F.nll_loss(log_probs, fl.tensor([0, 1])).item()
+        0.375
     """
     reduction = chosen_reduction(size_average, reduce, reduction)
     axis = _class_axis(input, weight)
@@ -177,6 +190,7 @@ def _probability_loss(
     promote="same",
     accepts=FLOATS,
     places="F",
+    varies="label_smoothing",
     differs="A class of target probability 0 adds 0 even if its logit is -inf; PyTorch gives NaN.",
 )
 def cross_entropy(
@@ -189,15 +203,30 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: Scalar | float = 0.0,
 ) -> Tensor:
-    """The cross entropy of logits [batch, classes, ...] against labels or probabilities.
+    """The cross entropy of logits against labels or probabilities.
 
-    With labels it is `nll_loss` of `log_softmax`. `label_smoothing` mixes that share of a uniform
-    distribution into the target.
+    With labels it is `nll_loss` of `log_softmax`. A label out of range raises wherever values are
+    known, and gives NaN under `jit`.
+
+    Args:
+        input: Logits [classes] or [batch, classes, ...]. The classes are in dimension 1, not last.
+        target: Integer labels, in the input's shape without its dimension of classes; or
+            probabilities, in the input's shape.
+        weight: A weight for each class. The mean divides by the sum of the labels' weights.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        ignore_index: A label that adds nothing to the loss, and is not counted in the mean.
+        reduction: "mean", "sum", or "none" for the loss of each label.
+        label_smoothing: The share of a uniform distribution to mix into the target, in [0, 1].
+
+    Examples:
+        >>> logits, labels = fl.zeros(2, 4), fl.tensor([3, -100])
+        >>> round(F.cross_entropy(logits, labels).item(), 4)  # log(4), from the first row alone
+        1.3863
     """
     reduction = chosen_reduction(size_average, reduce, reduction)
     axis = _class_axis(input, weight)
     in_range = (label_smoothing >= 0) & (label_smoothing <= 1)
-    require(in_range, ArgumentError, "label_smoothing must be in [0, 1], not {}.", label_smoothing)
+    require_setting(in_range, "label_smoothing must be in [0, 1], not {}.", label_smoothing)
     if target.shape == input.shape:
         if ignore_index >= 0:
             raise ArgumentError("ignore_index needs labels, but the target holds probabilities.")
@@ -221,6 +250,7 @@ def cross_entropy(
     accepts=FLOATS,
     widen=False,
     places="F",
+    varies="label_smoothing",
     differs="It always builds the logits, so `options` must be None.",
 )
 def linear_cross_entropy(

@@ -88,10 +88,22 @@ def ctc_loss(
     reduction: str = "mean",
     zero_infinity: bool = False,
 ) -> Tensor:
-    """Minus the log-likelihood of `targets` given `log_probs` [frames, batch, classes].
+    """Minus the log-likelihood of `targets`, summed over all their alignments with the frames.
 
-    `targets` is padded to [batch, longest], or joined into one vector. The mean divides each loss
-    by its target's length first. `zero_infinity` gives 0 for a target that cannot be aligned.
+    Args:
+        log_probs: Log-probabilities [frames, batch, classes], or [frames, classes].
+        targets: Labels, padded to [batch, longest] or joined into one vector.
+        input_lengths: How many frames each sequence has.
+        target_lengths: How many labels each sequence has.
+        blank: The class that stands for no label.
+        reduction: "sum", "none", or "mean", which first divides each loss by its target's length.
+        zero_infinity: Whether a target that cannot be aligned gives 0 instead of inf.
+
+    Examples:
+        >>> log_probs = fl.full((2, 1, 2), 0.5).log()  # three of the four paths spell [1]
+        >>> loss = F.ctc_loss(log_probs, fl.tensor([[1]]), [2], [1])
+        >>> round((-loss).exp().item(), 4)
+        0.75
     """
     reduction = chosen_reduction(None, None, reduction)
     if log_probs.ndim not in (2, 3):

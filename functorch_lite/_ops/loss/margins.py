@@ -29,7 +29,7 @@ from functorch_lite.dtypes._types import int64
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
 from functorch_lite.shapes import infer_broadcast
 
-_NORM_FLOOR = 1e-12  # added to each squared norm in a cosine
+_NORM_FLOOR = 1e-6  # its square is added to each squared norm in a cosine
 _NO_WRAP = "Integers are converted first, so they do not wrap around."
 
 
@@ -72,8 +72,8 @@ def cosine_embedding_loss(
             "takes two [batch, features] inputs with a [batch] target, or two vectors with a 0-d "
             f"target, not {input1.shape} and {input2.shape} with {target.shape}."
         )
-    norm1, norm2 = ((x.square().sum(-1) + _NORM_FLOOR).sqrt() for x in (input1, input2))
-    cosine = (input1 * input2).sum(-1) / (norm1 * norm2)
+    first, second = (x / x.norm(2, -1, keepdim=True).hypot(_NORM_FLOOR) for x in (input1, input2))
+    cosine = (first * second).sum(-1)
     excess = (cosine - margin).clamp(min=0)
     return reduced((1 - cosine).where(target == 1, 0) + excess.where(target == -1, 0), reduction)
 
@@ -211,7 +211,7 @@ def _triplet(
     return (near - far + margin).clamp(min=0)
 
 
-@composite(promote="float", places="F", differs=_NO_WRAP)
+@composite(promote="float", places="F", varies="margin", differs=_NO_WRAP)
 def triplet_margin_loss(
     anchor: Tensor,
     positive: Tensor,
@@ -240,7 +240,7 @@ def _has_distance(*args: Any, distance_function: Any = None, **kwargs: Any) -> b
     return distance_function is not None
 
 
-@composite(places="F", eager=_has_distance, differs=_NO_WRAP)
+@composite(places="F", eager=_has_distance, varies="margin", differs=_NO_WRAP)
 def triplet_margin_with_distance_loss(
     anchor: Tensor,
     positive: Tensor,

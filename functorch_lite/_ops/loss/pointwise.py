@@ -72,7 +72,22 @@ def mse_loss(
     reduction: str = "mean",
     weight: Tensor | None = None,
 ) -> Tensor:
-    """The squared error. It warns if the shapes differ, since they then broadcast."""
+    """The squared error, `(input - target) ** 2`.
+
+    Args:
+        input: The predictions.
+        target: The true values. If its shape is not the input's, they broadcast, with a warning.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        reduction: "mean", "sum", or "none" for the loss of each element.
+        weight: A weight for each element. The mean then divides by the sum of the weights.
+
+    Examples:
+        >>> input, target = fl.tensor([1.0, 5.0]), fl.tensor([2.0, 2.0])
+        >>> F.mse_loss(input, target).item()
+        5.0
+        >>> F.mse_loss(input, target, reduction="none").tolist()
+        [1.0, 9.0]
+    """
     reduction = chosen_reduction(size_average, reduce, reduction)
     return _weighted(_error(input, target, "mse_loss").square(), weight, input, reduction)
 
@@ -86,7 +101,20 @@ def l1_loss(
     reduction: str = "mean",
     weight: Tensor | None = None,
 ) -> Tensor:
-    """The absolute error. It warns if the shapes differ, since they then broadcast."""
+    """The absolute error, `abs(input - target)`.
+
+    Args:
+        input: The predictions.
+        target: The true values. If its shape is not the input's, they broadcast, with a warning.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        reduction: "mean", "sum", or "none" for the loss of each element.
+        weight: A weight for each element. The mean then divides by the sum of the weights.
+
+    Examples:
+        >>> input, target = fl.tensor([1.0, 5.0]), fl.tensor([2.0, 2.0])
+        >>> F.l1_loss(input, target).item()
+        2.0
+    """
     reduction = chosen_reduction(size_average, reduce, reduction)
     weight = None if weight is None else weight.real
     return _weighted(_error(input, target, "l1_loss").abs(), weight, input, reduction)
@@ -97,7 +125,7 @@ def _rounded_abs(error: Tensor, width: Scalar) -> Tensor:
     return where(size < width, error * (error / width) / 2, size - width / 2)
 
 
-@composite(promote="common", accepts=FLOATS, places="F")
+@composite(promote="common", accepts=FLOATS, places="F", varies="beta")
 def smooth_l1_loss(
     input: Tensor,
     target: Tensor,
@@ -106,13 +134,26 @@ def smooth_l1_loss(
     reduction: str = "mean",
     beta: Scalar | float = 1.0,
 ) -> Tensor:
-    """The absolute error less `beta / 2`, rounded into a parabola where it is below `beta`."""
+    """The absolute error less `beta / 2`, rounded into a parabola where it is below `beta`.
+
+    Args:
+        input: The predictions.
+        target: The true values. If its shape is not the input's, they broadcast, with a warning.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        reduction: "mean", "sum", or "none" for the loss of each element.
+        beta: The error at which the parabola meets the line. With 0, this is `l1_loss`.
+
+    Examples:
+        >>> input, target = fl.tensor([1.0, 5.0]), fl.tensor([2.0, 2.0])
+        >>> F.smooth_l1_loss(input, target, reduction="none", beta=2.0).tolist()
+        [0.25, 2.0]
+    """
     reduction = chosen_reduction(size_average, reduce, reduction)
     require_setting(beta >= 0, "beta cannot be negative, but is {}.", beta)
     return reduced(_rounded_abs(_error(input, target, "smooth_l1_loss"), beta), reduction)
 
 
-@composite(promote="common", accepts=FLOATS, places="F")
+@composite(promote="common", accepts=FLOATS, places="F", varies="delta")
 def huber_loss(
     input: Tensor,
     target: Tensor,
@@ -148,6 +189,19 @@ def kl_div(
     """`target * (log(target) - input)`, for log-probabilities `input`.
 
     The Kullback-Leibler divergence of each row, averaged, is `reduction="batchmean"`.
+
+    Args:
+        input: The model's log-probabilities, as `log_softmax` gives them.
+        target: The true probabilities.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        reduction: "batchmean" divides the sum by the size of dimension 0. "mean" divides it by the
+            number of elements, and warns. "sum" and "none" are as in other losses.
+        log_target: Whether `target` holds log-probabilities too.
+
+    Examples:
+        >>> input, target = fl.tensor([[0.5, 0.5]]).log(), fl.tensor([[1.0, 0.0]])
+        >>> round(F.kl_div(input, target, reduction="batchmean").item(), 4)  # log(2)
+        0.6931
     """
     is_plain = size_average is None and reduce is None
     if is_plain and reduction == "mean":
@@ -193,7 +247,24 @@ def binary_cross_entropy(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """`-target * log(input) - (1 - target) * log(1 - input)`, with logarithms of at least -100."""
+    """`-target * log(input) - (1 - target) * log(1 - input)`, with logarithms of at least -100.
+
+    After a sigmoid, use `binary_cross_entropy_with_logits` instead. A probability that has rounded
+    to 0 or 1 no longer tells how wrong it is, so its logit stops learning.
+
+    Args:
+        input: The predicted probabilities, in [0, 1].
+        target: The true probabilities, in [0, 1] and of the input's shape.
+        weight: A factor for each element's loss, which broadcasts to the input's shape.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        reduction: "mean", "sum", or "none" for the loss of each element.
+
+    Examples:
+        >>> input, target = fl.tensor([0.5, 1.0]), fl.tensor([1.0, 0.0])
+        >>> losses = F.binary_cross_entropy(input, target, reduction="none")
+        >>> [round(loss, 4) for loss in losses.tolist()]
+        [0.6931, 100.0]
+    """
     reduction = chosen_reduction(size_average, reduce, reduction)
     _check_shape(target, "target", input)
     _check_expands(weight, "weight", input)
@@ -239,7 +310,22 @@ def binary_cross_entropy_with_logits(
     reduction: str = "mean",
     pos_weight: Tensor | None = None,
 ) -> Tensor:
-    """`binary_cross_entropy` of `sigmoid(input)`. `pos_weight` weights the positive term."""
+    """`binary_cross_entropy` of `sigmoid(input)`, which stays accurate for logits of any size.
+
+    Args:
+        input: The logits.
+        target: The true probabilities, of the input's shape.
+        weight: A factor for each element's loss, which broadcasts to the input's shape.
+        size_average, reduce: PyTorch's older spelling of `reduction`, which they override.
+        reduction: "mean", "sum", or "none" for the loss of each element.
+        pos_weight: A factor for the positive term alone, usually one for each class.
+
+    Examples:
+        >>> input, target = fl.tensor([0.0, 500.0]), fl.tensor([1.0, 0.0])
+        >>> losses = F.binary_cross_entropy_with_logits(input, target, reduction="none")
+        >>> [round(loss, 4) for loss in losses.tolist()]
+        [0.6931, 500.0]
+    """
     reduction = chosen_reduction(size_average, reduce, reduction)
     _check_shape(target, "target", input)
     _check_expands(weight, "weight", input)

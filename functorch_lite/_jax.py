@@ -6,6 +6,7 @@ test for each, which fails when a new version of JAX changes it.
 """
 
 import dataclasses
+import functools
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -15,7 +16,14 @@ import jax
 from jax import lax
 from jax.core import Tracer
 from jax.extend import source_info_util
-from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, find_top_trace, take_current_trace
+from jax.extend.core import (
+    ClosedJaxpr,
+    Jaxpr,
+    Literal,
+    find_top_trace,
+    set_current_trace,
+    take_current_trace,
+)
 from jax.extend.core import get_opaque_trace_state as trace_state
 from jax.interpreters import ad, mlir, partial_eval
 
@@ -29,6 +37,12 @@ def primal(array: Any) -> Any:
     while hasattr(array, "primal"):
         array = array.primal
     return array
+
+
+def reverse_depth(array: Any) -> int:
+    """How many reverse-mode transforms trace the array, as far out as the nearest `jit`."""
+    inner = reverse_depth(array.primal) if hasattr(array, "primal") else 0
+    return inner + (type(array).__name__ == "LinearizeTracer")
 
 
 def is_mapped(array: Any) -> bool:
@@ -47,6 +61,12 @@ def staging_trace() -> Any:
     while trace is not None and type(trace).__name__ != "DynamicJaxprTrace":
         trace = getattr(trace, "parent_trace", None)
     return trace
+
+
+def returner() -> Callable[[], Any]:
+    """A function that gives a block in which ops see only the transforms that are open now."""
+    trace = find_top_trace(())
+    return lambda: set_current_trace(trace)
 
 
 def trace_of(array: Any) -> Any:
@@ -180,6 +200,11 @@ def is_unmappable_output(error: ValueError) -> bool:
     return "out_axes" in str(error)
 
 
+def is_unchecked_loop(error: ValueError) -> bool:
+    """Whether `checkify` refused a `while_loop` whose length differs between examples."""
+    return "batched while-loops" in str(error)
+
+
 def failures_where(is_live: Any, failure: Any) -> tuple[Any, list[Any]]:
     """An error of `checkify` that counts only where `is_live`, and a flag for each kind in it."""
     failure = jax.tree.map(lambda x: lax.select(is_live, x, lax.full_like(x, 0)), failure)
@@ -249,6 +274,17 @@ def settings_of(equation: Any) -> dict[str, Any]:
     """The parameters that `PRIMITIVES` lists. A random generator goes by its name."""
     params, names = equation.params, PRIMITIVES[equation.primitive.name][1].split()
     return {name: params[name].name if name == "impl" else params[name] for name in names}
+
+
+@functools.cache
+def scan_hoists_residuals() -> bool:
+    """Whether the gradient of `scan` saves only once a value that is the same at every step."""
+
+    def loop(w: Any) -> Any:
+        return lax.scan(lambda c, _: (lax.sin(w), None), w, length=2)[0]
+
+    saved = jax.eval_shape(lambda w: jax.vjp(loop, w)[1], 1.0)
+    return not any(x.shape for x in jax.tree.leaves(saved))
 
 
 def run_equation(equation: Any, values: Iterable[Any]) -> list[Any]:

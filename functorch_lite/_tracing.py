@@ -16,6 +16,7 @@ from functorch_lite._jax import (
     is_staging,
     origin_of,
     primal,
+    returner,
     run_equation,
     staging_trace,
     trace_of,
@@ -26,6 +27,7 @@ from functorch_lite._jax import (
 __all__ = [
     "Literal",
     "Tracer",
+    "carries_gradient",
     "checking",
     "concrete",
     "has_tangent",
@@ -33,7 +35,6 @@ __all__ = [
     "interceptor",
     "is_staging",
     "no_grad_depth",
-    "outermost_program",
     "plain",
     "recorded_values",
     "revealer",
@@ -74,19 +75,33 @@ class _Program:
     hide nothing. Such a program is given its `inputs`, and computes a value when Python asks.
     """
 
-    def __init__(self, name: str, inputs: dict[Any, Callable[[], Any]] | None = None) -> None:
+    def __init__(
+        self, name: str, inputs: dict[Any, Callable[[], Any]] | None = None, outside: Any = None
+    ) -> None:
         self.name, self.inputs = name, inputs
+        self._outside = outside  # a function that returns to the transforms around the program
         self._values: dict[Any, Any] = {}  # by variable
         self._hidden: dict[Any, Any] = {}  # by variable: the unknown array that it depends on
 
     def value(self, tracer: Any) -> Any:
         if self.inputs is None or self.hidden_source(tracer) is not None:
             return None
-        for equation in self._upstream(tracer, self._values):
-            with jax.core.eval_context():
-                results = run_equation(equation, map(self._computed, equation.invars))
-            self._values.update(zip(equation.outvars, results))
-        return self._computed(tracer)
+        with jax.core.eval_context():
+            return self._compute(tracer, self._values, lambda leaf: concrete(self._given(leaf)))
+
+    def without_program(self, tracer: Any) -> Any:
+        """The array that the enclosing transforms would have made in the tracer's place."""
+        with self._outside():
+            return self._compute(tracer, {}, self._given)
+
+    def _compute(self, tracer: Any, done: dict[Any, Any], read_leaf: Callable[[Any], Any]) -> Any:
+        def read(x: Any) -> Any:
+            variable, equation, _ = origin_of(x)
+            return read_leaf(x) if equation is None else done[variable]
+
+        for equation in self._upstream(tracer, done):
+            done.update(zip(equation.outvars, run_equation(equation, map(read, equation.invars))))
+        return read(tracer)
 
     def hidden_source(self, tracer: Any) -> Any:
         """An input or a constant that `tracer` depends on and whose value is unknown, or None."""
@@ -126,14 +141,10 @@ class _Program:
         given = self._given(tracer)
         return given if given is tracer or concrete(given) is None else None
 
-    def _computed(self, tracer: Any) -> Any:
-        variable, equation, _ = origin_of(tracer)
-        return concrete(self._given(tracer)) if equation is None else self._values[variable]
-
 
 class _OpenPrograms(threading.local):
     def __init__(self) -> None:
-        self.by_trace: dict[Any, _Program] = {}  # from the outside in
+        self.by_trace: dict[Any, _Program] = {}
 
 
 _programs = _OpenPrograms()
@@ -162,7 +173,7 @@ def revealer(name: str) -> Callable[..., AbstractContextManager[None]]:
     Call it outside the program, and enter its result inside, with the inputs' tracers and a
     function from an input's position to the array that it stands for.
     """
-    trace = staging_trace()
+    trace, outside = staging_trace(), returner()
     outer = _programs.by_trace.get(trace, _Program(_UNNAMED))
     is_readable = trace is None or shows_values() or recorded_values.known is not None
 
@@ -171,7 +182,7 @@ def revealer(name: str) -> Callable[..., AbstractContextManager[None]]:
             return hiding_values(outer.name)
         staged = [(i, x) for i, x in enumerate(tracers) if isinstance(x, Tracer)]
         inputs: Any = {origin_of(x)[0]: cache(partial(given, i)) for i, x in staged}
-        return _building(_Program(name, inputs))
+        return _building(_Program(name, inputs, outside))
 
     return reveal
 
@@ -180,11 +191,6 @@ def shows_values() -> bool:
     """Whether the innermost program being built computes a Tensor's values when Python asks."""
     program = _programs.by_trace.get(staging_trace())
     return program is not None and program.inputs is not None
-
-
-def outermost_program() -> str | None:
-    """The name of the outermost of the library's transforms that is building a program."""
-    return next((program.name for program in _programs.by_trace.values()), None)
 
 
 def concrete(array: Any) -> Any:
@@ -196,6 +202,16 @@ def concrete(array: Any) -> Any:
     if value is None and (program := _programs.by_trace.get(trace_of(primal(array)))):
         value = program.value(primal(array))
     return value
+
+
+def carries_gradient(array: Any) -> bool:
+    """Whether an array whose value is known is being differentiated."""
+    if not isinstance(array, Tracer) or recorded_values.known is not None:
+        return False
+    program = _programs.by_trace.get(trace_of(array))
+    if program is None or program.inputs is None:
+        return True
+    return carries_gradient(program.without_program(array))
 
 
 def tracer_name(array: Any) -> str:

@@ -6,7 +6,9 @@ from typing import Any
 import jax
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
-from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._jax import kind_of, settings_of
+from functorch_lite._rules.interpreter import Interpreter, equations_in
+from functorch_lite._rules.step import is_step
 
 
 class Closure:
@@ -24,9 +26,25 @@ class Closure:
         function = jaxpr_as_fun(ClosedJaxpr(self._jaxpr, constants))
         return jax.tree.unflatten(self._result, function(*jax.tree.leaves(args)))
 
-    def passes_on(self, position: int) -> bool:
-        """Whether the flat output at `position` is the flat input there, untouched."""
-        return self._jaxpr.outvars[position] is self._jaxpr.invars[position]
+    def passed_on(self) -> list[int]:
+        """The positions at which the flat output is the flat input, untouched."""
+        closed = ClosedJaxpr(self._jaxpr, self.constants)
+        sources = _Untouched().run(closed, range(len(self._jaxpr.invars)))
+        return [i for i, source in enumerate(sources) if source == i]
 
     def uses(self, primitive: Any) -> bool:
         return any(equation.primitive is primitive for equation in equations_in(self._jaxpr))
+
+
+class _Untouched(Interpreter[int | None]):
+    """Each value is the position of the input that it is, or None."""
+
+    def opens(self, equation: Any) -> Any:
+        is_call = kind_of(equation) in ("jit", "checkpoint") and not is_step(equation)
+        return settings_of(equation)["jaxpr"] if is_call else None
+
+    def constant(self, aval: Any, value: Any) -> None:
+        return None
+
+    def apply(self, equation: Any, operands: Sequence[int | None]) -> list[None]:
+        return [None] * len(equation.outvars)

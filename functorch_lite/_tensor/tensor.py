@@ -16,7 +16,7 @@ from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.new_vars import new_vars, staying_a_parameter
 from functorch_lite._tensor.printing import format_tensor
-from functorch_lite._tracing import Tracer, concrete, recorded_values, tracer_name
+from functorch_lite._tracing import Tracer, carries_gradient, concrete, tracer_name
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, DType, float32, is_inexact
 from functorch_lite.errors import (
@@ -195,8 +195,7 @@ class Tensor(Methods):
     def numpy(self, *, force: bool = False) -> np.ndarray:
         """A NumPy copy. Under `grad` it needs `force`, since NumPy would drop the gradient."""
         value = host_value(self, "numpy")
-        is_traced = isinstance(self._array, Tracer) and recorded_values.get(self._array) is None
-        if is_traced and is_inexact(self.dtype) and not force:
+        if not force and is_inexact(self.dtype) and carries_gradient(self._array):
             raise TransformError(
                 "converting to NumPy would silently drop the gradient.",
                 "use x.array with jax.numpy to keep it, or x.detach().numpy() to drop it.",

@@ -5,6 +5,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import jax
 
+from functorch_lite._jax import is_unchecked_loop
 from functorch_lite._rules.frame import deferred_error
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tracing import checking, concrete
@@ -45,8 +46,14 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
             with reopen(), tracing("checked"):
                 return trees.split_result(func(*args, **kwargs), "checked")
 
-        with checking(True):
-            failure, (outs, template) = checkify.checkify(run)()
+        try:
+            with checking(True):
+                failure, (outs, template) = checkify.checkify(run)()
+        except ValueError as error:
+            if not is_unchecked_loop(error):
+                raise
+            reason = "cannot check a jax.lax.while_loop whose length differs between examples."
+            raise TransformError(reason, "write it with fl.while_loop.", op="checked") from None
         if any(concrete(leaf) is None for leaf in jax.tree.leaves(failure)):
             raise TransformError(
                 "cannot raise from under jit, vmap or control flow.",

@@ -9,14 +9,15 @@
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
-from functorch_lite._jax import zeros_of
+from functorch_lite._jax import reverse_depth, scan_hoists_residuals, zeros_of
+from functorch_lite._recording.recorder import is_recording
 from functorch_lite._rules.any_example import any_example
 from functorch_lite._rules.closure import Closure
 from functorch_lite._rules.dataflow import example_type
@@ -25,7 +26,7 @@ from functorch_lite._rules.own_draws import own_key_p
 from functorch_lite._rules.promotion import HALVES
 from functorch_lite._rules.reuse import reusing
 from functorch_lite._tensor.random_scope import example_axes
-from functorch_lite._tracing import Tracer, checking, is_staging, outermost_program
+from functorch_lite._tracing import Tracer, checking
 from functorch_lite.dtypes._types import is_inexact
 
 Arrays = list[Any]
@@ -38,24 +39,25 @@ def scan(
     if _is_jit_disabled():
         return lax.scan(step, init, xs, reverse=reverse)
     body = Closure(step, init, jax.tree.map(example_type, xs))
-    fixed, count = [i for i in range(len(init)) if body.passes_on(i)], len(body.constants)
+    has_halves = any(x.dtype in HALVES for x in init)
+    fixed = [i for i in body.passed_on() if i < len(init)] if has_halves else []
+    count = len(body.constants)
     shared = [*body.constants, *(init[i] for i in fixed)]
-    halves = [i for i, x in enumerate(shared) if isinstance(x, Tracer) and x.dtype in HALVES]
-    # A recording has no node for a `custom_jvp`, and `reusing` cannot tell that two are equal.
-    read = _read if is_staging() and outermost_program() in (None, "jit") else _narrowed
+    reads = {i: _reader(x) for i, x in enumerate(shared) if _varies(x) and x.dtype in HALVES}
 
     def run(shared: Arrays, init: Arrays, xs: Any) -> Any:
-        wide = {i: shared[i].astype(jnp.float32) for i in halves}
+        wide = {i: shared[i].astype(jnp.float32) for i in reads}
 
         def advance(carry: Arrays, x: Any) -> Any:
-            values = [read(v, wide[i]) if i in wide else v for i, v in enumerate(shared)]
+            values = [reads[i](v, wide[i]) if i in wide else v for i, v in enumerate(shared)]
             given = {i: values[j] for j, i in enumerate(fixed, count) if j in wide}
             new, y = body.run(values[:count], [given.get(i, c) for i, c in enumerate(carry)], x)
             return [carry[i] if i in given else c for i, c in enumerate(new)], y
 
         return lax.scan(advance, init, xs, reverse=reverse)
 
-    return reusing(run)(shared, init, xs)
+    last, ys = reusing(run)(shared, init, xs)
+    return [init[i] if i in fixed else x for i, x in enumerate(last)], ys
 
 
 def _is_jit_disabled() -> bool:
@@ -63,17 +65,31 @@ def _is_jit_disabled() -> bool:
     return bool(jax.config.jax_disable_jit)  # type: ignore[attr-defined]
 
 
+def _reader(half: Any) -> Callable[[Any, Any], Any]:
+    """How a step reads a shared value, given it and its float32 copy, which gets the gradient."""
+    if is_recording():  # there is no node for a `custom_jvp`
+        return _narrowed
+    return _read(at_every_order=scan_hoists_residuals() or reverse_depth(half) > 1)
+
+
 def _narrowed(half: Any, wide: Any) -> Any:
     return wide.astype(half.dtype)
 
 
-@jax.custom_jvp
-def _read(half: Any, wide: Any) -> Any:
-    """`_narrowed`, but only derivatives use the wide copy, so the forward pass never makes it."""
-    return half
+@cache
+def _read(at_every_order: bool) -> Callable[[Any, Any], Any]:
+    """Like `_narrowed`, but only derivatives use the wide copy, so a forward pass never makes it.
 
+    For a second gradient to be summed in float32 too, the rule must read through `read` again.
+    That makes a new value at each step, which some versions of JAX would save for each step.
+    """
+    read = jax.custom_jvp(lambda half, wide: half)
 
-_read.defjvp(lambda pair, tangents: (_read(*pair), _narrowed(pair[0], tangents[1])))
+    @read.defjvp
+    def read_jvp(pair: Any, tangents: Any) -> Any:
+        return read(*pair) if at_every_order else pair[0], _narrowed(pair[0], tangents[1])
+
+    return jax.jit(read, inline=True)  # one trace, so that `reusing` sees one equation
 
 
 def cond(choice: Any, if_true: Callable[[], Arrays], if_false: Callable[[], Arrays]) -> Arrays:

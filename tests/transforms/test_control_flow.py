@@ -161,6 +161,12 @@ def test_checked_works_inside_grad_and_itself():
         ),
         (lambda: fl.while_loop(lambda x: x < 1, lambda x: (x / 2,), (0,)), "body_fn"),
         (lambda: fl.jit(fl.checked(lambda i: XS[i]))(fl.tensor(1)), "outermost"),
+        (
+            lambda: fl.checked(fl.vmap(lambda x: jax.lax.while_loop(lambda y: y < 2, abs, x)))(
+                XS.array + 5
+            ),
+            "fl.while_loop",
+        ),
     ],
 )
 def test_mistakes(call, mention):

@@ -83,6 +83,14 @@ def test_a_checkpoint_that_reads_values_still_keeps_only_its_inputs():
     assert kept(fl.checkpoint(f)) == 100 < 300 <= kept(f)
 
 
+@pytest.mark.parametrize("name", ["grad of vmap", "jacfwd", "nested checkpoints"])
+def test_numpy_takes_only_what_carries_no_gradient(name):
+    f = lambda w: w.sum() * (w * 2).detach().numpy().max()
+    assert_close(WAYS[name](f, 1), WAYS[name](f, 0))
+    with pytest.raises(fl.TransformError, match="drop the gradient"):
+        WAYS[name](lambda w: w.sum() * (w * 2).numpy().max(), 1)
+
+
 def test_the_function_runs_once():
     calls = []
     f = lambda w: calls.append(w.sum().item()) or w.sum()
@@ -139,7 +147,12 @@ SUMS = {
     "nested": lambda w, xs: fl.scan(
         lambda c, row: fl.scan(lambda c, x: (c, w * x), c, row), 0, xs.reshape(2, -1)
     )[1],
-    "checkpoint": lambda w, xs: fl.scan(fl.checkpoint(lambda c, x: (c, w * x)), 0, xs)[1],
+    "carry through calls": lambda w, xs: fl.scan(
+        fl.checkpoint(fl.jit(lambda w, x: (w, w * x))), w, xs
+    )[1],
+    "nested carry": lambda w, xs: fl.scan(
+        lambda w, row: fl.scan(lambda w, x: (w, w * x), w, row), w, xs.reshape(-1, 2)
+    )[1],
     "chunks": lambda w, xs: fl.vmap(lambda x: w * x, chunk_size=1)(xs),
     "uneven chunks": lambda w, xs: fl.vmap(fl.mul, (None, 0), chunk_size=3)(w, xs),
 }

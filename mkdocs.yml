@@ -12,6 +12,7 @@ nav:
   - getting-started.md
   - coming-from-pytorch.md
   - with-jax.md
+  - solvers.md
   - shapes-and-dtypes.md
   - transforms.md
   - derivatives.md

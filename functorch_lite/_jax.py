@@ -341,13 +341,8 @@ def define_saving(primitive: Any, is_saved: Callable[[Any, Any], bool]) -> None:
         if not is_linear and is_saved(policy, equation):
             return equation, None, [False] * count, [False] * count, []
         needed = [x for x, has in zip(equation.invars, at_hand) if not has]
-        return (
-            None if is_linear else equation,
-            equation,
-            [is_linear] * count,
-            [True] * count,
-            needed,
-        )
+        forward = None if is_linear else equation
+        return forward, equation, [is_linear] * count, [True] * count, needed
 
     partial_eval.partial_eval_jaxpr_custom_rules[primitive] = split
 

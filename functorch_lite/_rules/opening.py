@@ -10,6 +10,7 @@ from jax.extend.core import jaxpr_as_fun
 from functorch_lite import _jax
 from functorch_lite._rules.equations import linear_map_p, op_of
 from functorch_lite._rules.interpreter import rewrite
+from functorch_lite._rules.no_grad import loop_result_p
 from functorch_lite._rules.opaque import opaque_p
 from functorch_lite._rules.primitives import push
 from functorch_lite._rules.step import is_step
@@ -36,7 +37,7 @@ def _body(equation: Any) -> Any:
         return _jax.settings_of(equation)["jaxpr"]
     if equation.primitive is linear_map_p:
         return traced(partial(push, **equation.params))
-    if equation.primitive in (opaque_p, tag_p) or equation.primitive.name == "loop_result":
+    if equation.primitive in (opaque_p, tag_p, loop_result_p):
         return traced(lambda x: [x])
     if not (op := op_of(equation)) or op.definition.is_users or op.definition.keeps_rule:
         return None

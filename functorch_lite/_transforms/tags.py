@@ -19,8 +19,8 @@ def tag(x: T, name: str) -> T:
 
     Examples:
         >>> net = fl.record(lambda w: fl.tag(w * 2, "doubled").sum(), fl.ones(3))
-        >>> net["doubled"]
-        %2
+        >>> net.run(observe="doubled").of("doubled")
+        tensor([2., 2., 2.])
     """
     if not isinstance(name, str) or not trees.holds_array(x):
         given = f"{type(x).__name__} and {type(name).__name__}"

@@ -13,6 +13,7 @@ from functorch_lite import _jax
 from functorch_lite._recording.nodes import node_p
 from functorch_lite._recording.operations import NoGrad, Operation
 from functorch_lite._rules.interpreter import Interpreter
+from functorch_lite._rules.no_grad import loop_result_p, no_grad_p
 from functorch_lite._rules.step import is_step
 from functorch_lite._rules.tags import tag_p
 from functorch_lite.dtypes._types import is_inexact
@@ -79,14 +80,14 @@ class _NodeReader(Interpreter[Symbol | _Constant]):
         return inner if is_own and not _jax.source_of(inner).startswith(_JAX_FOLDER) else None
 
     def apply(self, equation: Any, operands: Sequence[Any]) -> Sequence[Symbol]:
-        name, types = equation.primitive.name, [var.aval for var in equation.outvars]
+        types = [var.aval for var in equation.outvars]
         _refuse_references(types)
         if equation.primitive is tag_p:
             self.builder.name(operands[0], equation.params["name"])
             return operands
-        if name == "loop_result":
+        if equation.primitive is loop_result_p:
             return operands
-        if name == "no_grad":
+        if equation.primitive is no_grad_p:
             if isinstance(self.builder.nodes[operands[0].index]._operation, NoGrad):
                 return operands
             return self.builder.apply(NoGrad(Plumbing("clone")), operands, types, self.line)

@@ -157,7 +157,7 @@ def declaring_equations(record):
         ]
 
         def pulled(*point, case=case, floats=floats):
-            outs, pull = jax.vjp(lambda *x: float_outputs(case, floats, x), *point)
+            outs, pull = jax.vjp(lambda *arrays: float_outputs(case, floats, arrays), *point)
             return pull(outs)
 
         with case.mode():
@@ -179,8 +179,10 @@ def assert_declared_structure(equation):
     for group in op.linear_groups():
         b = [y if i in group else x for i, (x, y) in enumerate(zip(a, draw()))]
         mixed = [3 * x - 5 * y if i in group else x for i, (x, y) in enumerate(zip(a, b))]
-        for got, x, y in zip(body(*mixed), body(*a), body(*b)):
-            if is_float(got):
+        outs = list(zip(body(*mixed), body(*a), body(*b)))
+        for j, (got, x, y) in enumerate(outs):
+            is_fixed = j >= len(outs) - op.definition.hidden and np.array_equal(x, y)
+            if is_float(got) and not is_fixed:
                 np.testing.assert_allclose(got, 3 * x - 5 * y, 1e-7, 1e-9, False, f"{op} {group}")
     if op.definition.view:
         parts = np.concatenate([np.ravel(part(a[0])) for part in (np.asarray, np.real, np.imag)])

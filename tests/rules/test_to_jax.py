@@ -1,0 +1,68 @@
+"""`to_jax` keeps every op's values, and its derivatives wherever the op is smooth."""
+
+import jax
+import numpy as np
+
+import functorch_lite as fl
+from functorch_lite._rules.interpreter import equations_in, ops_in
+from tests.ops.cases import Loss, cases, differentiable, each, flat
+
+OWN_PRIMITIVES = {"op", "linear_map", "opaque", "tag", "no_grad", "loop_result"}
+
+
+def primitives_of(function, *args):
+    return {equation.primitive.name for equation in equations_in(jax.make_jaxpr(function)(*args))}
+
+
+def vector(tree):
+    return np.concatenate([np.ravel(x) for x in jax.tree.leaves(tree)])
+
+
+def agree(got, want, tolerance):
+    return abs(got - want).max(initial=0) <= tolerance * max(abs(want).max(initial=0), 1e-3)
+
+
+def special_points(point):
+    """Bodies branch at zeros, ones and ties, where JAX then differentiates only one branch."""
+    for value in (0, 1):
+        for every in (1, 2):
+            masks = [np.arange(x.size).reshape(x.shape) % every == 0 for x in point]
+            changed = [np.where(mask, value, x).astype(x.dtype) for mask, x in zip(masks, point)]
+            yield changed
+            yield from ([*point[:i], x, *point[i + 1 :]] for i, x in enumerate(changed))
+
+
+def check_derivatives(case, loss, order):
+    direction = [loss.noise(x) for x in loss.point]
+
+    def derivatives(function):
+        both = jax.value_and_grad(function)
+        return jax.jit(both if order == 1 else lambda x: jax.jvp(both, [x], [direction]))
+
+    ours, opened = derivatives(loss), derivatives(fl.to_jax(loss))
+    assert agree(vector(opened(loss.point)), vector(ours(loss.point)), 1e-8), case.label
+    if any(case.specs[i].make for i in loss.wrt):  # its inputs have a structure to keep
+        return
+    for point in special_points(loss.point):
+        want = vector(ours(point))
+        steps = [[1e-9 * loss.noise(x) for x in point] for _ in range(2)]
+        near = [[x + s * dx for x, dx in zip(point, step)] for step in steps for s in (1, -1)]
+        with np.errstate(invalid="ignore"):
+            if np.isfinite(want).all() and all(agree(vector(ours(x)), want, 1e-6) for x in near):
+                assert agree(vector(opened(point)), want, 1e-6), f"{case.label} at {point}"
+
+
+@each(lambda record: not record.dynamic)
+def test_values_and_derivatives(record, exhaustive):
+    smooth = [case for case in cases(record, exhaustive, double=True) if case.sample.smooth]
+    for case in smooth[: None if exhaustive else 1]:
+        with case.mode():
+            opened = jax.make_jaxpr(fl.to_jax(case.ours))(*case.arrays)
+            assert all(definition.keeps_rule for definition in ops_in(opened))
+            loss = Loss(case) if differentiable(record) else None
+            if loss and loss.live:
+                check_derivatives(case, loss, order=2 if exhaustive else 1)
+            if exhaustive or not (loss and loss.live):
+                got, want = jax.jit(fl.to_jax(case.ours))(*case.arrays), case.ours(*case.arrays)
+                for x, y in zip(flat(got), flat(want), strict=True):
+                    fl.testing.assert_close(x, y, equal_nan=True)

@@ -97,6 +97,32 @@ def test_grid_sample_on_edges_and_far_outside(options):
         assert_close(ours, expected)
 
 
+@pytest.mark.default_flags
+@pytest.mark.parametrize("rank", [2, 3])
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+def test_grid_sample_at_points_that_are_not_finite(rank, padding, exhaustive):
+    x = np.random.default_rng(0).normal(size=(1, 1, 3, 4, 2)[: rank + 2]).astype("float32")
+    grid = np.full((4, rank), 0.3, "float32")
+    grid[:3, 0] = np.inf, -np.inf, np.nan
+    grid = grid.reshape(*[1] * rank, 4, rank)
+    for options in itertools.product(
+        ["bilinear", "nearest"][: 1 + exhaustive], [padding], [False, True]
+    ):
+        got = F.grid_sample(x, grid, *options).numpy().ravel()
+        want = theirs.grid_sample(torch.tensor(x), torch.tensor(grid), *options).numpy().ravel()
+        if padding == "zeros":  # on an image, PyTorch's CPU kernel multiplies inf by 0
+            want[:2] = 0
+        np.testing.assert_allclose(got, want, atol=1e-6, err_msg=str(options))
+
+
+def test_a_point_at_infinity_spoils_no_gradient():
+    grid = fl.tensor([[[[np.inf, 0.0], [0.1, -np.inf], [0.0, 0.0]]]], dtype=fl.float32)
+    total = lambda x, grid: F.grid_sample(x, grid, "bicubic", align_corners=False).sum()
+    image_grad, grid_grad = fl.grad(total, (0, 1))(fl.ones(1, 1, 5, 5), grid)
+    assert image_grad.sum().item() == pytest.approx(1)
+    assert grid_grad[0, 0, :2].tolist() == [[0, 0], [0, 0]]
+
+
 def test_embedding_bag_scales_by_each_indexs_own_count():
     def total(weight):
         return F.embedding_bag(

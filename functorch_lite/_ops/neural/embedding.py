@@ -18,8 +18,14 @@ from functorch_lite._rules import (
     scale,
     wrap,
 )
+from functorch_lite._rules.promotion import HALVES
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
+
+
+def _at_least_single(x: Array) -> Array:
+    """A sum in bfloat16 stops growing at 256 times its terms."""
+    return x.astype(jnp.float32) if x.dtype in HALVES else x
 
 
 @define_op(name="embedding", linear="table")
@@ -43,8 +49,9 @@ def _read_rows_batch(mapped: tuple[bool, bool], table: Tensor, index: Tensor) ->
 
 @define_op(name="embedding_backward", linear="values")
 def _add_rows(values: Array, index: Index, *, rows: int) -> Array:
-    table = jnp.zeros_like(values, shape=(rows, values.shape[-1]))
-    return table.at[index].add(values, mode="drop", wrap_negative_indices=False)
+    wide = _at_least_single(values)
+    table = jnp.zeros_like(wide, shape=(rows, values.shape[-1]))
+    return table.at[index].add(wide, mode="drop", wrap_negative_indices=False).astype(values.dtype)
 
 
 @_add_rows.defvjp
@@ -79,7 +86,7 @@ def _gradient_factor(index: Array, count: int, padding_idx: int | None, by_freq:
 
 
 def _renorm_factor(rows: Array, max_norm: Scalar, norm_type: float) -> Array:
-    norm = jnp.linalg.norm(rows, norm_type, axis=-1, keepdims=True)
+    norm = jnp.linalg.norm(_at_least_single(rows), norm_type, axis=-1, keepdims=True)
     return jnp.where(norm > max_norm, max_norm / (norm + 1e-7), 1)
 
 

@@ -15,6 +15,8 @@ from functorch_lite._rules import FLOATS, Array, Tensor, composite, wrap
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import Shape
 
+_REACH = 3  # no filter reads a pixel from this far away
+
 
 def _padded(x: Tensor, size: int, padding_mode: str, align_corners: bool) -> Tensor:
     """Pixel coordinates, folded or clamped into the image."""
@@ -24,7 +26,7 @@ def _padded(x: Tensor, size: int, padding_mode: str, align_corners: bool) -> Ten
     if padding_mode == "reflection" and span:
         phase = (x - low).abs().fmod(2 * span)
         x = phase.where(phase < span, 2 * span - phase) + low
-    # As in PyTorch, a point on the border has no gradient. NaN stays NaN.
+    # As in PyTorch, a point on the border has no gradient.
     return x.masked_fill(x <= 0, 0).masked_fill(x >= size - 1, size - 1)
 
 
@@ -32,7 +34,16 @@ def _axis_taps(
     grid: Tensor, size: int, mode: str, padding_mode: str, align_corners: bool
 ) -> tuple[Array, Tensor]:
     """The pixels that each point reads along one axis, and their weights: `[taps, *points]`."""
-    x = (grid + 1) * ((size - 1) / 2) if align_corners else (grid + 1) * (size / 2) - 0.5
+    if align_corners and size == 1:  # every finite point is then the one pixel
+        x = (grid * 0).where(~grid.isinf(), grid)
+    else:
+        x = (grid + 1) * ((size - 1) / 2) if align_corners else (grid + 1) * (size / 2) - 0.5
+    # An infinite coordinate would give weights of NaN. Where it has no limit, PyTorch reads -1.
+    if padding_mode != "zeros":
+        is_lost = x.isnan() if padding_mode == "border" else ~x.isfinite()
+        x = x.masked_fill(is_lost, 0.0 if align_corners else -0.5)
+    if padding_mode != "reflection":
+        x = x.masked_fill(x < -_REACH, -_REACH).masked_fill(x > size + _REACH, size + _REACH)
     if mode != "bicubic":
         x = _padded(x, size, padding_mode, align_corners)
     if mode == "nearest":
@@ -68,7 +79,8 @@ def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -
     places="F",
     promote="same",
     accepts=FLOATS,
-    differs="half-precision points are located in float32, and so more exactly",
+    differs="Half-precision points are located in float32, and so more exactly. A point at "
+    "infinity reads the padding in an image too, where PyTorch gives NaN on a CPU.",
 )
 def grid_sample(
     input: Tensor,
@@ -80,9 +92,12 @@ def grid_sample(
     """Sample `[N, C, H, W]` or `[N, C, D, H, W]` at the (x, y[, z]) points of `grid`.
 
     The coordinates -1 and 1 are the image's edges, or with `align_corners` its outermost pixels.
+    With "border" or "reflection" padding, a coordinate of NaN counts as -1.
     """
     _check_sampling(input, grid, mode, padding_mode)
     batch, channels, *sizes = input.shape
+    if len(sizes) == 3 and padding_mode == "zeros":  # in PyTorch, NaN lies outside a volume
+        grid = grid.masked_fill(grid.isnan(), math.inf)
     # Each axis puts its taps in a new leading dimension, so that together they span the corners.
     index, inside = jnp.indices(grid.shape[:-1], sparse=True)[0], jnp.array(True)
     weight = grid.new_ones(())

@@ -38,7 +38,7 @@ def _patch_taps(
     return taps, kernel, counts
 
 
-@composite(places="F", promote="common", widen=False)
+@composite(places="F", promote="common")
 def unfold(
     input: Tensor,
     kernel_size: int | Sequence[int],

@@ -13,6 +13,7 @@ from functorch_lite._kernels.pooling import cpu as pooling_cpu
 from functorch_lite._kernels.pooling import plain
 from functorch_lite._kernels.windows import Windows
 from functorch_lite._rules import REAL_NUMBERS, Array, Tensor, composite, define_op, wrap
+from functorch_lite._rules.promotion import HALVES
 from functorch_lite.dtypes._types import int64, is_inexact, stored
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import Shape, infer_pool
@@ -32,7 +33,7 @@ def _window_max(input: Array, *, windows: Windows) -> tuple[Array, Array]:
 def _window_max_vjp(
     g: tuple[Tensor, None], out: tuple[Tensor, Tensor], input: Tensor, *, windows: Windows
 ) -> Tensor:
-    return _route_to_winners(g[0], out[1], windows=windows)
+    return _to_winners(g[0], out[1], windows)
 
 
 @_window_max.defkernel("cpu", sharded=True)
@@ -57,6 +58,11 @@ def _route_to_winners_on_cpu(values: Array, indices: Array, *, windows: Windows)
     return pooling_cpu.route_to_winners(values, indices, windows)
 
 
+def _to_winners(g: Tensor, indices: Tensor, windows: Windows) -> Tensor:
+    """One element may win many windows, whose gradients half precision could not add up."""
+    return _route_to_winners(g.float() if g.dtype in HALVES else g, indices, windows=windows)
+
+
 @define_op(linear="input")
 def _read_winners(input: Array, indices: Array, *, windows: Windows) -> Array:
     return plain.read_winners(input, indices)
@@ -66,7 +72,7 @@ def _read_winners(input: Array, indices: Array, *, windows: Windows) -> Array:
 def _read_winners_vjp(
     g: Tensor, out: Tensor, input: Tensor, indices: Tensor, *, windows: Windows
 ) -> tuple[Tensor, None]:
-    return _route_to_winners(g, indices, windows=windows), None
+    return _to_winners(g, indices, windows), None
 
 
 @define_op(linear="input")

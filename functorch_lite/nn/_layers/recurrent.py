@@ -11,7 +11,9 @@ from functorch_lite._ops.creating.factories import zeros, zeros_like
 from functorch_lite._ops.shaping.joining import cat, stack
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._transforms.control_flow import scan
-from functorch_lite.errors import ArgumentError, ShapeError
+from functorch_lite.dtypes import promote_types
+from functorch_lite.dtypes._types import DType, float32
+from functorch_lite.errors import ArgumentError, DTypeError, ShapeError
 from functorch_lite.nn import functional as F
 from functorch_lite.nn._core.module import Module
 from functorch_lite.nn._layers.base import changed_settings, parameter
@@ -65,10 +67,18 @@ class _Weights(NamedTuple):
     weight_hr: Tensor | None  # an LSTM's projection
 
 
+def _in(dtype: DType, x: Tensor) -> Tensor:
+    return x if x.dtype == dtype else x.to(dtype)
+
+
 def _step(mode: str, weights: _Weights, from_input: Tensor, state: State) -> State:
-    from_hidden = F.linear(state[0], weights.weight_hh, weights.bias_hh)
-    hidden, *rest = _UPDATES[mode](from_input, from_hidden, state)
-    return hidden if weights.weight_hr is None else F.linear(hidden, weights.weight_hr), *rest
+    """The next state. The products are in the input's dtype, and the gates in the state's."""
+    narrow, wide = from_input.dtype, state[0].dtype
+    from_hidden = F.linear(_in(narrow, state[0]), weights.weight_hh, weights.bias_hh)
+    hidden, *rest = _UPDATES[mode](_in(wide, from_input), _in(wide, from_hidden), state)
+    if weights.weight_hr is not None:
+        hidden = _in(wide, F.linear(_in(narrow, hidden), weights.weight_hr))
+    return hidden, *rest
 
 
 # Compiled, so that a call outside `jit` does not compile the loop again.
@@ -83,12 +93,15 @@ def _recur(
         new = _step(mode, weights, from_input, old)
         if is_present is not None:
             new = tuple(a.where(is_present[:, None], b) for a, b in zip(new, old))
-        return new, new[0]
+        return new, _in(input.dtype, new[0])
 
     from_inputs = F.linear(input, weights.weight_ih, weights.bias_ih)
     # A carry keeps its type, so it has to start out sharded as the batch is.
-    state = tuple(part + zeros_like(from_inputs[0, ..., :1], dtype=part.dtype) for part in state)
-    return scan(advance, state, (from_inputs, present), reverse=reverse)
+    # The state and its gradient are sums over many steps, which half precision could not hold.
+    start = zeros_like(from_inputs[0, ..., :1], dtype=promote_types(input.dtype, float32))
+    state = tuple(part + start for part in state)
+    state, outputs = scan(advance, state, (from_inputs, present), reverse=reverse)
+    return tuple(_in(input.dtype, part) for part in state), outputs
 
 
 def _rnn_mode(nonlinearity: str) -> str:
@@ -144,6 +157,12 @@ class _Recurrent(Module):
             wanted, given = (" and ".join(str(list(s)) for s in x) for x in (shapes, found))
             raise ShapeError(
                 f"for the input {input.shape}, the state must be {wanted}, not {given}.",
+                op=type(self).__name__,
+            )
+        if state[0].dtype != input.dtype:
+            raise DTypeError(
+                f"the input is {input.dtype}, but the hidden state is {state[0].dtype}.",
+                "convert the state with .to(input.dtype).",
                 op=type(self).__name__,
             )
         return state
@@ -261,11 +280,17 @@ class RNN(_Layers):
         hidden_size: int,
         num_layers: int = 1,
         nonlinearity: str = "tanh",
-        *args: Any,
-        **kwargs: Any,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        proj_size: int = 0,
+        device: Any = None,
+        dtype: Any = None,
     ) -> None:
         self.mode, self.nonlinearity = _rnn_mode(nonlinearity), nonlinearity
-        super().__init__(input_size, hidden_size, num_layers, *args, **kwargs)
+        options = bias, batch_first, dropout, bidirectional, proj_size, device, dtype
+        super().__init__(input_size, hidden_size, num_layers, *options)
 
 
 class _Cell(_Recurrent):

@@ -105,11 +105,14 @@ def test_grid_sample_at_points_that_are_not_finite(rank, padding, exhaustive):
     grid = np.full((4, rank), 0.3, "float32")
     grid[:3, 0] = np.inf, -np.inf, np.nan
     grid = grid.reshape(*[1] * rank, 4, rank)
+    known = grid
+    if rank == 3 and padding != "zeros":  # PyTorch's manual says -1, but this kernel reads +1
+        known = np.where(np.isnan(grid) if padding == "border" else ~np.isfinite(grid), -1, grid)
     for options in itertools.product(
         ["bilinear", "nearest"][: 1 + exhaustive], [padding], [False, True]
     ):
         got = F.grid_sample(x, grid, *options).numpy().ravel()
-        want = theirs.grid_sample(torch.tensor(x), torch.tensor(grid), *options).numpy().ravel()
+        want = theirs.grid_sample(torch.tensor(x), torch.tensor(known), *options).numpy().ravel()
         if padding == "zeros":  # on an image, PyTorch's CPU kernel multiplies inf by 0
             want[:2] = 0
         np.testing.assert_allclose(got, want, atol=1e-6, err_msg=str(options))

@@ -80,7 +80,8 @@ def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -
     promote="same",
     accepts=FLOATS,
     differs="Half-precision points are located in float32, and so more exactly. A point at "
-    "infinity reads the padding in an image too, where PyTorch gives NaN on a CPU.",
+    "infinity reads the padding in an image too, where PyTorch gives NaN on a CPU. A NaN that "
+    "is padded counts as -1 in a volume too, where PyTorch reads +1 on a CPU.",
 )
 def grid_sample(
     input: Tensor,

@@ -323,12 +323,31 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     """`softmax(query @ key.mT * scale + attn_mask) @ value`, on [..., length, features].
 
-    A boolean `attn_mask` is True where a query may attend, and a query that may see nothing gives
-    zeros. `scale` defaults to 1 / sqrt(features). With `enable_gqa`, groups of the query's heads
-    share a head of the key and value. `dropout_key` is the random key, if no scope is open.
+    A query that may see nothing gives zeros.
 
     On one CPU device, the value and gradient of long sequences take memory linear in the length.
+    So does half precision on a recent NVIDIA GPU, with no mask or a boolean mask of keys.
     Dropout, the gradient of a floating mask, forward mode and higher orders build all the scores.
+
+    Args:
+        query: `[..., heads, queries, features]`. The leading dimensions of all operands broadcast.
+        key: `[..., heads, keys, features]`.
+        value: `[..., heads, keys, features of the output]`.
+        attn_mask: Booleans that are True where a query may attend, or floats to add to the scores.
+            It broadcasts to `[..., queries, keys]`.
+        dropout_p: The probability of dropping a weight. It applies whenever it is not 0, so pass 0
+            for evaluation.
+        is_causal: Whether query `i` sees only the keys up to `i`.
+        scale: The scores' factor, by default 1 / sqrt(features).
+        enable_gqa: Whether groups of the query's heads share a head of the key and value.
+        dropout_key: The random key, by default the scope's next.
+
+    Examples:
+        >>> query, value = fl.zeros(3, 2), fl.tensor([[2.0], [4.0], [9.0]])
+        >>> F.scaled_dot_product_attention(query, query, value, is_causal=True)
+        tensor([[2.],
+                [3.],
+                [5.]])
     """
     sharing = _heads_per_group(query, key, value) if enable_gqa else (1, 1)
     scores = _scores_shape(query, key, value, enable_gqa)

@@ -103,7 +103,22 @@ def embedding(
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
 ) -> Tensor:
-    """The rows of `weight` at the indices in `input`. Row `padding_idx` gets no gradient."""
+    """The rows of `weight` at the indices in `input`.
+
+    Args:
+        input: Integer indices, of any shape.
+        weight: The table, `[rows, features]`.
+        padding_idx: A row that gets no gradient.
+        max_norm: If given, a row that is longer is scaled down to this norm as it is read.
+        norm_type: The p of that norm.
+        scale_grad_by_freq: Whether to divide a row's gradient by the number of times it was read.
+        sparse: Only False, as gradients are dense.
+
+    Examples:
+        >>> F.embedding(fl.tensor([2, 0]), fl.arange(6.0).view(3, 2))
+        tensor([[4., 5.],
+                [0., 1.]])
+    """
     if weight.ndim != 2:
         raise ShapeError(f"weight must be [rows, features], but has shape {weight.shape}.")
     count = weight.shape[0]

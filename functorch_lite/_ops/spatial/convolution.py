@@ -203,7 +203,23 @@ def conv2d(
     dilation: PerAxis = 1,
     groups: int = 1,
 ) -> Tensor:
-    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, height, width]`."""
+    """Slide `[outputs, inputs / groups, *kernel]` over `[batch, inputs, height, width]`.
+
+    Args:
+        input: The images. The batch dimension may be left out.
+        weight: The filters, one for each output channel.
+        bias: A number to add to each output channel.
+        stride: The step from one window to the next. Like `padding` and `dilation`, it is one
+            number or a (height, width) pair.
+        padding: How many zeros to add on each side, or "same" to keep the size, or "valid" for
+            none.
+        dilation: The step between the elements of a window.
+        groups: How many separate groups the channels form.
+
+    Examples:
+        >>> F.conv2d(fl.arange(8.0).view(1, 1, 2, 4), fl.ones(1, 1, 2, 2))
+        tensor([[[[10., 14., 18.]]]])
+    """
     return _conv(2, input, weight, bias, stride, padding, dilation, groups)
 
 

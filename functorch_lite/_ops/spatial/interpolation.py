@@ -152,8 +152,25 @@ def interpolate(
 ) -> Tensor:
     """Resize the dimensions after the batch and channels, to `size` or by `scale_factor`.
 
-    `mode` is "nearest", "nearest-exact", "area", "linear", "bilinear", "trilinear", "bicubic" or
-    "lanczos". Floats work in every mode, and uint8 in the nearest and two-dimensional ones.
+    Args:
+        input: `[batch, channels, ...]`, with one to three more dimensions.
+        size: The new size, as one number or one for each of those dimensions.
+        scale_factor: What to multiply the sizes by, in place of `size`.
+        mode: "nearest", "nearest-exact", "area", "linear", "bilinear", "trilinear", "bicubic" or
+            "lanczos". Floats work in every mode, and uint8 in the nearest and two-dimensional ones.
+        align_corners: Whether the centres of the corner pixels stay in place, and not their outer
+            edges. It is for the linear and cubic modes.
+        recompute_scale_factor: Whether to locate pixels by the ratio of the rounded sizes, and not
+            by `scale_factor`.
+        antialias: Whether to widen the filter when shrinking, as Pillow does. It is for "bilinear",
+            "bicubic" and "lanczos".
+
+    Examples:
+        >>> x = fl.tensor([[[0.0, 4.0]]])
+        >>> F.interpolate(x, scale_factor=2)
+        tensor([[[0., 0., 4., 4.]]])
+        >>> F.interpolate(x, size=4, mode="linear")
+        tensor([[[0., 1., 3., 4.]]])
     """
     _check_options(input, mode, align_corners, antialias)
     sizes, steps = _sizes_and_steps(input, size, scale_factor, recompute_scale_factor)

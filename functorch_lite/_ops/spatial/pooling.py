@@ -203,7 +203,22 @@ def max_pool2d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Pooled:
-    """The largest element in each window of `[batch, channels, height, width]`."""
+    """The largest element in each window of `[batch, channels, height, width]`.
+
+    Args:
+        input: The images. The batch dimension may be left out.
+        kernel_size: The window's size. Like the other sizes, it is one number or a (height, width)
+            pair.
+        stride: The step from one window to the next, by default `kernel_size`.
+        padding: How many elements to add on each side. They are never the maximum.
+        dilation: The step between the elements of a window.
+        ceil_mode: Whether to keep a last window that reaches past the end.
+        return_indices: Whether to return each maximum's flat position in its image too.
+
+    Examples:
+        >>> F.max_pool2d(fl.arange(8.0).view(1, 1, 2, 4), 2)
+        tensor([[[[5., 7.]]]])
+    """
     windows = _pooling_windows(2, input.shape, kernel_size, stride, padding, dilation, ceil_mode)
     return _max_pool(input, windows, return_indices)
 
@@ -247,7 +262,22 @@ def avg_pool2d(
     count_include_pad: bool = True,
     divisor_override: int | None = None,
 ) -> Tensor:
-    """The mean of each window of `[batch, channels, height, width]`."""
+    """The mean of each window of `[batch, channels, height, width]`.
+
+    Args:
+        input: The images. The batch dimension may be left out.
+        kernel_size: The window's size. Like the other sizes, it is one number or a (height, width)
+            pair.
+        stride: The step from one window to the next, by default `kernel_size`.
+        padding: How many zeros to add on each side.
+        ceil_mode: Whether to keep a last window that reaches past the end.
+        count_include_pad: Whether the padding counts in the divisor.
+        divisor_override: A divisor to use in place of the window's size.
+
+    Examples:
+        >>> F.avg_pool2d(fl.arange(8.0).view(1, 1, 2, 4), 2)
+        tensor([[[[2.5000, 4.5000]]]])
+    """
     windows = _pooling_windows(2, input.shape, kernel_size, stride, padding, 1, ceil_mode)
     return _avg_pool(input, windows, count_include_pad, divisor_override)
 

@@ -25,7 +25,31 @@ class NonDynamicallyQuantizableLinear(Linear):
 
 
 class MultiheadAttention(Module):
-    """Attention with several heads. A boolean mask is True where attention is *not* allowed."""
+    """Attention with several heads. A boolean mask is True where attention is *not* allowed.
+
+    A call returns the output and the attention weights. `key_padding_mask` is [batch, keys], and
+    `attn_mask` is [queries, keys] or [batch * heads, queries, keys]. With `need_weights=False` the
+    weights are None, which saves time and memory. A query that may see no key gets weights of 0.
+
+    Args:
+        embed_dim: The number of features of the queries and of the output.
+        num_heads: The number of heads, which must divide `embed_dim`.
+        dropout: The probability of dropping an attention weight in training mode.
+        bias: Whether the projections have biases.
+        add_bias_kv: Whether to append a learned key and value to each sequence.
+        add_zero_attn: Whether to append a key and a value of zeros.
+        kdim, vdim: The numbers of features of the keys and of the values, by default `embed_dim`.
+        batch_first: Whether sequences are [batch, length, features] and not [length, batch,
+            features].
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> attention, x = nn.MultiheadAttention(8, 2, batch_first=True), fl.ones(1, 3, 8)
+        >>> padding = fl.tensor([[False, False, True]])
+        >>> output, weights = attention(x, x, x, key_padding_mask=padding)
+        >>> output.shape, weights[0, 0]
+        (Shape([1, 3, 8]), tensor([0.5000, 0.5000, 0.0000]))
+    """
 
     def __init__(
         self,
@@ -187,7 +211,27 @@ def _attending(
 
 
 class TransformerEncoderLayer(_TransformerLayer):
-    """Self-attention and a feed-forward network."""
+    """Self-attention and a feed-forward network.
+
+    Args:
+        d_model: The number of features of the input and of the output.
+        nhead: The number of attention heads, which must divide `d_model`.
+        dim_feedforward: The width of the feed-forward network.
+        dropout: The probability of every dropout in the layer, in training mode.
+        activation: "relu", "gelu" or a function, for the feed-forward network.
+        layer_norm_eps: The `eps` of the layer norms.
+        batch_first: Whether sequences are [batch, length, features] and not [length, batch,
+            features].
+        norm_first: Whether each norm comes before its branch, and not after the residual sum.
+        bias: Whether the linear layers and the norms have biases.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True).with_mode(False)
+        >>> causal = nn.Transformer.generate_square_subsequent_mask(5)
+        >>> layer(fl.ones(2, 5, 8), causal, is_causal=True).shape
+        Shape([2, 5, 8])
+    """
 
     self_attn: MultiheadAttention
     _attentions = ("self_attn",)
@@ -204,7 +248,27 @@ class TransformerEncoderLayer(_TransformerLayer):
 
 
 class TransformerDecoderLayer(_TransformerLayer):
-    """Self-attention, attention to the encoder's output, and a feed-forward network."""
+    """Self-attention, attention to the encoder's output, and a feed-forward network.
+
+    Args:
+        d_model: The number of features of the input and of the output.
+        nhead: The number of attention heads, which must divide `d_model`.
+        dim_feedforward: The width of the feed-forward network.
+        dropout: The probability of every dropout in the layer, in training mode.
+        activation: "relu", "gelu" or a function, for the feed-forward network.
+        layer_norm_eps: The `eps` of the layer norms.
+        batch_first: Whether sequences are [batch, length, features] and not [length, batch,
+            features].
+        norm_first: Whether each norm comes before its branch, and not after the residual sum.
+        bias: Whether the linear layers and the norms have biases.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> layer = nn.TransformerDecoderLayer(8, 2, 16, batch_first=True).with_mode(False)
+        >>> target, memory = fl.ones(2, 5, 8), fl.ones(2, 7, 8)
+        >>> layer(target, memory).shape
+        Shape([2, 5, 8])
+    """
 
     self_attn: MultiheadAttention
     multihead_attn: MultiheadAttention

@@ -117,7 +117,18 @@ class _Sequence(_Container):
 
 
 class Sequential(_Sequence):
-    """Calls its modules in order. It takes them one by one, or as a dict by name."""
+    """Calls its modules in order, each on the result of the one before.
+
+    Args:
+        *args: The modules, or one dict from names to modules.
+
+    Examples:
+        >>> model = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 2))
+        >>> model(fl.ones(5, 4)).shape
+        Shape([5, 2])
+        >>> model[:2](fl.ones(5, 4)).shape
+        Shape([5, 8])
+    """
 
     def __init__(self, *args: Any) -> None:
         super().__init__()
@@ -140,7 +151,16 @@ class Sequential(_Sequence):
 
 
 class ModuleList(_Sequence):
-    """A list of submodules."""
+    """A list of submodules.
+
+    Args:
+        modules: The modules, whose parameters are named by their positions.
+
+    Examples:
+        >>> layers = nn.ModuleList(nn.Linear(2, 2, bias=False) for _ in range(2))
+        >>> list(layers.state_dict())
+        ['0.weight', '1.weight']
+    """
 
     def __init__(self, modules: Iterable[Module | None] | None = None) -> None:
         super().__init__()
@@ -214,7 +234,16 @@ class _Dict(_Container):
 
 
 class ModuleDict(_Dict):
-    """Submodules by name, in the order of insertion."""
+    """Submodules by name, in the order of insertion.
+
+    Args:
+        modules: A dict from names to modules, or (name, module) pairs.
+
+    Examples:
+        >>> heads = nn.ModuleDict({"value": nn.Linear(4, 1), "policy": nn.Linear(4, 3)})
+        >>> heads["policy"](fl.ones(4)).shape
+        Shape([3])
+    """
 
     def __init__(self, modules: Any = None) -> None:
         super().__init__()

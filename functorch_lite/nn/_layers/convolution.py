@@ -154,13 +154,51 @@ class _ConvTranspose(_ConvNd):
 
 
 class Conv1d(_Conv):
-    """A convolution over [batch, channels, length]."""
+    """A convolution over [batch, channels, length].
+
+    Args:
+        in_channels, out_channels: The numbers of channels in the input and in the output.
+        kernel_size: The window's length.
+        stride: The step from one window to the next.
+        padding: How many elements to add on each side, or "same" to keep the size, or "valid" for
+            none.
+        dilation: The step between the elements of a window.
+        groups: How many separate groups the channels form. With `in_channels` groups, the
+            convolution is depthwise.
+        bias: Whether to learn a bias for each output channel.
+        padding_mode: "zeros", "reflect", "replicate" or "circular".
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> nn.Conv1d(2, 6, 3)(fl.ones(1, 2, 10)).shape
+        Shape([1, 6, 8])
+    """
 
     _ndim, _function = 1, F.conv1d
 
 
 class Conv2d(_Conv):
-    """A convolution over [batch, channels, height, width]."""
+    """A convolution over [batch, channels, height, width].
+
+    Args:
+        in_channels, out_channels: The numbers of channels in the input and in the output.
+        kernel_size: The window's size. Like the other sizes, it is one number or a (height, width)
+            pair.
+        stride: The step from one window to the next.
+        padding: How many elements to add on each side, or "same" to keep the size, or "valid" for
+            none.
+        dilation: The step between the elements of a window.
+        groups: How many separate groups the channels form. With `in_channels` groups, the
+            convolution is depthwise.
+        bias: Whether to learn a bias for each output channel.
+        padding_mode: "zeros", "reflect", "replicate" or "circular".
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> conv = nn.Conv2d(3, 16, 3, stride=2, padding=1)
+        >>> conv(fl.ones(4, 3, 8, 8)).shape
+        Shape([4, 16, 4, 4])
+    """
 
     _ndim, _function = 2, F.conv2d
 
@@ -178,7 +216,27 @@ class ConvTranspose1d(_ConvTranspose):
 
 
 class ConvTranspose2d(_ConvTranspose):
-    """A transposed convolution over [batch, channels, height, width]."""
+    """A transposed convolution over [batch, channels, height, width].
+
+    Args:
+        in_channels, out_channels: The numbers of channels in the input and in the output.
+        kernel_size: The window's size. Like the other sizes, it is one number or a (height, width)
+            pair.
+        stride: The factor by which the image grows.
+        padding: How many elements to remove from each side of the output.
+        output_padding: How many elements to add at the output's end, which chooses among the sizes
+            that a strided convolution maps to the input's.
+        groups: How many separate groups the channels form.
+        bias: Whether to learn a bias for each output channel.
+        dilation: The step between the elements of a window.
+        padding_mode: Only "zeros".
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> double = nn.ConvTranspose2d(4, 2, 4, stride=2, padding=1)
+        >>> double(fl.ones(1, 4, 5, 5)).shape
+        Shape([1, 2, 10, 10])
+    """
 
     _ndim, _function = 2, F.conv_transpose2d
 

@@ -24,7 +24,21 @@ class _Dropout(_Random):
 
 @wraps("F.dropout", "p inplace")
 class Dropout(_Dropout):
-    pass
+    """In training mode, zeroes elements at random and divides the others by `1 - p`.
+
+    A call takes `key=`, or draws from the random scope. In evaluation mode it changes nothing.
+
+    Args:
+        p: The probability that an element becomes zero.
+        inplace: Accepted for PyTorch's sake. The result is always a new tensor.
+
+    Examples:
+        >>> dropout = nn.Dropout(0.5)
+        >>> dropout(fl.ones(100), key=0).unique()
+        tensor([0., 2.])
+        >>> dropout.with_mode(False)(fl.ones(3))
+        tensor([1., 1., 1.])
+    """
 
 
 @wraps("F.dropout1d", "p inplace")

@@ -49,7 +49,26 @@ class _Table(Module):
 
 
 class Embedding(_Table):
-    """A table of vectors, read by index. With `max_norm`, the table itself is never rescaled."""
+    """A table of vectors, read by index. With `max_norm`, the table itself is never rescaled.
+
+    Args:
+        num_embeddings: The number of rows.
+        embedding_dim: The size of each row.
+        padding_idx: A row that starts as zeros and gets no gradient.
+        max_norm: If given, a row that is longer is scaled down to this norm as it is read.
+        norm_type: The p of that norm.
+        scale_grad_by_freq: Whether to divide a row's gradient by the number of times it was read.
+        sparse: Only False, as gradients are dense.
+        _weight, _freeze: A table to start from, and whether to freeze it. See `from_pretrained`.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> table = nn.Embedding(10, 3, padding_idx=0)
+        >>> table(fl.tensor([[4, 7, 0]])).shape
+        Shape([1, 3, 3])
+        >>> table(fl.tensor(0))
+        tensor([0., 0., 0.])
+    """
 
     def __init__(
         self,

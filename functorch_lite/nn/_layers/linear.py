@@ -19,7 +19,18 @@ def fill_uniformly(fan_in: int, *parameters: Var | None) -> None:
 
 
 class Linear(Module):
-    """`input @ weight.T + bias`, with a weight of shape [out_features, in_features]."""
+    """`input @ weight.T + bias`, with a weight of shape [out_features, in_features].
+
+    Args:
+        in_features: The size of the input's last dimension.
+        out_features: The size of the output's last dimension.
+        bias: Whether to learn a bias.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> nn.Linear(4, 3)(fl.ones(8, 4)).shape
+        Shape([8, 3])
+    """
 
     def __init__(
         self,

@@ -16,6 +16,17 @@ class _Loss(FunctionLayer):
 
 @wraps("F.mse_loss")
 class MSELoss(_Loss):
+    """The squared difference between an input and a target.
+
+    Args:
+        size_average, reduce: PyTorch's deprecated way to choose `reduction`.
+        reduction: "mean", "sum", or "none" to keep each loss.
+
+    Examples:
+        >>> nn.MSELoss()(fl.tensor([1.0, 2.0]), fl.tensor([1.0, 5.0]))
+        tensor(4.5000)
+    """
+
     size_average: bool | None = None
     reduce: bool | None = None
     reduction: str = "mean"
@@ -44,6 +55,20 @@ class HuberLoss(_Loss):
 
 @wraps("F.cross_entropy")
 class CrossEntropyLoss(_Loss):
+    """The cross entropy of logits [batch, classes, ...] with class indices or probabilities.
+
+    Args:
+        weight: A weight for each class.
+        size_average, reduce: PyTorch's deprecated way to choose `reduction`.
+        ignore_index: A target that adds no loss and does not count in the mean.
+        reduction: "mean", "sum", or "none" to keep each loss.
+        label_smoothing: The share of each target that is spread evenly over all classes.
+
+    Examples:
+        >>> nn.CrossEntropyLoss()(fl.zeros(2, 4), fl.tensor([3, 0]))
+        tensor(1.3863)
+    """
+
     weight: Tensor | None = None
     size_average: bool | None = None
     ignore_index: int = -100
@@ -71,6 +96,19 @@ class BCELoss(_Loss):
 
 @wraps("F.binary_cross_entropy_with_logits")
 class BCEWithLogitsLoss(_Loss):
+    """The binary cross entropy of `input.sigmoid()` with a target, computed without saturating.
+
+    Args:
+        weight: A factor for each element's loss, which broadcasts.
+        size_average, reduce: PyTorch's deprecated way to choose `reduction`.
+        reduction: "mean", "sum", or "none" to keep each loss.
+        pos_weight: A factor for the positive part of the loss, usually one for each class.
+
+    Examples:
+        >>> nn.BCEWithLogitsLoss()(fl.tensor([0.0, 100.0]), fl.tensor([1.0, 1.0]))
+        tensor(0.3466)
+    """
+
     weight: Tensor | None = None
     size_average: bool | None = None
     reduce: bool | None = None

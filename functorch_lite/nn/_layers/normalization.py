@@ -133,13 +133,54 @@ class _InstanceNorm(_ChannelNorm):
 
 
 class BatchNorm1d(_BatchNorm):
-    """Batch norm over [batch, channels], with or without a length. Train with `stateful_call`."""
+    """Batch norm over [batch, channels], with or without a length. Train with `stateful_call`.
+
+    Args:
+        num_features: The number of channels.
+        eps: What is added to the variance, so that the divisor is never 0.
+        momentum: The weight of each new batch in the running statistics. With None they are the
+            plain average of all batches.
+        affine: Whether to learn a scale and a shift for each channel.
+        track_running_stats: Whether to keep running statistics. Without them, evaluation uses each
+            batch's own.
+        device, dtype: Where the parameters live, and their type, by default float32.
+        bias: Whether `affine` includes the shift.
+
+    Examples:
+        >>> x = fl.tensor([[1.0], [3.0]])
+        >>> y, norm = nn.stateful_call(nn.BatchNorm1d(1), x)
+        >>> norm.running_mean
+        Var([0.2000], requires_grad=False)
+    """
 
     _input_ndims = (2, 3)
 
 
 class BatchNorm2d(_BatchNorm):
-    """Batch norm over [batch, channels, height, width]. Train with `stateful_call`."""
+    """Batch norm over [batch, channels, height, width]. Train with `stateful_call`.
+
+    In training mode it normalises with the batch's statistics, and `stateful_call` returns the
+    layer with new running statistics. In evaluation mode it uses those, and can be called directly.
+
+    Args:
+        num_features: The number of channels.
+        eps: What is added to the variance, so that the divisor is never 0.
+        momentum: The weight of each new batch in the running statistics. With None they are the
+            plain average of all batches.
+        affine: Whether to learn a scale and a shift for each channel.
+        track_running_stats: Whether to keep running statistics. Without them, evaluation uses each
+            batch's own.
+        device, dtype: Where the parameters live, and their type, by default float32.
+        bias: Whether `affine` includes the shift.
+
+    Examples:
+        >>> x = fl.full((4, 2, 3, 3), 5.0)
+        >>> y, norm = nn.stateful_call(nn.BatchNorm2d(2), x)
+        >>> norm.running_mean
+        Var([0.5000, 0.5000], requires_grad=False)
+        >>> norm.with_mode(False)(x).shape
+        Shape([4, 2, 3, 3])
+    """
 
     _input_ndims = (4,)
 
@@ -169,7 +210,20 @@ class InstanceNorm3d(_InstanceNorm):
 
 
 class GroupNorm(_Affine):
-    """Normalises each group of channels of each example."""
+    """Normalises each group of channels of each example.
+
+    Args:
+        num_groups: The number of groups, which must divide `num_channels`.
+        num_channels: The size of the input's second dimension.
+        eps: What is added to the variance, so that the divisor is never 0.
+        affine: Whether to learn a scale and a shift for each channel.
+        device, dtype: Where the parameters live, and their type, by default float32.
+        bias: Whether `affine` includes the shift.
+
+    Examples:
+        >>> nn.GroupNorm(2, 4)(fl.tensor([[0.0, 2.0, 10.0, 30.0]]))
+        tensor([[-1.0000,  1.0000, -1.0000,  1.0000]])
+    """
 
     def __init__(
         self,
@@ -200,7 +254,19 @@ class GroupNorm(_Affine):
 
 
 class LayerNorm(_Affine):
-    """Normalises over the last dimensions, which have `normalized_shape`."""
+    """Normalises over the last dimensions, which have `normalized_shape`.
+
+    Args:
+        normalized_shape: The size of the last dimension, or the sizes of the last few.
+        eps: What is added to the variance, so that the divisor is never 0.
+        elementwise_affine: Whether to learn a scale and a shift for each element.
+        bias: Whether `elementwise_affine` includes the shift.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> nn.LayerNorm(3)(fl.tensor([[1.0, 2.0, 3.0]]))
+        tensor([[-1.2247,  0.0000,  1.2247]])
+    """
 
     def __init__(
         self,
@@ -228,7 +294,18 @@ class LayerNorm(_Affine):
 
 
 class RMSNorm(_Affine):
-    """Divides by the root mean square over the last dimensions, which have `normalized_shape`."""
+    """Divides by the root mean square over the last dimensions, which have `normalized_shape`.
+
+    Args:
+        normalized_shape: The size of the last dimension, or the sizes of the last few.
+        eps: What is added to the mean square, by default the machine epsilon.
+        elementwise_affine: Whether to learn a scale for each element.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> nn.RMSNorm(2)(fl.tensor([3.0, 4.0]))
+        tensor([0.8485, 1.1314])
+    """
 
     def __init__(
         self,

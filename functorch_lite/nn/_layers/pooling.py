@@ -41,7 +41,21 @@ class MaxPool1d(_MaxPool):
 
 @wraps("F.max_pool2d", _MAX)
 class MaxPool2d(_MaxPool):
-    pass
+    """The largest element in each window of [batch, channels, height, width].
+
+    Args:
+        kernel_size: The window's size. Like the other sizes, it is one number or a (height, width)
+            pair.
+        stride: The step from one window to the next, by default `kernel_size`.
+        padding: How many elements to add on each side. They are never the maximum.
+        dilation: The step between the elements of a window.
+        return_indices: Whether to return each maximum's flat position in its image too.
+        ceil_mode: Whether to keep a last window that reaches past the end.
+
+    Examples:
+        >>> nn.MaxPool2d(2)(fl.arange(8.0).view(1, 1, 2, 4))
+        tensor([[[[5., 7.]]]])
+    """
 
 
 @wraps("F.max_pool3d", _MAX)
@@ -59,6 +73,22 @@ class AvgPool1d(_AvgPool):
 
 @wraps("F.avg_pool2d", _WINDOW)
 class AvgPool2d(_AvgPool):
+    """The mean of each window of [batch, channels, height, width].
+
+    Args:
+        kernel_size: The window's size. Like the other sizes, it is one number or a (height, width)
+            pair.
+        stride: The step from one window to the next, by default `kernel_size`.
+        padding: How many zeros to add on each side.
+        ceil_mode: Whether to keep a last window that reaches past the end.
+        count_include_pad: Whether the padding counts in the divisor.
+        divisor_override: A divisor to use in place of the window's size.
+
+    Examples:
+        >>> nn.AvgPool2d(2)(fl.arange(8.0).view(1, 1, 2, 4))
+        tensor([[[[2.5000, 4.5000]]]])
+    """
+
     divisor_override: int | None = None
 
 
@@ -74,6 +104,16 @@ class AdaptiveAvgPool1d(FunctionLayer):
 
 @wraps("F.adaptive_avg_pool2d", "output_size")
 class AdaptiveAvgPool2d(FunctionLayer):
+    """Averages [batch, channels, height, width] over windows that give it a chosen size.
+
+    Args:
+        output_size: One number or a (height, width) pair, in which None keeps the input's size.
+
+    Examples:
+        >>> nn.AdaptiveAvgPool2d(1)(fl.ones(2, 8, 5, 7)).shape
+        Shape([2, 8, 1, 1])
+    """
+
     output_size: Any
 
 

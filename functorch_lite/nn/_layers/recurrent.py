@@ -260,19 +260,84 @@ class _Layers(_Recurrent):
 
 
 class LSTM(_Layers):
-    """`output, (h_n, c_n) = lstm(input, (h_0, c_0))`, with the arguments of `torch.nn.LSTM`."""
+    """Long short-term memory: `output, (h_n, c_n) = lstm(input, (h_0, c_0))`.
+
+    A state is [layers * directions, batch, features], and by default starts as zeros. The input may
+    be a `PackedSequence`.
+
+    Args:
+        input_size: The number of features in each step of the input.
+        hidden_size: The number of features in the state.
+        num_layers: How many layers to stack.
+        bias: Whether to learn biases.
+        batch_first: Whether the input and the output are [batch, length, features] and not [length,
+            batch, features].
+        dropout: The probability of dropout between layers, in training mode.
+        bidirectional: Whether to run backwards too, and join the two outputs' features.
+        proj_size: If not 0, the number of features to which `h` is projected.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> lstm = nn.LSTM(3, 4, num_layers=2, batch_first=True)
+        >>> output, (h, c) = lstm(fl.ones(5, 7, 3))
+        >>> output.shape, h.shape
+        (Shape([5, 7, 4]), Shape([2, 5, 4]))
+    """
 
     mode = "LSTM"
 
 
 class GRU(_Layers):
-    """`output, h_n = gru(input, h_0)`, with the arguments of `torch.nn.GRU`."""
+    """Gated recurrent units: `output, h_n = gru(input, h_0)`.
+
+    A state is [layers * directions, batch, features], and by default starts as zeros. The input may
+    be a `PackedSequence`.
+
+    Args:
+        input_size: The number of features in each step of the input.
+        hidden_size: The number of features in the state.
+        num_layers: How many layers to stack.
+        bias: Whether to learn biases.
+        batch_first: Whether the input and the output are [batch, length, features] and not [length,
+            batch, features].
+        dropout: The probability of dropout between layers, in training mode.
+        bidirectional: Whether to run backwards too, and join the two outputs' features.
+        proj_size: Only 0, as only an LSTM has a projection.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> output, h = nn.GRU(3, 4, bidirectional=True)(fl.ones(7, 5, 3))
+        >>> output.shape, h.shape
+        (Shape([7, 5, 8]), Shape([2, 5, 4]))
+    """
 
     mode = "GRU"
 
 
 class RNN(_Layers):
-    """`output, h_n = rnn(input, h_0)`, with the arguments of `torch.nn.RNN`."""
+    """Elman's recurrent network: `output, h_n = rnn(input, h_0)`.
+
+    A state is [layers * directions, batch, features], and by default starts as zeros. The input may
+    be a `PackedSequence`.
+
+    Args:
+        input_size: The number of features in each step of the input.
+        hidden_size: The number of features in the state.
+        num_layers: How many layers to stack.
+        nonlinearity: "tanh" or "relu".
+        bias: Whether to learn biases.
+        batch_first: Whether the input and the output are [batch, length, features] and not [length,
+            batch, features].
+        dropout: The probability of dropout between layers, in training mode.
+        bidirectional: Whether to run backwards too, and join the two outputs' features.
+        proj_size: Only 0, as only an LSTM has a projection.
+        device, dtype: Where the parameters live, and their type, by default float32.
+
+    Examples:
+        >>> output, h = nn.RNN(3, 4)(fl.ones(7, 5, 3))
+        >>> fl.equal(output[-1], h[0])
+        True
+    """
 
     def __init__(
         self,

@@ -22,6 +22,7 @@ nav:
   - training.md
   - optimizers.md
   - performance.md
+  - accelerators.md
   - ops.md
   - conformance.md
   - architecture.md

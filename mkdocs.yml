@@ -26,3 +26,4 @@ nav:
   - ops.md
   - conformance.md
   - architecture.md
+  - testing.md

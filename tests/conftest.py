@@ -8,6 +8,8 @@ from types import ModuleType
 
 import pytest
 
+pytest_plugins = ["tests.elsewhere"]
+
 TESTS = Path(__file__).parent
 # Every test in these has the marker `default_flags`.
 AS_USERS_RUN = ["ecosystem", "kernels", "properties", "test_docs.py", "test_pitfalls.py"]

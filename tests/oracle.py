@@ -41,8 +41,19 @@ def dtype_name(value):
     return str(value.dtype).removeprefix("torch.")
 
 
-def assert_close(got, want, tolerance=None, what=""):
-    """Equal shapes, and values within a tolerance that is relative to the typical size."""
+def typical_size(*values):
+    """The median magnitude of the finite elements that are not zero, or 0 if there is none."""
+    sizes = np.concatenate([abs(to_numpy(x).astype("complex128")).ravel() for x in values])
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    return np.median(sizes) if sizes.size else 0.0
+
+
+def assert_close(got, want, tolerance=None, what="", *, scale=0.0, nan=False):
+    """Equal shapes, and values within a tolerance that is relative to the typical size of `want`.
+
+    So a `want` of zeros must be met exactly. Where it is small only because larger terms cancel,
+    give their size as `scale`. A NaN fails, unless `nan` is true and both sides have it.
+    """
     got, want = to_numpy(got), to_numpy(want)
     assert got.shape == want.shape, f"{what}: shape {got.shape}, not {want.shape}"
     if want.dtype.kind in "biu":
@@ -51,6 +62,6 @@ def assert_close(got, want, tolerance=None, what=""):
     tolerance = tolerance or TOLERANCES.get(want.dtype.name, 1e-8)
     wide = "complex128" if "c" in (got.dtype.kind, want.dtype.kind) else "float64"
     got, want = got.astype(wide), want.astype(wide)
-    finite = abs(want[np.isfinite(want)])
-    size = max(1, np.median(finite)) if finite.size else 1
+    assert nan or not np.isnan(want).any(), f"{what}: NaN is expected, which needs nan=True"
+    size = max(scale, typical_size(want))
     np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance * size, err_msg=what)

@@ -63,9 +63,21 @@ class S:
     """The arguments of one call. A NumPy dtype among them stands for each library's own."""
 
     smooth = True
+    nan = False
+    scale = 0.0
 
     def __init__(self, *args, **kwargs):
         self.args, self.kwargs = args, kwargs
+
+    def with_nan(self):
+        """This sample, whose inputs have no NaN, but whose result or gradient has in PyTorch."""
+        self.nan = True
+        return self
+
+    def cancels(self, scale=1.0):
+        """This sample, whose result or gradient is about zero as terms of size `scale` cancel."""
+        self.scale = scale
+        return self
 
 
 class Kink(S):

@@ -56,6 +56,21 @@ class Case:
     def theirs(self):
         return self.call(torch, map(to_torch, self.arrays))
 
+    @property
+    def nan(self):
+        """Whether NaN may come out: the sample says so, or it puts one in."""
+        return self.sample.nan or any(
+            x.dtype.kind in "fc" and np.isnan(x).any() for x in self.arrays
+        )
+
+    def assert_close(self, got, want, tolerance=None, what="result", scale=0.0):
+        """The oracle's comparison, with what the sample says about NaN and cancellation."""
+        what, scale = f"{what} of {self.label}", max(scale, self.sample.scale)
+        assert_close(got, want, tolerance, what, scale=scale, nan=self.nan)
+
+    def assert_matches_pytorch(self, got):
+        assert_same(got, self.theirs(), self.label, scale=self.sample.scale, nan=self.nan)
+
 
 def flat(result):
     parts = result if isinstance(result, tuple | list) else [result]
@@ -71,7 +86,7 @@ def cases(record, exhaustive, double=False):
     return [Case(record, s, DOUBLE.get(dtype, dtype) if double else dtype) for s, dtype in chosen]
 
 
-def assert_same(got, want, what):
+def assert_same(got, want, what, **options):
     assert getattr(got, "__match_args__", ()) == getattr(want, "__match_args__", ()), what
     for ours, theirs in zip(flat(got), flat(want), strict=True):
         if hasattr(theirs, "dtype"):
@@ -79,9 +94,9 @@ def assert_same(got, want, what):
             assert ours.dtype == jax.dtypes.canonicalize_dtype(getattr(fl, dtype_name(theirs))), (
                 what
             )
-            assert_close(ours, theirs, what=what)
+            assert_close(ours, theirs, what=what, **options)
         else:
-            assert ours == pytest.approx(theirs), what
+            assert ours == pytest.approx(theirs, abs=0, rel=1e-6), what
 
 
 class Loss:

@@ -237,7 +237,7 @@ COMPLEX_EDGES = np.array([complex(a, b) for a in EDGES for b in EDGES], np.compl
 
 def assert_parts_match(got, want):
     for part in (np.real, np.imag):
-        assert_close(part(got), part(want))
+        assert_close(part(got), part(want), nan=True)
 
 
 @pytest.mark.parametrize("name", ["abs", "exp", "exp2", "log", "log2", "log10", "sqrt"])

@@ -54,8 +54,8 @@ def test_interpolate_defaults():
 
 def test_a_nan_spoils_only_the_outputs_that_read_it():
     x = np.array([[[np.nan, 1, 1, 1, 1, 1, 1]]], "float32")
-    assert_close(F.adaptive_avg_pool1d(x, 4), [[[np.nan, 1, 1, 1]]], 1e-6)
-    assert_close(F.interpolate(x, 3, mode="linear"), [[[np.nan, 1, 1]]], 1e-6)
+    assert_close(F.adaptive_avg_pool1d(x, 4), [[[np.nan, 1, 1, 1]]], 1e-6, nan=True)
+    assert_close(F.interpolate(x, 3, mode="linear"), [[[np.nan, 1, 1]]], 1e-6, nan=True)
     outside = np.full((1, 1, 1, 2), -3, "float32")
     assert F.grid_sample(x[None], outside).item() == 0
 

@@ -207,7 +207,7 @@ def test_a_constant_index_out_of_range_raises_under_jit_too():
 
 def test_a_traced_start_reads_nan_past_the_end():
     windows = fl.vmap(lambda start: fl.arange(4.0).narrow(0, start, 2))(fl.tensor([1, 3]))
-    assert_close(windows, np.float32([[1, 2], [3, np.nan]]))
+    assert_close(windows, np.float32([[1, 2], [3, np.nan]]), nan=True)
 
 
 @pytest.mark.parametrize(

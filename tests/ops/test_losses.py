@@ -119,7 +119,8 @@ def test_ctc_gradient_keeps_its_digits_over_a_long_sequence():
     def loss(x, *arguments):
         return F.ctc_loss(x.log_softmax(1), *arguments, reduction="sum")
 
-    assert_close(value_and_gradient(loss, logits, *arguments)[1], exact.grad, 1e-4)
+    # Each slope is a difference of two probabilities, and those of the likely classes are near 0.1.
+    assert_close(value_and_gradient(loss, logits, *arguments)[1], exact.grad, 1e-4, scale=0.1)
 
 
 SETTINGS = {

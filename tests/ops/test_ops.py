@@ -3,12 +3,10 @@
 import inspect
 from pathlib import Path
 
-import chex
 import jax
 import numpy as np
 import pytest
 import torch
-from absl.testing import parameterized
 
 import functorch_lite as fl
 from functorch_lite._registry import DECLARATIONS, PUBLIC
@@ -25,7 +23,7 @@ from tests.ops.cases import (
     inner,
     takes_tensors,
 )
-from tests.oracle import STANDARD_DTYPES, assert_close, dtype_name
+from tests.oracle import STANDARD_DTYPES, dtype_name, typical_size
 
 
 @each()
@@ -33,7 +31,7 @@ def test_values_match_pytorch(record, exhaustive):
     assert record.samples
     for case in cases(record, exhaustive):
         with case.mode():
-            assert_same(case.ours(*case.arrays), case.theirs(), case.label)
+            case.assert_matches_pytorch(case.ours(*case.arrays))
 
 
 @each(lambda record: not record.dynamic)
@@ -52,7 +50,9 @@ def test_dtypes_match_pytorch(record, exhaustive, x64):
         names = [dtype_name(y).replace("complex32", "complex64") for y in want]
         assert [dtype_name(y) for y in got] == names, case.label
         if exhaustive and dtype not in ("bfloat16", "float16"):
-            assert_same(case.ours(*case.arrays), case.theirs(), case.label)
+            # Draws in another dtype may leave the op's domain, as 0 does that of a quotient.
+            nan, scale = case.nan or dtype != record.dtype, case.sample.scale
+            assert_same(case.ours(*case.arrays), case.theirs(), case.label, scale=scale, nan=nan)
         compared += 1
     assert compared
 
@@ -83,10 +83,11 @@ def test_derivatives(record, exhaustive, x64):
         run = derivatives if record.dynamic else jax.jit(derivatives)
         gradient, *higher = run(loss.point)
         for ours, theirs in zip(gradient, loss.pytorch_gradient):
-            assert_close(np.conj(ours), theirs, 1e-7, f"gradient of {case.label}")
+            case.assert_close(np.conj(ours), theirs, 1e-7, "gradient")
         if thorough:
             *products, slope, curvature = higher
-            assert_close(slope, inner(gradient, v), 1e-7, f"forward mode of {case.label}")
+            size = typical_size(*gradient)  # that of the terms in a slope, since `v` is near 1
+            case.assert_close(slope, inner(gradient, v), 1e-7, "forward mode", size)
             step = 1e-6
             ahead, behind = (
                 run([x + h * d for x, d in zip(loss.point, v)])[0] for h in (step, -step)
@@ -94,8 +95,10 @@ def test_derivatives(record, exhaustive, x64):
             want = [(np.array(a) - np.array(b)) / (2 * step) for a, b in zip(ahead, behind)]
             for mode, product in zip(["jvp(grad)", "grad(grad)", "grad(jvp)"], products):
                 for ours, numeric in zip(product, want):
-                    assert_close(ours, numeric, 2e-5, f"{mode} of {case.label}")
-            assert_close(curvature, inner(products[0], v), 1e-7, f"jvp(jvp) of {case.label}")
+                    # The differences carry the rounding of the gradient, divided by the step.
+                    case.assert_close(ours, numeric, 2e-5, mode, size * 1e-3)
+            size = typical_size(*products[0])
+            case.assert_close(curvature, inner(products[0], v), 1e-7, "jvp(jvp)", size)
 
 
 def inexact_gradient(case):
@@ -128,16 +131,38 @@ def test_vmap_matches_a_loop(record, exhaustive):
             axes = [-1 if i in mapped else None for i, _ in pairs]
             got = flat(jax.jit(jax.vmap(case.ours, axes))(*stacked))
             for ours, *rows in zip(got, flat(case.ours(*case.arrays)), flat(case.ours(*other))):
-                assert_close(ours, np.stack(rows), what=f"{case.label}, mapping {mapped}")
+                case.assert_close(ours, np.stack(rows), what=f"vmap over inputs {mapped}")
 
 
-class TestCompiled(chex.TestCase):
-    @chex.variants(with_jit=True, without_jit=True)
-    @parameterized.named_parameters((f"[{r.path}]", r) for r in RECORDS.values() if not r.dynamic)
-    def test_matches_pytorch(self, record):
-        case = Case(record, record.samples[0], record.dtype)
+@pytest.mark.default_flags
+@each()
+def test_compiled_value_and_gradient(record, exhaustive):
+    """As users run it: optimised, in single precision, and fused with what makes its inputs."""
+    for sample in record.samples[: None if exhaustive else 1]:
+        case = Case(record, sample, record.dtype)
+        # XLA may compute a product twice, and round only one copy.
+        factors = [
+            x.dtype.type(0.37) if x.dtype == "float32" and not spec.make else None
+            for spec, x in zip(case.specs, case.arrays)
+        ]
+        sources = [x if c is None else x / c for x, c in zip(case.arrays, factors)]
+
+        def inputs(sources, factors=factors):
+            return [x if c is None else x * c for x, c in zip(sources, factors)]
+
+        case.arrays = [np.asarray(x) for x in inputs(sources)]
+        loss = Loss(case) if differentiable(record) else None
+
+        def program(sources, case=case, loss=loss, inputs=inputs):
+            arrays = inputs(sources)
+            gradient = jax.grad(loss)([arrays[i] for i in loss.wrt]) if loss and loss.live else []
+            return case.ours(*arrays), gradient
+
         with case.mode():
-            assert_same(self.variant(case.ours)(*case.arrays), case.theirs(), case.label)
+            value, gradient = (program if record.dynamic else jax.jit(program))(sources)
+            case.assert_matches_pytorch(value)
+        for number, ours in enumerate(gradient):
+            case.assert_close(np.conj(ours), loss.pytorch_gradient[number], what="gradient")
 
 
 @each(lambda record: record.bad)
@@ -162,8 +187,8 @@ def test_every_public_op_has_a_record_and_a_docstring():
     covered = RECORDS.keys() | records.TESTED_ELSEWHERE.keys()
     assert not [op.paths[0] for op in DECLARATIONS if op.paths and not covered & set(op.paths)]
     assert not [path for path, op in PUBLIC.items() if not inspect.getdoc(op.function)]
-    for path, file in records.TESTED_ELSEWHERE.items():
-        assert path.rpartition(".")[2] in (Path(__file__).parents[2] / file).read_text(), path
+    for file in records.TESTED_ELSEWHERE.values():  # tests/elsewhere.py checks the calls
+        assert (Path(__file__).parents[2] / file).is_file()
 
 
 def test_public_names_are_pytorchs():

@@ -65,7 +65,7 @@ def test_labels_of_any_integer_dtype(dtype):
 
 def test_a_bad_index_under_jit_reads_nan():
     rows = fl.jit(F.embedding)(fl.tensor([1, 2, -1]), fl.tensor([[5.0], [7.0]]))
-    assert_is(rows, [[7], [np.nan], [np.nan]])
+    assert_close(rows, np.float32([[7], [np.nan], [np.nan]]), nan=True)
 
 
 def test_sparse_embeddings_are_refused():

@@ -14,7 +14,7 @@ SHARED = [
     S(T(2, 3, 4), index(2, 4, high=3), WEIGHT, ignore_index=1),
     S(T(3, 3), labels(2, -100, 0), reduction="none"),
     S(T(3), index(high=3), reduction="sum"),
-    Kink(T(2, 3), labels(-100, -100)),
+    Kink(T(2, 3), labels(-100, -100)).with_nan(),
     Bad(fl.OutOfRangeError, "label 3", T(2, 3), labels(0, 3)),
     Bad(fl.OutOfRangeError, "label -1", T(2, 3), labels(-1, 0)),
     Bad(fl.ShapeError, "target.squeeze(1)", T(2, 3), index(2, 1, high=3)),

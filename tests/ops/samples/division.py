@@ -22,12 +22,12 @@ record(
     "fl.floor_divide",
     S(T(2, 3, low=-9, high=9, constant=True), T(3, low=1, constant=True)),
     S(*INTEGERS),
-    S(*EXTREMES),
+    S(*EXTREMES).with_nan(),
     ZERO_DIVISION,
 )
 for name in ["remainder", "fmod"]:
     floats = S(T(2, 3, low=-9, high=9), T.of([1.5, -2.5, 3]))
-    record(f"fl.{name}", floats, S(*INTEGERS), S(*EXTREMES), ZERO_DIVISION)
+    record(f"fl.{name}", floats, S(*INTEGERS), S(*EXTREMES).with_nan(), ZERO_DIVISION)
 for name in ["gcd", "lcm"]:
     pairs = S(T.of([12, -18, 0, 7]), T.of([[8], [-27], [0]]))
     floats = Bad(fl.DTypeError, "integer", T(2, dtype="float32"), T(2))

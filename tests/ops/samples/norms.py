@@ -56,7 +56,7 @@ record("F.pairwise_distance", S(T(2, 3), T(3)), S(T(3), T(3), 1, eps=0.1, keepdi
 record(
     "F.cosine_similarity",
     S(T(2, 3), T(3)),
-    S(T(2, 1), T(2, 3), -1),
+    S(T(2, 1), T(2, 3), -1).cancels(1e-6),  # the cosine does not depend on a lone element
     Kink(ORIGIN, T(3), 0, 0.5),
     Bad(fl.ShapeError, "[2, 4]", T(2, 3), T(2, 4)),
 )

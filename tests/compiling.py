@@ -14,6 +14,9 @@ QUICK = {"xla_backend_optimization_level": 0, "xla_llvm_disable_expensive_passes
 if jaxlib.__version__.startswith("0.10."):
     QUICK["xla_cpu_use_fusion_emitters"] = False
 
+# A barrier around an array. One around a number, as `opaque` makes, stops no fusion.
+FENCE = r"optimization_barrier .*<\d+x"
+
 default_options = compiler.get_compile_options
 
 

@@ -11,8 +11,9 @@ import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from functorch_lite._rules import primitives
 from functorch_lite._tracing import plain
+from tests.compiling import FENCE
 from tests.kernels.test_image_kernels import batch_norm, conv, gradient_of, pool
-from tests.kernels.test_sequence_kernels import FENCE, attend
+from tests.kernels.test_sequence_kernels import attend
 
 # Each is a function and the shapes of its arguments, large enough for a CPU to take its own way.
 CASES = {

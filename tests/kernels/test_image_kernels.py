@@ -1,5 +1,6 @@
 """The CPU formulations of convolution, pooling and normalisation against the plain ones."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -14,6 +15,7 @@ import functorch_lite.nn.functional as F
 from functorch_lite._kernels.convolution import cpu as convolution_cpu
 from functorch_lite._kernels.convolution import patches as convolution_patches
 from functorch_lite._tracing import plain
+from tests.compiling import FENCE
 from tests.oracle import assert_close
 
 
@@ -151,7 +153,7 @@ def test_pooling_winners_among_ties_and_nans():
 
 
 # What gives a CPU formulation away: a loop, the fence against recomputation, a product of patches.
-CPU_ONLY = "stablehlo.while", "optimization_barrier", "dot_general", "stablehlo.concatenate"
+CPU_ONLY = "stablehlo.while", FENCE, "dot_general", "stablehlo.concatenate"
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -170,9 +172,9 @@ def test_accelerators_get_the_plain_formulation(name):
     exported = jax.export.export(jax.jit(gradient_of(layer)), platforms=("cuda", "tpu"))(*args)
     text = exported.mlir_module()
     if "pool" in name:
-        assert "stablehlo.reduce_window" in text and "optimization_barrier" not in text
+        assert "stablehlo.reduce_window" in text and not re.search(FENCE, text)
     else:
-        assert not [word for word in CPU_ONLY if word in text]
+        assert not [word for word in CPU_ONLY if re.search(word, text)]
     if "norm" not in name and "pool" not in name:
         # Three for each platform, each with a precision for both operands.
         assert text.count("stablehlo.convolution") == text.count("HIGHEST") // 2 == 6

@@ -17,11 +17,9 @@ import functorch_lite.nn.functional as F
 from functorch_lite._kernels import contraction
 from functorch_lite._kernels.attention import blocked as attention
 from functorch_lite._tracing import plain
+from tests.compiling import FENCE
 from tests.kernels.test_image_kernels import assert_matches_plain, draw, gradient_of
 from tests.oracle import assert_close
-
-# A barrier around an array. One around a number, as `opaque` makes, stops no fusion.
-FENCE = r"optimization_barrier .*<\d+x"
 
 
 @pytest.fixture

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import numbers
+from collections.abc import Callable
+from typing import Any
+
 import jax.numpy as jnp
 
 from functorch_lite._rules import DType, Operand, Scalar, Tensor, require
@@ -44,6 +48,16 @@ def _check_fits(name: str, number: Scalar, dtype: DType) -> None:
         fits = (-limit - 1 <= value) & (value <= limit)
     hint = f"stay between fl.{info}(x.dtype).min and .max."
     require(fits, DomainError, f"{name}={{}} does not fit in {dtype}.", value, hint=hint)
+
+
+def if_positive(names: str) -> Callable[[dict[str, Any]], str]:
+    """For `varies=`. Other values stay constants, so that checking them waits for no device."""
+
+    def varying(given: dict[str, Any]) -> str:
+        found = [(name, given.get(name)) for name in names.split()]
+        return " ".join(name for name, x in found if isinstance(x, numbers.Real) and float(x) > 0)
+
+    return varying
 
 
 def check_one_dtype(*operands: Operand) -> None:

@@ -41,7 +41,7 @@ class Options(TypedDict, total=False):
     eager: bool | Callable[..., bool]
     draws: bool | Callable[..., bool]
     factory: bool
-    varies: str
+    varies: str | Callable[[dict[str, Any]], str]
     differs: str
 
 

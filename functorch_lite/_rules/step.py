@@ -53,7 +53,7 @@ class Step:
         eager: bool | Callable[..., bool] = False,
         draws: bool | Callable[..., bool] = False,
         factory: bool = False,
-        varies: str = "",
+        varies: str | Callable[[dict[str, Any]], str] = "",
     ) -> None:
         if promote is not None and promote not in KINDS:
             raise ArgumentError(f"promote must be one of {list(KINDS)}, not {promote!r}.", op=name)
@@ -62,7 +62,7 @@ class Step:
         self.widen = widen and promote is not None and KINDS[promote].widens
         self.validate, self.eager, self.draws, self.factory = validate, eager, draws, factory
         self.tensors = tensors
-        self.varying = {name: roles[name]._replace(literal=()) for name in varies.split()}
+        self.varies, self.traced = varies, {r.name: r._replace(literal=()) for r in roles.values()}
         kinds = {p.name: p.kind for p in signature.parameters.values()}
         variadic = inspect.Parameter.VAR_POSITIONAL
         self.positional = [roles[name] for name in kinds if kinds[name] < variadic]
@@ -105,8 +105,8 @@ class Step:
             arrays.clear()
             given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
             roles = [self.role(where) for where, _ in given]
-            if self.varying and local.frame is None and not is_staging():
-                roles = [self._eager_role(role, x) for role, (_, x) in zip(roles, given)]
+            if self.varies and local.frame is None and not is_staging():
+                roles = self._eager_roles(roles, [value for _, value in given])
             for _, value in given:
                 if type(value) is float and 0 < abs(value) < _SMALLEST_NORMAL and not local.frame:
                     promotion.warn_if_flushed(value, [x for _, x in given], self.name)
@@ -142,10 +142,16 @@ class Step:
         roles = [self.role(where) for where, recipe in pairs for _ in arguments.slots([recipe])]
         return roles[position].kind in ("index", "nested") or "lengths" in roles[position].name
 
-    def _eager_role(self, role: Role, value: Any) -> Role:
+    def _eager_roles(self, roles: list[Role], values: list[Any]) -> list[Role]:
         """A rate or a weight of zero stays a constant, since it often picks a shorter program."""
-        is_off = float in role.literal and isinstance(value, int | float) and not value
-        return role if is_off else self.varying.get(role.name, role)
+        given = {role.name: value for role, value in zip(roles, values)}
+        names = (self.varies(given) if callable(self.varies) else self.varies).split()
+
+        def varies(role: Role, value: Any) -> bool:
+            is_off = float in role.literal and isinstance(value, int | float) and not value
+            return role.name in names and not is_off
+
+        return [self.traced[r.name] if varies(r, x) else r for r, x in zip(roles, values)]
 
     def _compile(self, recipes: tuple[Any, ...], keywords: tuple[str, ...]) -> Callable[..., Any]:
         if self.tensors:

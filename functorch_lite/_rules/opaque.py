@@ -30,6 +30,11 @@ def opaque(x: jax.Array) -> jax.Array:
     return _bind(x, 0)
 
 
+def rounded(x: jax.Array) -> jax.Array:
+    """`x` as it would be stored, for a function that adds to it inside, as `acos` forms `1 - x`."""
+    return _bind(_bind(x, 1), -1)
+
+
 def difference(a: jax.Array, b: jax.Array) -> jax.Array:
     """`a - b` of the operands as they would be stored, so exactly 0 where they are equal."""
     return _bind(a, 1) - _bind(b, 1)
@@ -53,10 +58,8 @@ def _plus_zero(x: jax.Array, *, side: int, on_cpu: bool) -> jax.Array:
     # processor reads as zero. Wherever that is not flushed, it cancels against the other term's.
     is_subnormal = side and on_cpu and x.dtype != float16  # which is computed in float32
     part = -float(jnp.finfo(x.dtype).smallest_subnormal) if is_subnormal else -0.0
-    zero = _constant(part, x.dtype)
-    return (
-        -(-x + lax.optimization_barrier(zero)) if side < 0 else x + lax.optimization_barrier(zero)
-    )
+    zero = lax.optimization_barrier(_constant(part, x.dtype))
+    return -(-x + zero) if side < 0 else x + zero
 
 
 def _constant(part: float, dtype: Any) -> np.ndarray:

@@ -188,8 +188,8 @@ def test_a_masked_element_cannot_spoil_a_second_derivative(f):
 @pytest.mark.parametrize(
     ("f", "x", "order", "want"),
     [
-        (fl.sigmoid, 40, 1, math.exp(-40)),
-        (fl.expm1, -40, 1, math.exp(-40)),
+        (fl.sigmoid, -40, 1, math.exp(-40)),
+        (F.elu, -15, 1, math.exp(-15)),
         (F.softplus, -40, 2, math.exp(-40)),
         (F.logsigmoid, 40, 1, math.exp(-40)),
         (F.softsign, 1e10, 1, 1e-20),

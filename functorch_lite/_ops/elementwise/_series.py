@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import jax.numpy as jnp
 
 from functorch_lite._rules import Array, Tensor, define_op, scale
 
 
-def horner(x: Array, coefficients: tuple[float, ...]) -> Array:
+def horner(x: Array, coefficients: Sequence[float | Array]) -> Array:
     """The sum of `coefficients[k] * x ** k`."""
     total = jnp.zeros_like(x)
     for coefficient in reversed(coefficients):

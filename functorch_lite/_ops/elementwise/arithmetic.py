@@ -52,7 +52,17 @@ def _add_vjp(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tens
 
 @composite(promote="common", elementwise=True, validate=_check_alpha)
 def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
-    """`input + alpha * other`."""
+    """`input + alpha * other`.
+
+    Args:
+        input, other: tensors or numbers, which broadcast together.
+        alpha: a number that multiplies `other`.
+
+    Examples:
+        >>> fl.add(fl.tensor([1, 2]), fl.tensor([[10], [20]]), alpha=2)
+        tensor([[21, 22],
+                [41, 42]])
+    """
     return _add(input, _times(other, alpha))
 
 
@@ -89,7 +99,15 @@ def rsub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
 
 @define_op(promote="common", elementwise=True, aliases="multiply", linear="input, other")
 def mul(input: Array, other: Array) -> Array:
-    """`input * other`."""
+    """`input * other`.
+
+    Args:
+        input, other: tensors or numbers, which broadcast together.
+
+    Examples:
+        >>> fl.mul(fl.tensor([1, 2]), 0.5)
+        tensor([0.5000, 1.0000])
+    """
     return opaque(input) * opaque(other)
 
 

@@ -127,7 +127,17 @@ _BEYOND = "a bound beyond the dtype's range has no effect, where PyTorch raises 
 def clamp(input: Tensor, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
     """Limit each element to `[min, max]`. On a bound, `input` gets the whole gradient.
 
-    The bounds are numbers or tensors. Where `min > max`, the result is `max`.
+    Where `min > max`, the result is `max`.
+
+    Args:
+        input: a tensor of real numbers.
+        min, max: numbers or tensors, which broadcast with `input`. One of them may be None.
+
+    Examples:
+        >>> fl.tensor([-2.0, 0.5, 3.0]).clamp(0, 1)
+        tensor([0.0000, 0.5000, 1.0000])
+        >>> fl.tensor([1, 5, 9]).clamp(max=6)
+        tensor([1, 5, 6])
     """
     if min is None and max is None:
         raise ArgumentError("at least one of min and max must not be None.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import jax.numpy as jnp
 
-from functorch_lite._ops._scalars import check_one_dtype, scalar
+from functorch_lite._ops._scalars import cast, check_one_dtype, if_positive, scalar
 from functorch_lite._rules import (
     ORDERED,
     Array,
@@ -19,6 +19,7 @@ from functorch_lite._rules import (
     define_op,
     host_value,
 )
+from functorch_lite._rules.opaque import difference
 from functorch_lite.dtypes._types import float32, is_inexact
 from functorch_lite.errors import ArgumentError, ShapeError
 
@@ -113,28 +114,37 @@ def _check_close(
     input: Operand, other: Operand, rtol: float = 0, atol: float = 0, equal_nan: bool = False
 ) -> None:
     check_one_dtype(input, other)
-    if rtol < 0 or atol < 0:
-        raise ArgumentError(f"tolerances cannot be negative, but rtol={rtol} and atol={atol}.")
+    for name, tolerance in ("rtol", rtol), ("atol", atol):
+        if isinstance(tolerance, int | float) and tolerance < 0:
+            raise ArgumentError(f"tolerances cannot be negative, but {name}={tolerance}.")
 
 
-@define_op(
+@define_op(elementwise=True, nondifferentiable=BOOLEAN)
+def _isclose(a: Array, b: Array, rtol: Array, atol: Array, *, equal_nan: bool) -> Array:
+    same = (a == b) | (equal_nan & jnp.isnan(a) & jnp.isnan(b))
+    a, b = a.astype(jnp.result_type(a, rtol)), b.astype(jnp.result_type(b, rtol))
+    error = jnp.abs(difference(a, b))
+    is_near = jnp.isfinite(error) & (error <= atol + rtol * jnp.abs(b))
+    return same | (is_near & ((rtol > 0) | (atol > 0)))  # large integers may round to one float
+
+
+@composite(
     promote="compare",
     elementwise=True,
-    nondifferentiable=BOOLEAN,
     validate=_check_close,
     tensors="both",
+    varies=if_positive("rtol atol"),
 )
 def isclose(
-    input: Array, other: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
-) -> Array:
+    input: Operand,
+    other: Operand,
+    rtol: Scalar | float = 1e-05,
+    atol: Scalar | float = 1e-08,
+    equal_nan: bool = False,
+) -> Tensor:
     """Whether `abs(input - other) <= atol + rtol * abs(other)`, or the two are equal."""
-    same = (input == other) | (equal_nan & jnp.isnan(input) & jnp.isnan(other))
-    if not (rtol or atol):
-        return same
-    if not is_inexact(input.dtype):
-        input, other = input.astype(float32), other.astype(float32)
-    error = jnp.abs(input - other)
-    return same | (jnp.isfinite(error) & (error <= atol + rtol * jnp.abs(other)))
+    dtype = jnp.finfo(input.dtype).dtype if is_inexact(input.dtype) else float32
+    return _isclose(input, other, cast(rtol, dtype), cast(atol, dtype), equal_nan=equal_nan)
 
 
 @composite(eager=True)
@@ -175,6 +185,15 @@ def where(condition: Raw, input: Operand | None = None, other: Operand | None = 
 
     The branch that is not taken adds nothing to the gradient, not even NaN. With only a
     condition, this is `nonzero(condition, as_tuple=True)`.
+
+    Args:
+        condition: a tensor of booleans.
+        input, other: tensors or numbers. All three arguments broadcast together.
+
+    Examples:
+        >>> x = fl.tensor([-1.0, 4.0])
+        >>> fl.where(x > 0, x.sqrt(), 0)
+        tensor([0., 2.])
     """
     if input is None and other is None:
         return condition.nonzero(as_tuple=True)
@@ -191,7 +210,17 @@ def _where_method(input: Tensor, condition: Mask, other: Scalar) -> Tensor:
 
 @composite(elementwise=True)
 def masked_fill(input: Tensor, mask: Mask, value: Scalar) -> Tensor:
-    """`input`, with `value` where `mask` holds. The dtype stays that of `input`."""
+    """`input`, with `value` where `mask` holds. The dtype stays that of `input`.
+
+    Args:
+        input: a tensor.
+        mask: a tensor of booleans that broadcasts with `input`.
+        value: a number or a 0-d tensor.
+
+    Examples:
+        >>> fl.tensor([1, 2, 3]).masked_fill(fl.tensor([True, False, True]), 0)
+        tensor([0, 2, 0])
+    """
     if isinstance(value, Tensor) and value.ndim:
         reason = f"value must be a number or a 0-d tensor, not of shape {value.shape}."
         raise ShapeError(reason, "use fl.where(mask, value, x).")

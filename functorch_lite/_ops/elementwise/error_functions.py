@@ -8,8 +8,11 @@ import jax.numpy as jnp
 import jax.scipy.special
 from jax import lax
 
+from functorch_lite._ops.elementwise import _exact
+from functorch_lite._ops.elementwise._saturation import FLAT, flat_at, rounded_once, wide
 from functorch_lite._ops.elementwise._series import horner, polynomial
 from functorch_lite._rules import FLOATS, Array, Tensor, composite, define_op, scale
+from functorch_lite._rules.opaque import opaque
 
 _ROOT_PI = math.sqrt(math.pi)
 _ROOT_HALF = math.sqrt(0.5)
@@ -18,32 +21,53 @@ _TAIL = 8
 _TAIL_SERIES = tuple(math.prod(0.5 - j for j in range(1, k + 1)) for k in range(18))
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, aliases="special.erf")
+def _bell(x: Tensor) -> Tensor:
+    return (-wide(x).square()).exp() * (2 / _ROOT_PI)
+
+
+@define_op(
+    promote="float",
+    accepts=FLOATS,
+    widen=False,
+    elementwise=True,
+    aliases="special.erf",
+    differs=FLAT,
+)
 def erf(input: Array) -> Array:
     """The error function."""
-    return lax.erf(input)
+    return rounded_once(lax.erf, input)
 
 
 @erf.defvjp
 def erf_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
-    return scale(g, (-input * input).exp() * (2 / _ROOT_PI))
+    return scale(g, _bell(input).masked_fill(out.abs() == 1, 0))
 
 
-@define_op(promote="float", elementwise=True, accepts=FLOATS, aliases="special.erfc")
+@define_op(
+    promote="float",
+    accepts=FLOATS,
+    widen=False,
+    elementwise=True,
+    aliases="special.erfc",
+    differs=FLAT,
+)
 def erfc(input: Array) -> Array:
     """`1 - erf(input)`, accurate far above 0."""
-    return lax.erfc(input)
+    return rounded_once(lax.erfc, input)
 
 
 @erfc.defvjp
 def erfc_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
-    return scale(g, (-input * input).exp() * (-2 / _ROOT_PI))
+    return scale(g, -_bell(input).masked_fill(out == 2, 0))
 
 
 @define_op(promote="float", elementwise=True, accepts=FLOATS, aliases="special.erfinv")
 def erfinv(input: Array) -> Array:
     """The inverse of `erf`."""
     return lax.erf_inv(input)
+
+
+_exact.refine(erfinv, _exact.erfinv, lax.erf_inv)
 
 
 @erfinv.defvjp
@@ -71,16 +95,18 @@ def erfcx_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, 2 * (input * out - 1 / _ROOT_PI).where(input < _TAIL, tail))
 
 
-@composite(promote="float", accepts=FLOATS, elementwise=True, places="special")
+@composite(
+    promote="float", accepts=FLOATS, widen=False, elementwise=True, places="special", differs=FLAT
+)
 def ndtr(input: Tensor) -> Tensor:
     """The distribution function of the standard normal distribution."""
-    return erfc(input * -_ROOT_HALF) * 0.5
+    return flat_at((erfc(wide(input) * -_ROOT_HALF) * 0.5).to(input.dtype), 1)
 
 
 @define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
 def log_ndtr(input: Array) -> Array:
     """`log(ndtr(input))`, accurate in both tails."""
-    t = input * _ROOT_HALF
+    t = opaque(input) * _ROOT_HALF
     return jnp.where(input < -1, jnp.log(_erfcx(-t) / 2) - t * t, jnp.log1p(-lax.erfc(t) / 2))
 
 

@@ -7,25 +7,36 @@ import math
 import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._ops._scalars import scalar
 from functorch_lite._ops.elementwise import _complex_limits as limits
+from functorch_lite._ops.elementwise._saturation import rounded_once, wide
 from functorch_lite._rules import (
     FLOATS,
     INEXACT,
     Array,
     Operand,
+    Scalar,
     Tensor,
     composite,
     define_op,
     scale,
 )
-from functorch_lite._rules.opaque import difference, opaque
+from functorch_lite._rules.opaque import difference, opaque, rounded
 
 LN2 = math.log(2)
 
 
 @define_op(promote="float", elementwise=True)
 def exp(input: Array) -> Array:
-    """The exponential."""
+    """The exponential.
+
+    Args:
+        input: a tensor of any shape. Integers are converted to the default float dtype.
+
+    Examples:
+        >>> fl.tensor([0.0, 1.0]).exp()
+        tensor([1.0000, 2.7183])
+    """
     return limits.exp(input)
 
 
@@ -34,20 +45,29 @@ def exp_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, out)
 
 
-@define_op(promote="float", elementwise=True, aliases="special.expm1")
+@define_op(promote="float", widen=False, elementwise=True, aliases="special.expm1")
 def expm1(input: Array) -> Array:
     """`exp(input) - 1`, accurate near 0."""
-    return jnp.expm1(input)
+    return rounded_once(jnp.expm1, input)
 
 
 @expm1.defvjp
 def expm1_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
-    return scale(g, exp(input))  # out + 1 would cancel far below 0
+    return scale(g, wide(out) + 1)  # and not exp(input): see `_saturation`
 
 
 @define_op(promote="float", elementwise=True)
 def log(input: Array) -> Array:
-    """The natural logarithm."""
+    """The natural logarithm.
+
+    Args:
+        input: a tensor of any shape. Integers are converted to the default float dtype.
+            Zero gives -inf, and a negative real number gives NaN.
+
+    Examples:
+        >>> fl.tensor([1.0, 10.0]).log()
+        tensor([0.0000, 2.3026])
+    """
     return limits.log(opaque(input))
 
 
@@ -59,7 +79,7 @@ def log_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="special.log1p")
 def log1p(input: Array) -> Array:
     """`log(1 + input)`, accurate near 0."""
-    return jnp.log1p(input)
+    return jnp.log1p(rounded(input))
 
 
 @log1p.defvjp
@@ -112,15 +132,24 @@ def log10_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, input.reciprocal() * (1 / math.log(10)))
 
 
-@define_op(promote="float", elementwise=True, aliases="special.expit F.sigmoid")
+@define_op(promote="float", widen=False, elementwise=True, aliases="special.expit F.sigmoid")
 def sigmoid(input: Array) -> Array:
-    """The logistic function, `1 / (1 + exp(-input))`."""
-    return lax.logistic(input)
+    """The logistic function, `1 / (1 + exp(-input))`.
+
+    Args:
+        input: a tensor of any shape. Integers are converted to the default float dtype.
+
+    Examples:
+        >>> fl.tensor([-2.0, 0.0, 2.0]).sigmoid()
+        tensor([0.1192, 0.5000, 0.8808])
+    """
+    return rounded_once(lax.logistic, input)
 
 
 @sigmoid.defvjp
 def sigmoid_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
-    return scale(g, out * sigmoid(-input))  # 1 - out would cancel far above 0
+    p = wide(out)
+    return scale(g, p * (1 - p))  # and not p * sigmoid(-input): see `_saturation`
 
 
 @define_op(elementwise=True)
@@ -134,11 +163,13 @@ def _logit_vjp(g: Tensor, out: Tensor, p: Tensor) -> Tensor:
 
 
 @composite(promote="float", accepts=FLOATS, elementwise=True, aliases="special.logit")
-def logit(input: Tensor, eps: float | None = None) -> Tensor:
+def logit(input: Tensor, eps: Scalar | None = None) -> Tensor:
     """The inverse of `sigmoid`. With `eps`, the input is first clamped to `[eps, 1 - eps]`."""
-    if eps is None or eps < 0:
+    if eps is None:
         return _logit(input)
-    return _logit(input.masked_fill(input > 1 - eps, 1 - eps).masked_fill(input < eps, eps))
+    low = scalar("eps", eps, input.dtype)
+    low = low.masked_fill(low < 0, -math.inf)  # as in PyTorch, a negative eps clamps nothing
+    return _logit(input.masked_fill(input > 1 - low, 1 - low).masked_fill(input < low, low))
 
 
 def _log_of_sum(a: Array, b: Array, log_base: float) -> Array:
@@ -182,7 +213,7 @@ def logaddexp2_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tupl
 
 @define_op(elementwise=True, linear="x")
 def _times_log(x: Array, y: Array, *, shifted: bool) -> Array:
-    logarithm = jnp.log1p(y) if shifted else jnp.log(opaque(y))
+    logarithm = jnp.log1p(rounded(y)) if shifted else jnp.log(opaque(y))
     return jnp.where((x == 0) & ~jnp.isnan(y), 0, x * logarithm)
 
 

@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 import jax.numpy as jnp
-from jax import lax
 
+from functorch_lite._ops.elementwise import _gamma
 from functorch_lite._rules import FLOATS, Array, Operand, Tensor, composite, define_op, scale
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes._dims import as_int
@@ -16,7 +16,7 @@ from functorch_lite.shapes._dims import as_int
 @define_op(promote="float", accepts=FLOATS, elementwise=True, aliases="special.gammaln")
 def lgamma(input: Array) -> Array:
     """The logarithm of the gamma function's absolute value."""
-    return lax.lgamma(input)
+    return _gamma.lgamma(input)
 
 
 @lgamma.defvjp
@@ -36,7 +36,7 @@ def mvlgamma(input: Tensor, p: int) -> Tensor:
 @define_op(promote="float", accepts=FLOATS, elementwise=True, aliases="special.digamma special.psi")
 def digamma(input: Array) -> Array:
     """The derivative of `lgamma`."""
-    return jnp.where(input == 0, -1 / input, lax.digamma(input))
+    return _gamma.digamma(input)
 
 
 @digamma.defvjp
@@ -44,25 +44,10 @@ def digamma_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, polygamma(1, input))
 
 
-def _hurwitz(s: Array, q: Array) -> Array:
-    """The sum of `(q + k) ** -s` over k >= 0.
-
-    XLA's is wrong once q is below about -9. For q < 0, the positive terms start at q - floor(q),
-    and the negative ones mirror those from ceil(q) - q up to, but without, 1 - q.
-    """
-    s, q = jnp.broadcast_arrays(s, q)
-    mirrored = (q < 0) & (q != jnp.floor(q)) & (s == jnp.floor(s)) & (s > 1)
-    starts = jnp.stack([jnp.where(mirrored, q - jnp.floor(q), q), jnp.ceil(q) - q, 1 - q])
-    positive, negative, beyond = lax.zeta(jnp.broadcast_to(s, starts.shape), starts)
-    total = jnp.where(mirrored, positive + (1 - 2 * (s % 2)) * (negative - beyond), positive)
-    is_pole = (q <= 0) & (q == jnp.floor(q))
-    return jnp.where(s < 1, jnp.nan, jnp.where(is_pole, jnp.inf, total))
-
-
 @define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", tensors="either")
 def zeta(input: Array, other: Array) -> Array:
     """The Hurwitz zeta function. As in PyTorch, only `other` can be differentiated."""
-    return _hurwitz(input, other)
+    return _gamma.hurwitz(input, other)
 
 
 @zeta.defvjp
@@ -93,15 +78,22 @@ def _polygamma_method(input: Tensor, n: int) -> Tensor:
 
 @define_op(elementwise=True)
 def _incomplete(a: Array, x: Array, *, upper: bool) -> Array:
-    a, x = jnp.broadcast_arrays(a, x)
-    share = lax.igammac(a, x) if upper else lax.igamma(a, x)
-    at_infinity = jnp.where(x < jnp.inf, float(upper), jnp.nan)
-    return jnp.where((a == jnp.inf) & (x >= 0), at_infinity, share)
+    return _gamma.incomplete(a, x, upper)
+
+
+@define_op(elementwise=True)
+def _log_density(a: Array, x: Array) -> Array:
+    return _gamma.log_density(a, x)
+
+
+@_log_density.defvjp
+def _log_density_vjp(g: Tensor, out: Tensor, a: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
+    return scale(g, x.log() - digamma(a)), scale(g, scale(a - 1, x.reciprocal()) - 1)
 
 
 def _density(a: Tensor, x: Tensor) -> Tensor:
     """The gamma distribution's, which is the slope of `igamma` in x."""
-    return ((a - 1).xlogy(x) - x - lgamma(a)).exp()
+    return _log_density(a, x).exp()
 
 
 @_incomplete.defvjp
@@ -114,7 +106,7 @@ def _incomplete_vjp(
 
 @define_op(elementwise=True)
 def _igamma_by_shape(a: Array, x: Array) -> Array:
-    return lax.igamma_grad_a(*jnp.broadcast_arrays(a, x))
+    return _gamma.incomplete_by_shape(a, x)
 
 
 @_igamma_by_shape.defvjp

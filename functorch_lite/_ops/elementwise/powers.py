@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import numbers
+from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from functorch_lite._ops._scalars import cast
@@ -26,6 +29,7 @@ from functorch_lite.errors import DomainError
 
 # Rounding errors grow with each multiplication, so larger powers of floats go to `pow`.
 _MULTIPLIED = range(-2, 9)
+_SPECIAL = frozenset([*_MULTIPLIED, 0.5, -0.5])
 
 
 @define_op(promote="float", elementwise=True)
@@ -36,12 +40,21 @@ def reciprocal(input: Array) -> Array:
 
 @reciprocal.defvjp
 def reciprocal_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
-    return scale(g, -scale(out, out))
+    return scale(scale(g, out), -out)
 
 
 @define_op(promote="float", elementwise=True)
 def sqrt(input: Array) -> Array:
-    """The square root."""
+    """The square root.
+
+    Args:
+        input: a tensor of any shape. Integers are converted to the default float dtype.
+            A negative real number gives NaN.
+
+    Examples:
+        >>> fl.tensor([4, 9]).sqrt()
+        tensor([2., 3.])
+    """
     return limits.sqrt(opaque(input))
 
 
@@ -58,7 +71,7 @@ def rsqrt(input: Array) -> Array:
 
 @rsqrt.defvjp
 def rsqrt_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
-    return scale(g, out**3 * -0.5)
+    return scale(scale(g, out), out * out * -0.5)  # the cube alone could underflow
 
 
 def _integer_power(base: Array, exponent: Array) -> Array:
@@ -99,9 +112,31 @@ def _multiplied_vjp(g: Tensor, out: Tensor, base: Tensor, *, times: int) -> Tens
     return scale(g, times * _multiplied(base, times=times - 1)) if times else None
 
 
-@composite(promote="common", elementwise=True, tensors="either")
+def _unless_special(given: dict[str, Any]) -> str:
+    """An exponent with a formula of its own stays a constant. So does one unfit for integers."""
+    exponent, dtype = given.get("exponent"), getattr(given.get("input"), "dtype", None)
+    if not isinstance(exponent, numbers.Real) or exponent in _SPECIAL:
+        return ""
+    is_float = isinstance(dtype, np.dtype) and is_inexact(dtype)
+    is_unfit = isinstance(exponent, numbers.Integral) and not 0 <= int(exponent) < 128
+    return "" if is_unfit and not is_float else "exponent"
+
+
+@composite(promote="common", elementwise=True, tensors="either", varies=_unless_special)
 def pow(input: Operand, exponent: Tensor | float) -> Tensor:
-    """`input ** exponent`. A small whole exponent compiles to multiplications."""
+    """`input ** exponent`. A small whole exponent compiles to multiplications.
+
+    Args:
+        input: the base, a tensor or a number.
+        exponent: a tensor or a number that broadcasts with `input`. An integer tensor cannot be
+            raised to a negative Python int.
+
+    Examples:
+        >>> fl.tensor([1.0, 2.0, 3.0]).pow(2)
+        tensor([1., 4., 9.])
+        >>> 2 ** fl.arange(4)
+        tensor([1, 2, 4, 8])
+    """
     if isinstance(exponent, Tensor) or input.dtype == bool:
         return _pow(input, cast(exponent, input.dtype))
     is_integer = not is_inexact(input.dtype)

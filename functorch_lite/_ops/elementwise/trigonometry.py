@@ -7,13 +7,24 @@ import math
 import jax.numpy as jnp
 
 from functorch_lite._ops.elementwise import _complex_limits as limits
+from functorch_lite._ops.elementwise import _exact
+from functorch_lite._ops.elementwise._saturation import rounded_once, wide
 from functorch_lite._ops.elementwise._series import polynomial
 from functorch_lite._rules import FLOATS, Array, Tensor, composite, define_op, scale
+from functorch_lite._rules.opaque import rounded
 
 
 @define_op(promote="float", elementwise=True)
 def sin(input: Array) -> Array:
-    """The sine of an angle in radians."""
+    """The sine of an angle in radians.
+
+    Args:
+        input: a tensor of any shape. Integers are converted to the default float dtype.
+
+    Examples:
+        >>> fl.tensor([0.0, 30.0, 90.0]).deg2rad().sin()
+        tensor([0.0000, 0.5000, 1.0000])
+    """
     return jnp.sin(input)
 
 
@@ -47,7 +58,7 @@ def tan_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="arcsin")
 def asin(input: Array) -> Array:
     """The inverse sine."""
-    return jnp.arcsin(input)
+    return jnp.arcsin(rounded(input))
 
 
 @asin.defvjp
@@ -58,7 +69,7 @@ def asin_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="arccos")
 def acos(input: Array) -> Array:
     """The inverse cosine."""
-    return jnp.arccos(input)
+    return jnp.arccos(rounded(input))
 
 
 @acos.defvjp
@@ -96,6 +107,9 @@ def sinh(input: Array) -> Array:
     return jnp.sinh(input)
 
 
+_exact.refine(sinh, _exact.sinh, jnp.sinh)
+
+
 @sinh.defvjp
 def sinh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, cosh(input))
@@ -107,20 +121,34 @@ def cosh(input: Array) -> Array:
     return jnp.cosh(input)
 
 
+_exact.refine(cosh, _exact.cosh, jnp.cosh)
+
+
 @cosh.defvjp
 def cosh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, sinh(input))
 
 
-@define_op(promote="float", elementwise=True, aliases="F.tanh")
+@define_op(promote="float", widen=False, elementwise=True, aliases="F.tanh")
 def tanh(input: Array) -> Array:
-    """The hyperbolic tangent."""
-    return jnp.tanh(input)
+    """The hyperbolic tangent.
+
+    Args:
+        input: a tensor of any shape. Integers are converted to the default float dtype.
+
+    Examples:
+        >>> fl.tensor([-1.0, 0.0, 20.0]).tanh()
+        tensor([-0.7616,  0.0000,  1.0000])
+    """
+    return rounded_once(jnp.tanh, input)
+
+
+_exact.refine(tanh, _exact.tanh, jnp.tanh)
 
 
 @tanh.defvjp
 def tanh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
-    return scale(g, 1 - out * out)
+    return scale(g, 1 - wide(out).square())
 
 
 @define_op(promote="float", elementwise=True, aliases="arcsinh")
@@ -138,7 +166,7 @@ def asinh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="arccosh")
 def acosh(input: Array) -> Array:
     """The inverse hyperbolic cosine."""
-    return jnp.arccosh(input)
+    return jnp.arccosh(rounded(input))
 
 
 @acosh.defvjp
@@ -149,7 +177,7 @@ def acosh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
 @define_op(promote="float", elementwise=True, aliases="arctanh")
 def atanh(input: Array) -> Array:
     """The inverse hyperbolic tangent."""
-    return limits.atanh(input)
+    return limits.atanh(rounded(input))
 
 
 @atanh.defvjp

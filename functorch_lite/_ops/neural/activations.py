@@ -5,10 +5,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._ops._scalars import scalar
+from functorch_lite._ops.elementwise._saturation import FLAT, flat_at, wide
 from functorch_lite._rules import (
     FLOATS,
     INEXACT,
@@ -21,6 +24,7 @@ from functorch_lite._rules import (
     require,
     scale,
 )
+from functorch_lite._rules.promotion import HALVES
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes._dims import normalize_dim
 
@@ -32,7 +36,16 @@ _SELU_SCALE = 1.0507009873554804934193349852946
     promote="common", accepts=REAL_NUMBERS, widen=False, elementwise=True, places="F fl Tensor"
 )
 def relu(input: Array, inplace: bool = False) -> Array:
-    """`max(input, 0)`. Its slope at 0 is 0."""
+    """`max(input, 0)`. Its slope at 0 is 0.
+
+    Args:
+        input: a tensor of real numbers.
+        inplace: has no effect, since tensors are immutable. Use the result.
+
+    Examples:
+        >>> F.relu(fl.tensor([-1.0, 0.0, 2.0]))
+        tensor([0., 0., 2.])
+    """
     # On a CPU, XLA does not vectorise a `maximum` that it has fused with the addition of a bias.
     return jnp.where(input <= 0, 0, input)
 
@@ -42,14 +55,35 @@ def relu_vjp(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
     return g.masked_fill(out <= 0, 0)
 
 
-@composite(promote="common", accepts=REAL_NUMBERS, widen=False, elementwise=True, places="F")
+def _if_in_order(given: dict[str, Any]) -> str:
+    """Bounds that may be refused stay constants, so that checking them waits for no device."""
+    low, high = given.get("min_val", -1), given.get("max_val", 1)
+    is_signed = getattr(getattr(given.get("input"), "dtype", None), "kind", "u") != "u"
+    are_numbers = isinstance(low, int | float) and isinstance(high, int | float)
+    return "min_val max_val" if is_signed and are_numbers and low <= high else ""
+
+
+@composite(
+    promote="common",
+    accepts=REAL_NUMBERS,
+    widen=False,
+    elementwise=True,
+    places="F",
+    varies=_if_in_order,
+)
 def hardtanh(
-    input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
+    input: Tensor,
+    min_val: Scalar | float = -1.0,
+    max_val: Scalar | float = 1.0,
+    inplace: bool = False,
 ) -> Tensor:
     """Clamp to `[min_val, max_val]`. Unlike that of `clamp`, its slope on a bound is 0."""
-    if min_val > max_val:
-        raise ArgumentError(f"min_val={min_val} cannot be greater than max_val={max_val}.")
-    if input.dtype.kind == "u" and min_val <= -1:
+    reason = "min_val={} cannot be greater than max_val={}."
+    if isinstance(min_val, int | float) and isinstance(max_val, int | float) and min_val > max_val:
+        raise ArgumentError(reason.format(min_val, max_val))
+    if isinstance(min_val, Tensor) or isinstance(max_val, Tensor):
+        require(min_val <= max_val, ArgumentError, reason, min_val, max_val)
+    if input.dtype.kind == "u" and isinstance(min_val, int | float) and min_val <= -1:
         raise ArgumentError(f"min_val={min_val} does not fit in {input.dtype}.", "pass min_val=0.")
     low, high = scalar("min_val", min_val, input.dtype), scalar("max_val", max_val, input.dtype)
     return input.masked_fill(input <= low, low).masked_fill(input >= high, high)
@@ -109,24 +143,48 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     return _leaky(input, weight.reshape(shape))
 
 
-@composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
+@define_op(elementwise=True)
+def _elu_curve(x: Array) -> Array:
+    return jnp.expm1(x)
+
+
+@_elu_curve.defvjp
+def _elu_curve_vjp(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    return scale(g, x.exp())  # that of expm1 is `out + 1`, which keeps few digits far below 0
+
+
+def _exponential_unit(input: Tensor, exponent: Tensor, alpha: Tensor) -> Tensor:
+    curve = _elu_curve(exponent)
+    is_flat = (alpha * curve).to(input.dtype) == -alpha.to(input.dtype)
+    return input.where(input > 0, (alpha * curve.where(~is_flat, curve.detach())).to(input.dtype))
+
+
+@composite(
+    promote="common", accepts=FLOATS, widen=False, elementwise=True, places="F", differs=FLAT
+)
 def elu(input: Tensor, alpha: Scalar = 1.0, inplace: bool = False) -> Tensor:
     """`input` above 0, and `alpha * (exp(input) - 1)` elsewhere."""
-    return input.where(input > 0, scalar("alpha", alpha, input.dtype) * input.expm1())
+    x = wide(input)
+    alpha = scalar("alpha", alpha, x.dtype)
+    return _exponential_unit(input, x, alpha)
 
 
-@composite(promote="common", accepts=FLOATS, elementwise=True, places="F fl")
-def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
+@composite(
+    promote="common", accepts=FLOATS, widen=False, elementwise=True, places="F fl", differs=FLAT
+)
+def celu(input: Tensor, alpha: Scalar = 1.0, inplace: bool = False) -> Tensor:
     """`input` above 0, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
-    if alpha == 0:
-        raise ArgumentError("alpha cannot be 0, since the input is divided by it.", "use F.relu.")
-    return input.where(input > 0, alpha * (input / alpha).expm1())
+    x = wide(input)
+    alpha = scalar("alpha", alpha, x.dtype)
+    reason = "alpha cannot be 0, since the input is divided by it."
+    require(alpha != 0, ArgumentError, reason, hint="use F.relu.")
+    return _exponential_unit(input, x / alpha, alpha)
 
 
 @composite(promote="common", accepts=FLOATS, elementwise=True, places="F fl")
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
     """The scaled `elu` of self-normalising networks."""
-    return _SELU_SCALE * elu(input, _SELU_ALPHA)
+    return _SELU_SCALE * input.where(input > 0, _SELU_ALPHA * _elu_curve(input))
 
 
 @define_op(promote="common", accepts=INEXACT, elementwise=True, places="F")
@@ -191,10 +249,16 @@ def _softsign_vjp(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return scale(g, (1 + x.abs()) ** -2)  # the quotient rule would cancel far from 0
 
 
-@composite(promote="float", elementwise=True, places="F")
+@composite(
+    promote="float", widen=False, elementwise=True, places="F", differs=f"in half precision, {FLAT}"
+)
 def softsign(input: Tensor) -> Tensor:
     """`input / (1 + abs(input))`."""
-    return input / (1 + input.abs()) if input.is_complex() else _softsign(input)
+    if input.is_complex():
+        return input / (1 + input.abs())
+    result = _softsign(wide(input)).to(input.dtype)
+    # Where float32 saturates, the slope is below 4e-15, which no epsilon makes large.
+    return flat_at(flat_at(result, 1), -1) if input.dtype in HALVES else result
 
 
 @composite(promote="float", elementwise=True, places="F")

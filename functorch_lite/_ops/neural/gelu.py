@@ -24,10 +24,30 @@ def _validate(input: Tensor, approximate: str = "none") -> None:
 
 @define_op(promote="common", accepts=FLOATS, elementwise=True, validate=_validate, places="F")
 def gelu(input: Array, approximate: str = "none") -> Array:
-    """`x * Phi(x)`, with Phi the normal distribution function or its "tanh" approximation."""
+    """`x * Phi(x)`, with Phi the normal distribution function or its "tanh" approximation.
+
+    Args:
+        input: a floating-point tensor.
+        approximate: "none" for the exact function, or "tanh" for the form that GPT-2 uses.
+
+    Examples:
+        >>> F.gelu(fl.tensor([-1.0, 0.0, 1.0]))
+        tensor([-0.1587,  0.0000,  0.8413])
+    """
     if approximate == "tanh":
         return input * (0.5 + 0.5 * jnp.tanh(input * (_LINEAR + _CUBIC * input * input)))
     return input * (0.5 + 0.5 * lax.erf(input * _SQRT_HALF))
+
+
+@define_op(elementwise=True)
+def _quick_tanh(x: Array) -> Array:
+    """XLA's own, as in the forward function. `fl.tanh` pays for last digits that are lost here."""
+    return jnp.tanh(x)
+
+
+@_quick_tanh.defvjp
+def _quick_tanh_vjp(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    return scale(g, 1 - out * out)
 
 
 @gelu.defvjp
@@ -35,7 +55,7 @@ def gelu_vjp(g: Tensor, out: Tensor, x: Tensor, approximate: str) -> Tensor:
     # The slope is Phi(x) + x * Phi'(x). Phi is taken as 1 - Phi(-x): were it spelled as in the
     # forward function, XLA would keep that array in memory, which costs more than recomputing it.
     if approximate == "tanh":
-        mirrored = (x * (-_LINEAR - _CUBIC * x * x)).tanh()
+        mirrored = _quick_tanh(x * (-_LINEAR - _CUBIC * x * x))
         density = scale(0.5 - 0.5 * mirrored * mirrored, _LINEAR + 3 * _CUBIC * x * x)
     else:
         mirrored = (x * -_SQRT_HALF).erf()

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import jax.numpy as jnp
 
+from functorch_lite._ops._scalars import if_positive
+from functorch_lite._ops.elementwise._saturation import wide
 from functorch_lite._ops.neural.normalization_steps import Axes, affine, count, moments
 from functorch_lite._rules import FLOATS, INEXACT, Raw, Scalar, Tensor, composite, plain_function
 from functorch_lite.dtypes import promote_types
@@ -18,23 +20,19 @@ from functorch_lite.shapes._dims import as_int
 WithStats = tuple[Tensor, Tensor | None, Tensor | None]
 
 
-def _widened(x: Tensor) -> Tensor:
-    return x.to(promote_types(x.dtype, float32))
-
-
 def _parameters(input: Tensor, shape: Sequence[int], **given: Tensor | None) -> list[Tensor | None]:
     """Check and widen a layer's tensors. Those of a half-precision input may be float32."""
-    wide = promote_types(input.dtype, float32)
+    widest = promote_types(input.dtype, float32)
     for name, value in given.items():
         if value is not None and value.shape != tuple(shape):
             reason = (
                 f"{name} must be {Shape(shape)} for the input {input.shape}, not {value.shape}."
             )
             raise ShapeError(reason, suggest_fix(value.shape, shape, name=name))
-        if value is not None and value.dtype not in (input.dtype, wide):
+        if value is not None and value.dtype not in (input.dtype, widest):
             reason = f"{name} is {value.dtype}, but the input is {input.dtype}."
             raise DTypeError(reason, f"convert it with {name}.to(fl.{input.dtype}).")
-    return [None if value is None else value.to(wide) for value in given.values()]
+    return [None if value is None else value.to(widest) for value in given.values()]
 
 
 # Layers with a weight for each channel. They work with the channels last, as convolutions do.
@@ -43,7 +41,7 @@ def _parameters(input: Tensor, shape: Sequence[int], **given: Tensor | None) -> 
 def _channels_last(input: Tensor) -> Tensor:
     if input.ndim < 2:
         raise ShapeError(f"the input must be [batch, channels, ...], but it is {input.shape}.")
-    return _widened(input).permute(0, *range(2, input.ndim), 1)
+    return wide(input).permute(0, *range(2, input.ndim), 1)
 
 
 def _normalize_channels(
@@ -66,7 +64,7 @@ def _check_several_values(input: Tensor, values: int, of_what: str) -> None:
 def _moving_average(running: Tensor, current: Tensor, momentum: Scalar) -> Tensor:
     """`running`, moved towards the mean of `current` over the batch."""
     target = current.detach().reshape(-1, running.shape[0]).mean(0)
-    return (_widened(running) * (1 - momentum) + target * momentum).to(running.dtype)
+    return (wide(running) * (1 - momentum) + target * momentum).to(running.dtype)
 
 
 def _tracked_norm(
@@ -76,7 +74,7 @@ def _tracked_norm(
     weight: Tensor | None,
     bias: Tensor | None,
     momentum: Scalar,
-    eps: float,
+    eps: Scalar | float,
 ) -> WithStats:
     """Normalise by the statistics over `axes`, with channels last, or else by the running ones."""
     x, (running_mean, running_var) = _channels_last(input), running
@@ -98,7 +96,14 @@ def _tracked_norm(
     return output, running_mean, running_var
 
 
-@composite(name="batch_norm", places="internal", promote="same", accepts=FLOATS, widen=False)
+@composite(
+    name="batch_norm",
+    places="internal",
+    promote="same",
+    accepts=FLOATS,
+    widen=False,
+    varies=if_positive("eps"),
+)
 def batch_norm_with_stats(
     input: Tensor,
     running_mean: Raw | None,
@@ -107,10 +112,10 @@ def batch_norm_with_stats(
     bias: Raw | None = None,
     training: bool = False,
     momentum: Scalar = 0.1,
-    eps: float = 1e-5,
+    eps: Scalar | float = 1e-5,
 ) -> WithStats:
     """`batch_norm`, with the new running mean and variance."""
-    if eps < 0 or (training and eps == 0):
+    if isinstance(eps, int | float) and (eps < 0 or (training and eps == 0)):
         raise ArgumentError(f"eps must be positive (or zero outside training), but it is {eps}.")
     if input.shape == (0,):  # an empty list of examples, which PyTorch accepts
         return input, running_mean, running_var
@@ -121,7 +126,14 @@ def batch_norm_with_stats(
     return _tracked_norm(input, axes, (running_mean, running_var), weight, bias, momentum, eps)
 
 
-@composite(name="instance_norm", places="internal", promote="same", accepts=FLOATS, widen=False)
+@composite(
+    name="instance_norm",
+    places="internal",
+    promote="same",
+    accepts=FLOATS,
+    widen=False,
+    varies=if_positive("eps"),
+)
 def instance_norm_with_stats(
     input: Tensor,
     running_mean: Raw | None = None,
@@ -130,7 +142,7 @@ def instance_norm_with_stats(
     bias: Raw | None = None,
     use_input_stats: bool = True,
     momentum: Scalar = 0.1,
-    eps: float = 1e-5,
+    eps: Scalar | float = 1e-5,
 ) -> WithStats:
     """`instance_norm`, with the new running mean and variance."""
     if use_input_stats:
@@ -195,13 +207,13 @@ def _group_moments(x: Tensor, groups: int) -> tuple[Tensor, Tensor]:
     return mean.expand(grouped).reshape(means.shape), var.expand(grouped).reshape(means.shape)
 
 
-@composite(places="F fl", promote="same", accepts=FLOATS, widen=False)
+@composite(places="F fl", promote="same", accepts=FLOATS, widen=False, varies=if_positive("eps"))
 def group_norm(
     input: Tensor,
     num_groups: int,
     weight: Raw | None = None,
     bias: Raw | None = None,
-    eps: float = 1e-5,
+    eps: Scalar | float = 1e-5,
 ) -> Tensor:
     """Normalise each group of channels of each example."""
     x = _channels_last(input)
@@ -236,31 +248,42 @@ def _scale_and_shift(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> T
     return x if bias is None else x + bias
 
 
-@composite(places="F fl", promote="same", accepts=FLOATS, widen=False)
+@composite(places="F fl", promote="same", accepts=FLOATS, widen=False, varies=if_positive("eps"))
 def layer_norm(
     input: Tensor,
     normalized_shape: int | Sequence[int],
     weight: Raw | None = None,
     bias: Raw | None = None,
-    eps: float = 1e-5,
+    eps: Scalar | float = 1e-5,
 ) -> Tensor:
-    """Normalise over the last dimensions, whose sizes are `normalized_shape`."""
-    axes, x = _trailing_axes(input, normalized_shape), _widened(input)
+    """Normalise over the last dimensions, whose sizes are `normalized_shape`.
+
+    Args:
+        input: a floating-point tensor.
+        normalized_shape: the last one or more sizes of `input`.
+        weight, bias: a factor and an offset for the result, each of `normalized_shape`, or None.
+        eps: added to the variance before its root is taken.
+
+    Examples:
+        >>> F.layer_norm(fl.tensor([[1.0, 2.0, 3.0]]), (3,))
+        tensor([[-1.2247,  0.0000,  1.2247]])
+    """
+    axes, x = _trailing_axes(input, normalized_shape), wide(input)
     weight, bias = _parameters(input, x.shape[axes[0] :], weight=weight, bias=bias)
     mean, var = moments(x, axes=axes)
     normalized = affine(x, mean, (var + eps).rsqrt(), None)
     return _scale_and_shift(normalized, weight, bias).to(input.dtype)
 
 
-@composite(places="F fl", promote="same", accepts=INEXACT, widen=False)
+@composite(places="F fl", promote="same", accepts=INEXACT, widen=False, varies=if_positive("eps"))
 def rms_norm(
     input: Tensor,
     normalized_shape: int | Sequence[int],
     weight: Raw | None = None,
-    eps: float | None = None,
+    eps: Scalar | float | None = None,
 ) -> Tensor:
     """Divide by the root mean square over the last dimensions, whose sizes are given."""
-    axes, x = _trailing_axes(input, normalized_shape), _widened(input)
+    axes, x = _trailing_axes(input, normalized_shape), wide(input)
     (weight,) = _parameters(
         x, x.shape[axes[0] :], weight=None if weight is None else weight.to(x.dtype)
     )

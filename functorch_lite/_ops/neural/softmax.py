@@ -5,6 +5,7 @@ from __future__ import annotations
 import jax.numpy as jnp
 from jax import lax
 
+from functorch_lite._ops.elementwise._saturation import FLAT, rounded_once, wide
 from functorch_lite._rules import (
     FLOATS,
     Array,
@@ -44,13 +45,20 @@ def _axes(input: Tensor, dim: int) -> Axes:
 @define_op(name="softmax")
 def _softmax(x: Array, *, axes: Axes, safe: bool) -> Array:
     """If `safe`, a row of -inf gives zeros, not NaN."""
-    weights = jnp.exp(difference(x, (_finite_peak if safe else _peak)(x, axes)))
-    total = weights.sum(axes, keepdims=True)
-    return weights / (jnp.where(total == 0, 1, total) if safe else total)
+
+    def shares(x: Array) -> Array:
+        weights = jnp.exp(difference(x, (_finite_peak if safe else _peak)(x, axes)))
+        total = weights.sum(axes, keepdims=True)
+        return weights / (jnp.where(total == 0, 1, total) if safe else total)
+
+    return rounded_once(shares, x)
 
 
 @_softmax.defvjp
 def _softmax_vjp(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes, safe: bool) -> Tensor:
+    g, out = wide(g), wide(out)
+    if not safe:  # attention takes no logarithm of its weights
+        g = g.masked_fill(out == 1, 0)
     return scale(g - _total(scale(g, out), axes), out)
 
 
@@ -82,15 +90,36 @@ def _logsumexp_vjp(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes) -> Tensor:
     return scale(g, _softmax(x, axes=axes, safe=True))
 
 
-@composite(promote="common", accepts=FLOATS, places="fl Tensor special")
+@composite(promote="common", accepts=FLOATS, widen=False, places="fl Tensor special", differs=FLAT)
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
-    """`exp(input)`, scaled to sum to 1 along `dim`. `dtype` converts the input first."""
+    """`exp(input)`, scaled to sum to 1 along `dim`.
+
+    Args:
+        input: a floating-point tensor. An element of -inf gets no share.
+        dim: the dimension along which the shares sum to 1.
+        dtype: the dtype to compute in and to return. By default, that of `input`.
+
+    Examples:
+        >>> fl.tensor([[0.0, 0.0], [0.0, 1.0]]).softmax(dim=1)
+        tensor([[0.5000, 0.5000],
+                [0.2689, 0.7311]])
+    """
     return _softmax(input, axes=_axes(input, dim), safe=False)
 
 
 @composite(promote="common", accepts=FLOATS, places="fl Tensor special")
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
-    """The logarithm of `softmax`, without its underflow. `dtype` converts the input first."""
+    """The logarithm of `softmax`, without its underflow.
+
+    Args:
+        input: a floating-point tensor. An element of -inf gets no share.
+        dim: the dimension along which the shares sum to 1.
+        dtype: the dtype to compute in and to return. By default, that of `input`.
+
+    Examples:
+        >>> fl.tensor([0.0, 200.0]).log_softmax(dim=0)
+        tensor([-200.,    0.])
+    """
     return _log_softmax(input, axes=_axes(input, dim))
 
 
@@ -118,11 +147,22 @@ def _chosen_dim(input: Tensor, dim: int | None, op: str) -> int:
     return implicit
 
 
-@composite(name="softmax", promote="common", accepts=FLOATS, places="F")
+@composite(name="softmax", promote="common", accepts=FLOATS, widen=False, places="F", differs=FLAT)
 def functional_softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None
 ) -> Tensor:
-    """`fl.softmax`. With no `dim`, it warns and picks one as PyTorch does."""
+    """`fl.softmax`. With no `dim`, it warns and picks one as PyTorch does.
+
+    Args:
+        input: a floating-point tensor. An element of -inf gets no share.
+        dim: the dimension along which the shares sum to 1.
+        _stacklevel: has no effect. It is there because PyTorch has it.
+        dtype: the dtype to compute in and to return. By default, that of `input`.
+
+    Examples:
+        >>> F.softmax(fl.tensor([0.0, 1.0]), dim=0)
+        tensor([0.2689, 0.7311])
+    """
     return softmax(input, _chosen_dim(input, dim, "softmax"))
 
 
@@ -130,11 +170,22 @@ def functional_softmax(
 def functional_log_softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None
 ) -> Tensor:
-    """`fl.log_softmax`. With no `dim`, it warns and picks one as PyTorch does."""
+    """`fl.log_softmax`. With no `dim`, it warns and picks one as PyTorch does.
+
+    Args:
+        input: a floating-point tensor. An element of -inf gets no share.
+        dim: the dimension along which the shares sum to 1.
+        _stacklevel: has no effect. It is there because PyTorch has it.
+        dtype: the dtype to compute in and to return. By default, that of `input`.
+
+    Examples:
+        >>> F.log_softmax(fl.tensor([0.0, 1.0]), dim=0)
+        tensor([-1.3133, -0.3133])
+    """
     return log_softmax(input, _chosen_dim(input, dim, "log_softmax"))
 
 
-@composite(places="F")
+@composite(places="F", differs=FLAT)
 def softmin(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None
 ) -> Tensor:

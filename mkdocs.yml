@@ -14,6 +14,7 @@ nav:
   - with-jax.md
   - solvers.md
   - shapes-and-dtypes.md
+  - floating-point.md
   - transforms.md
   - derivatives.md
   - per-example-gradients.md

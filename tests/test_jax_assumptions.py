@@ -64,6 +64,40 @@ def test_a_staged_tracer_knows_where_it_came_from():
     assert seen_under("jit", probe)
 
 
+def test_reverse_modes_can_be_counted():
+    depths = [seen_under(t, _jax.reverse_depth) for t in ("jvp", "grad jvp", "jit grad")]
+    assert depths == [0, 1, 0]
+    twice = jax.grad(jax.grad(lambda x: x * x * _jax.reverse_depth(x)))
+    assert twice(1.0) == 4
+
+
+def test_code_can_return_to_the_transforms_outside_a_program():
+    def probe(x):
+        outside, seen = _jax.returner(), []
+
+        def staged():
+            with outside():
+                seen.append((_jax.is_staging(), _jax.reverse_depth(lax.neg(x))))
+
+        jax.make_jaxpr(staged)()
+        return seen
+
+    assert seen_under("grad", probe) == [(False, 1)]
+
+
+def test_the_probe_tells_whether_scan_saves_a_fixed_value_for_each_step():
+    loop = lambda w: lax.scan(lambda c, _: (c @ w.T, None), X, length=5)[0]
+    shapes = [x.shape for x in jax.tree.leaves(jax.vjp(loop, X)[1])]
+    assert shapes.count((5, 2, 2)) == (1 if _jax.scan_hoists_residuals() else 2)
+
+
+def test_checkify_refuses_a_mapped_while_loop():
+    loop = jax.vmap(lambda x: lax.while_loop(lambda y: y < 0, abs, x))
+    with pytest.raises(ValueError) as caught:
+        checkify.checkify(loop)(X[0])
+    assert _jax.is_unchecked_loop(caught.value) and not _jax.is_unchecked_loop(ValueError("other"))
+
+
 def test_types_say_which_mesh_axes_they_vary_over():
     def each(x):
         fixed = jnp.ones(2)

@@ -50,14 +50,15 @@ DRAWS = {
 
 
 @pytest.mark.parametrize("draw", DRAWS.values(), ids=DRAWS)
-def test_a_shared_key_gives_each_example_its_own_draw(draw):
+def test_a_shared_key_gives_each_example_its_own_draw(draw, exhaustive):
     def mapped(chunk_size):
         return fl.vmap(draw, (0, None), randomness="different", chunk_size=chunk_size)
 
     want = mapped(None)(X, KEY)
     assert len(set(want.tolist())) == len(X)
     assert fl.jit(mapped(2))(X, KEY).tolist() == want.tolist()
-    assert_close(fl.grad_norms(lambda w, x, key: w * draw(x, key))(1.0, X, key=KEY), want)
+    if exhaustive or draw in (in_a_loop, until_done):
+        assert_close(fl.grad_norms(lambda w, x, key: w * draw(x, key))(1.0, X, key=KEY), want)
 
 
 @pytest.mark.parametrize("draw", [by_keyword, compiled])

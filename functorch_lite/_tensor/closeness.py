@@ -34,6 +34,18 @@ def assert_close(
 
     Each side is a tensor, an array of another library, a number, or a tree of those, such as a
     module's gradient. The default tolerances depend on the dtype. Devices are not compared.
+
+    Args:
+        actual: what was computed.
+        expected: what it should be, with the same structure and shapes.
+        rtol: the relative tolerance. Give it together with `atol`.
+        atol: the absolute tolerance.
+        equal_nan: whether NaN matches NaN.
+        check_dtype: whether the dtypes must be equal.
+        msg: the error's message, or a function that makes it from the default one.
+
+    Example:
+        >>> fl.testing.assert_close({"x": fl.tensor(0.1) * 3}, {"x": fl.tensor(0.3)})
     """
     if (rtol is None) != (atol is None):
         raise ArgumentError("needs both rtol and atol, or neither.", op="assert_close")

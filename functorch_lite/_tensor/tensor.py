@@ -36,6 +36,12 @@ def _is_operand(value: Any) -> bool:
     return isinstance(value, _OPERANDS) or is_array(value) or jax.export.is_symbolic_dim(value)
 
 
+def _is_size(value: Any) -> bool:
+    """Whether this is the shape of a tensor, ours or PyTorch's."""
+    kind = type(value)
+    return kind is Shape or (kind.__name__ == "Size" and kind.__module__ == "torch")
+
+
 def _operator(name: str, *, reflected: bool = False) -> Callable[[Tensor, Any], Tensor]:
     path, is_equality = f"fl.{name}", name in ("eq", "ne")
 
@@ -79,6 +85,14 @@ class Tensor(Methods):
     """An immutable array with PyTorch's operators, indexing and pure methods.
 
     `Tensor(array)` wraps a `jax.Array`, and `.array` gives it back. Make others with `fl.tensor`.
+
+    Args:
+        data: an array of any library, which keeps its dtype; or a list, which becomes float32.
+
+    Example:
+        >>> x = fl.Tensor([1, 2])
+        >>> x.at[0].set(5), x
+        (tensor([5., 2.]), tensor([1., 2.]))
     """
 
     __slots__ = ("__weakref__", "_array")
@@ -86,13 +100,19 @@ class Tensor(Methods):
     _array: jax.Array
 
     def __init__(self, data: Any, *sizes: NoReturn) -> None:
+        if _is_size(data):
+            raise ArgumentError(
+                f"got the size {list(data)}, from which PyTorch would make uninitialised memory.",
+                "use fl.zeros(size) for a tensor of that size, or fl.tensor(size) for the numbers.",
+                op="Tensor",
+            )
         if sizes or not (is_array(data) or isinstance(data, list | tuple)):
             raise ArgumentError(
                 f"expected an array or a list, got {', '.join(map(repr, [data, *sizes]))}.",
                 "use fl.tensor(value) for a number, or fl.zeros(size) for a size.",
                 op="Tensor",
             )
-        _set_array(self, to_array(data, None if is_array(data) else float32))
+        set_array(self, to_array(data, None if is_array(data) else float32))
 
     @property
     def array(self) -> jax.Array:
@@ -333,7 +353,14 @@ class Tensor(Methods):
 class Var(Tensor):
     """A Tensor that marks a parameter. It holds no graph, and ops on it return Tensors.
 
-    With `requires_grad=False` it is frozen: its gradient is zero and costs no backward work.
+    Args:
+        data: a tensor, an array of any library, or numbers.
+        requires_grad: if False it is frozen: its gradient is zero and costs no backward work.
+
+    Example:
+        >>> params = fl.Var([2.0]), fl.Var([3.0], requires_grad=False)
+        >>> [g.item() for g in fl.grad(lambda p: (p[0] * p[1]).sum())(params)]
+        [3.0, 0.0]
     """
 
     __slots__ = ("_requires_grad",)
@@ -347,8 +374,8 @@ class Var(Tensor):
                 "convert the data to floats, or pass requires_grad=False.",
                 op="Var",
             )
-        _set_array(self, array)
-        object.__setattr__(self, "_requires_grad", bool(requires_grad))
+        set_array(self, array)
+        set_requires_grad(self, bool(requires_grad))
         new_vars.note(self)
 
     @property
@@ -413,13 +440,14 @@ class At:
 
 
 _new = object.__new__
-_set_array: Callable[[Tensor, Any], None] = Tensor.__dict__["_array"].__set__
+set_array: Callable[[Tensor, Any], None] = Tensor.__dict__["_array"].__set__
+set_requires_grad: Callable[[Var, bool], None] = Var.__dict__["_requires_grad"].__set__
 
 
 def wrap(array: Any) -> Tensor:
     """A Tensor around `array`, unchecked: JAX fills pytrees with all sorts of objects."""
     tensor = _new(Tensor)
-    _set_array(tensor, array)
+    set_array(tensor, array)
     return tensor
 
 
@@ -429,7 +457,15 @@ def unwrap(value: Any) -> Any:
 
 
 def is_tensor(obj: Any) -> bool:
-    """Whether `obj` is a Tensor."""
+    """Whether `obj` is a Tensor.
+
+    Args:
+        obj: any object. A Var is a Tensor, and a `jax.Array` is not.
+
+    Example:
+        >>> fl.is_tensor(fl.ones(2)), fl.is_tensor(fl.ones(2).array)
+        (True, False)
+    """
     return isinstance(obj, Tensor)
 
 
@@ -468,15 +504,15 @@ def host_value(tensor: Tensor, op: str | None = None, hint: str | None = None) -
 def _unflatten_tensor(_: None, children: Any) -> Tensor:
     (child,) = children
     tensor = _new(Tensor)
-    _set_array(tensor, child._array if type(child) in _WRAPPERS else child)
+    set_array(tensor, child._array if type(child) in _WRAPPERS else child)
     return tensor
 
 
 def _unflatten_var(requires_grad: bool, children: Any) -> Var:
     (child,) = children
     var = _new(Var)
-    _set_array(var, child._array if type(child) in _WRAPPERS else child)
-    object.__setattr__(var, "_requires_grad", requires_grad)
+    set_array(var, child._array if type(child) in _WRAPPERS else child)
+    set_requires_grad(var, requires_grad)
     return var
 
 
@@ -493,4 +529,16 @@ jax.tree_util.register_pytree_with_keys(
     lambda var: (((_KEY, var._array),), var._requires_grad),
     _unflatten_var,
     lambda var: ((var._array,), var._requires_grad),
+)
+jax.export.register_pytree_node_serialization(
+    Tensor,
+    serialized_name="functorch_lite.Tensor",
+    serialize_auxdata=lambda _: b"\0",  # JAX cannot read empty data back
+    deserialize_auxdata=lambda _: None,
+)
+jax.export.register_pytree_node_serialization(
+    Var,
+    serialized_name="functorch_lite.Var",
+    serialize_auxdata=lambda requires_grad: bytes([requires_grad]),
+    deserialize_auxdata=lambda data: bool(data[0]),
 )

@@ -251,3 +251,11 @@ def test_a_float32_that_is_asked_for_overflows_as_in_pytorch():
     for data, dtype in (np.array([1e39]), "float32"), ([1e39], None):
         theirs = torch.tensor(data, dtype=dtype and torch.float32)
         assert fl.tensor(data, dtype=dtype).tolist() == theirs.tolist() == [np.inf]
+
+
+def test_a_size_is_not_taken_for_data():
+    x = fl.ones(2, 3)
+    for size in [x.size(), x.shape[1:], torch.Size([2, 3])]:
+        with pytest.raises(fl.ArgumentError, match=r"fl\.zeros\(size\)"):
+            fl.Tensor(size)
+    assert (fl.zeros(x.size()).shape, fl.tensor(x.size()).tolist()) == (x.shape, [2, 3])

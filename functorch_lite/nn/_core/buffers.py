@@ -7,7 +7,7 @@ from typing import Any
 
 import jax
 
-from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite._tensor.tensor import Tensor, Var, set_array, set_requires_grad
 
 
 class LeafRole(enum.Enum):
@@ -24,7 +24,20 @@ STORED = (LeafRole.PARAMETER, LeafRole.BUFFER)
 
 
 class Buffer(Var):
-    """A module's state that is not trained. Assigning one is the same as `register_buffer`."""
+    """A module's state that is not trained. Assigning one is the same as `register_buffer`.
+
+    Args:
+        data: its first value.
+        persistent: whether it is saved with the parameters.
+
+    Example:
+        >>> class Total(nn.Module):
+        ...     def __init__(self):
+        ...         super().__init__()
+        ...         self.total = nn.Buffer(fl.zeros(()))
+        >>> [name for name, _ in Total().named_buffers()]
+        ['total']
+    """
 
     __slots__ = ("_role",)
     _role: LeafRole
@@ -79,15 +92,23 @@ def renewed(leaf: Any) -> Any:
 
 def _unflatten(role: LeafRole, children: Any) -> Buffer:
     buffer = object.__new__(Buffer)
-    for name, value in [("_array", children[0]), ("_requires_grad", False), ("_role", role)]:
-        object.__setattr__(buffer, name, value)
+    set_array(buffer, children[0])
+    set_requires_grad(buffer, False)
+    _set_role(buffer, role)
     return buffer
 
 
+_set_role = Buffer.__dict__["_role"].__set__
 _KEY = jax.tree_util.GetAttrKey("array")
 jax.tree_util.register_pytree_with_keys(
     Buffer,
     lambda buffer: (((_KEY, buffer._array),), buffer._role),
     _unflatten,
     lambda buffer: ((buffer._array,), buffer._role),
+)
+jax.export.register_pytree_node_serialization(
+    Buffer,
+    serialized_name="functorch_lite.nn.Buffer",
+    serialize_auxdata=lambda role: role.name.encode(),
+    deserialize_auxdata=lambda data: LeafRole[data.decode()],
 )

@@ -23,7 +23,21 @@ def functional_call(
     tie_weights: bool = True,
     strict: bool = False,
 ) -> Any:
-    """Call the module with these tensors in place of its own, as `torch.func.functional_call`."""
+    """Call the module with these tensors in place of its own, as `torch.func.functional_call`.
+
+    Args:
+        module: the module to call, which does not change.
+        parameter_and_buffer_dicts: tensors by dotted path, in one dict or in several.
+        args: the arguments of `forward`, as a tuple; or its only argument.
+        kwargs: the keyword arguments of `forward`.
+        tie_weights: whether a value for one name of a tied tensor serves all its names.
+        strict: whether the dicts must name every parameter and buffer, and nothing else.
+
+    Example:
+        >>> params = {"weight": fl.tensor([0.5])}
+        >>> fl.func.functional_call(nn.PReLU(), params, fl.tensor([-4.0]))
+        tensor([-2.])
+    """
     if not isinstance(module, Module):
         raise _refusal(f"expected a module, got a {type(module).__name__}.")
     given = _merged(parameter_and_buffer_dicts)
@@ -76,7 +90,16 @@ def _untied(module: Module) -> Module:
 
 
 def stack_module_state(models: Sequence[Module]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """The models' parameters and their buffers, each stacked along a new first dimension."""
+    """The models' parameters and their buffers, each stacked along a new first dimension.
+
+    Args:
+        models: modules of one class, in one mode, with the same tensors.
+
+    Example:
+        >>> params, buffers = fl.func.stack_module_state([nn.LayerNorm(2) for _ in range(3)])
+        >>> list(params["weight"].shape)
+        [3, 2]
+    """
     params = [dict(model.named_parameters()) for model in models]
     buffers = [dict(model.named_buffers()) for model in models]
     kinds = {

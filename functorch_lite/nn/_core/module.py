@@ -41,6 +41,7 @@ from functorch_lite.nn._core.construction import (
     editing,
     is_leaf,
 )
+from functorch_lite.nn._core.exporting import register_for_export
 from functorch_lite.nn._core.layout import ModuleTree, build, set_contents
 from functorch_lite.nn._core.nested import is_container, parts
 from functorch_lite.nn._core.replace import look_up, replace_all
@@ -76,19 +77,38 @@ def _flatten_with_keys(module: ModuleTree) -> tuple[Any, Any]:
     return list(zip(layout.keys(), leaves)), layout
 
 
+def _register_class(cls: type[ModuleTree]) -> None:
+    jax.tree_util.register_pytree_with_keys(
+        cls, _flatten_with_keys, lambda layout, leaves: layout.build(leaves), _flatten
+    )
+    register_for_export(cls)
+
+
 class Module(ModuleTree, metaclass=_Freezing):
     """The base class of layers and models: define `__init__` and `forward`, as in PyTorch.
 
     The whole tree freezes when the outermost `__init__` returns. It is then an immutable pytree
     whose leaves are its tensors; other attributes are static. Methods that would change it
     return a new module.
+
+    Example:
+        >>> class Scale(nn.Module):
+        ...     def __init__(self, size):
+        ...         super().__init__()
+        ...         self.weight = nn.Parameter(fl.ones(size))
+        ...
+        ...     def forward(self, x):
+        ...         return x * self.weight
+        >>> grads = fl.grad(lambda model: model(fl.tensor([2.0, 3.0])).sum())(Scale(2))
+        >>> grads.weight.tolist()
+        [2.0, 3.0]
     """
 
     training: bool
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        jax.tree_util.register_pytree_with_keys(cls, _flatten_with_keys, build, _flatten)
+        _register_class(cls)
 
     def __new__(cls, /, *args: Any, **kwargs: Any) -> Self:
         module = super().__new__(cls)
@@ -153,7 +173,21 @@ class Module(ModuleTree, metaclass=_Freezing):
         self._register(name, param, Var)
 
     def register_buffer(self, name: str, tensor: Any, persistent: bool = True) -> None:
-        """Add state that is not trained. Only a persistent buffer is in `state_dict` and files."""
+        """Add state that is not trained. Only a persistent buffer is in `state_dict` and files.
+
+        Args:
+            name: the attribute that will hold it.
+            tensor: its first value, or None.
+            persistent: whether it is saved with the parameters.
+
+        Example:
+            >>> class Total(nn.Module):
+            ...     def __init__(self):
+            ...         super().__init__()
+            ...         self.register_buffer("total", fl.zeros(()))
+            >>> list(Total().state_dict())
+            ['total']
+        """
         buffer = None if tensor is None else Buffer(tensor, persistent=persistent)
         self._register(name, buffer, Buffer)
         if buffer is None and (construction := current()):
@@ -219,7 +253,17 @@ class Module(ModuleTree, metaclass=_Freezing):
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Var]]:
-        """Each parameter with its dotted path, in PyTorch's order. Frozen ones are included."""
+        """Each parameter with its dotted path, in PyTorch's order. Frozen ones are included.
+
+        Args:
+            prefix: put before each path, with a dot.
+            recurse: whether to include the submodules' parameters.
+            remove_duplicate: whether a tied parameter appears only under its first path.
+
+        Example:
+            >>> [name for name, _ in nn.Sequential(nn.LayerNorm(2)).named_parameters()]
+            ['0.weight', '0.bias']
+        """
         return self._named([LeafRole.PARAMETER], prefix, recurse, remove_duplicate)
 
     def parameters(self, recurse: bool = True) -> Iterator[Var]:
@@ -254,7 +298,16 @@ class Module(ModuleTree, metaclass=_Freezing):
         return self._get(target, Tensor)
 
     def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
-        """The parameters and persistent buffers under PyTorch's keys, detached unless asked."""
+        """The parameters and persistent buffers under PyTorch's keys, detached unless asked.
+
+        Args:
+            prefix: put before each key.
+            keep_vars: whether to give the Vars themselves, through which gradients flow.
+
+        Example:
+            >>> nn.LayerNorm(2).state_dict()["weight"]
+            tensor([1., 1.])
+        """
         layout, leaves = contents(self)
         values = leaves if keep_vars else list(map(_detached, leaves))
         stored = ((path, i) for path, i in layout.paths.items() if layout.roles[i] in STORED)
@@ -272,19 +325,42 @@ class Module(ModuleTree, metaclass=_Freezing):
     # New modules from old
 
     def with_mode(self, training: bool) -> Self:
-        """A copy that is in training mode throughout, or in evaluation mode."""
+        """A copy that is in training mode throughout, or in evaluation mode.
+
+        Args:
+            training: True for PyTorch's `train()`, and False for its `eval()`.
+
+        Example:
+            >>> nn.Dropout(0.5).with_mode(False)(fl.ones(2))
+            tensor([1., 1.])
+        """
         with editing(self) as (draft, _):
             draft.train(training)
         return draft
 
     def with_requires_grad(self, requires_grad: bool) -> Self:
-        """A copy whose parameters are all trainable, or all frozen."""
+        """A copy whose parameters are all trainable, or all frozen.
+
+        Args:
+            requires_grad: False freezes the parameters, so that their gradients are zero.
+
+        Example:
+            >>> nn.LayerNorm(2).with_requires_grad(False).weight.requires_grad
+            False
+        """
         return build(contents(self)[0], self._leaves_requiring_grad(requires_grad))
 
     def with_state_dict(self, state: Mapping[str, Any], strict: bool = True) -> Self:
         """A copy with the values in `state`, which keeps this module's dtypes, devices and ties.
 
-        Without `strict`, keys may be missing or unexpected. Shapes must always match.
+        Args:
+            state: arrays of any library by dotted path, as from `state_dict` or `fl.load`.
+            strict: if False, keys may be missing or unexpected. Shapes must always match.
+
+        Example:
+            >>> layer = nn.LayerNorm(2).with_state_dict({"bias": fl.ones(2)}, strict=False)
+            >>> layer.bias.tolist()
+            [1.0, 1.0]
         """
         return build(contents(self)[0], self._leaves_from(state, strict))
 
@@ -293,6 +369,15 @@ class Module(ModuleTree, metaclass=_Freezing):
 
         An array takes the role of the tensor it replaces. A tied tensor is replaced in all its
         places, except those that `changes` gives values of their own.
+
+        Args:
+            changes: the new values, by paths such as "layers.0.bias".
+
+        Example:
+            >>> model = nn.Sequential(nn.LayerNorm(2), nn.ReLU())
+            >>> model = model.replace({"0.eps": 1e-3, "1": nn.Tanh()})
+            >>> model[0].eps, model[1]
+            (0.001, Tanh())
         """
         with editing(self) as (draft, construction):
             replace_all(draft, changes, construction)
@@ -304,6 +389,16 @@ class Module(ModuleTree, metaclass=_Freezing):
         """A copy on a device or sharding, or with its floating tensors in another dtype.
 
         Gradients flow through it. On the device "meta", tensors keep only their shapes.
+
+        Args:
+            *args: a device, a sharding, a dtype, or a tensor whose device and dtype to take.
+            device: where the tensors go.
+            dtype: a floating or complex dtype. Integer tensors keep theirs.
+            non_blocking: has no effect, since JAX's transfers never block.
+
+        Example:
+            >>> nn.LayerNorm(2).to(fl.bfloat16).weight.dtype == fl.bfloat16
+            True
         """
         device, dtype = _read_targets(args, device, dtype)
         layout, leaves = contents(self)
@@ -435,7 +530,7 @@ class Module(ModuleTree, metaclass=_Freezing):
         return f"{type(self).__name__}(\n{body}\n)"
 
 
-jax.tree_util.register_pytree_with_keys(Module, _flatten_with_keys, build, _flatten)
+_register_class(Module)
 
 
 def _modules_in(value: Any, path: str) -> Iterator[tuple[str, Module]]:

@@ -87,6 +87,17 @@ def stateful_call(model: M, /, *args: Any, **kwargs: Any) -> tuple[Any, M]:
     """`model(*args, **kwargs)`, and a copy of the model with its buffers as that call left them.
 
     Inside, `forward` updates a buffer by assigning to it: `self.total = self.total + x.sum()`.
+
+    Args:
+        model: the module to call, which does not change.
+        *args: the arguments of its `forward`.
+        **kwargs: the keyword arguments of its `forward`.
+
+    Example:
+        >>> norm = nn.BatchNorm1d(1, momentum=0.5)
+        >>> output, updated = nn.stateful_call(norm, fl.tensor([[1.0], [3.0]]))
+        >>> norm.running_mean.item(), updated.running_mean.item()
+        (0.0, 1.0)
     """
     if not isinstance(model, ModuleTree):
         reason = f"expected a module, got a {type(model).__name__}."

@@ -23,8 +23,10 @@ _MAX_DEPTH = 64  # NumPy's limit on dimensions
 
 def is_array(value: Any) -> bool:
     """Whether the value is an array of any library. Numbers and lists are not."""
-    is_scalar_or_class = isinstance(value, np.generic | type)
-    return isinstance(value, jax.Array) or (hasattr(value, "__array__") and not is_scalar_or_class)
+    if isinstance(value, jax.Array):
+        return True
+    # A dict whose keys are its attributes may answer to any name, or raise KeyError.
+    return not isinstance(value, np.generic | type | dict) and hasattr(value, "__array__")
 
 
 def to_array(data: Any, dtype: DType | None = None) -> jax.Array:

@@ -163,7 +163,7 @@ def _reader(kind: type) -> Reader:
 
 
 @functools.lru_cache(maxsize=1024)
-def _slots(kind: type) -> dict[str, Any]:
+def slots_of(kind: type) -> dict[str, Any]:
     """The descriptors of `__slots__`, and of the like in C, such as a partial's `args`."""
     return {
         name: member
@@ -176,7 +176,7 @@ def _slots(kind: type) -> dict[str, Any]:
 
 def _hides_state(kind: type) -> bool:
     """Whether an instance has more memory than its attributes take, as one made in C has."""
-    pointers = len(_slots(kind)) + (kind.__dictoffset__ > 0) + (kind.__weakrefoffset__ > 0)
+    pointers = len(slots_of(kind)) + (kind.__dictoffset__ > 0) + (kind.__weakrefoffset__ > 0)
     size = object.__basicsize__ + pointers * tuple.__itemsize__
     return bool(kind.__itemsize__) or kind.__basicsize__ > size
 
@@ -304,8 +304,8 @@ def attributes_of(value: Any) -> dict[str, Any]:
 def _own_attributes(value: Any) -> dict[str, Any]:
     kind: Any = type(value)
     held = object.__getattribute__(value, "__dict__") if kind.__dictoffset__ else {}
-    found = {} if held is value else dict(held)  # some dicts are their own attributes
-    for name, member in _slots(kind).items():
+    found = {"__dict__": None} if held is value else dict(held)  # a dict may be its own attributes
+    for name, member in slots_of(kind).items():
         with suppress(AttributeError):  # the slot is empty
             found[name] = member.__get__(value)
     return found
@@ -444,13 +444,21 @@ def _class(reading: Reading, value: type) -> Token:
         for name, member in vars(base).items():
             if name != "__call__" and name.startswith(("__", "_abc_")):
                 continue
-            if hasattr(type(member), "__get__"):
+            held = member.__func__ if isinstance(member, staticmethod) else member
+            if isinstance(held, FunctionType | functools.partial) and not _is_method(held, name):
+                data[name] = held
+            elif hasattr(type(member), "__get__"):
                 methods.append(member)
             else:
                 data[name] = member
     reading.shared += methods  # which reserves their ids
     reading.add(".{}", names := tuple(data), data.values())
     return type, (value, names), tuple(map(id, methods))
+
+
+def _is_method(function: Any, name: str) -> bool:
+    """False for a function that was made elsewhere and assigned, as a setting is."""
+    return getattr(function, "__name__", None) == name
 
 
 def _python_module(reading: Reading, value: ModuleType) -> Token:
@@ -460,6 +468,12 @@ def _python_module(reading: Reading, value: ModuleType) -> Token:
     if not is_fixed(value.__name__):
         reading.can_change = True
         public = ((name, x) for name, x in vars(value).items() if not name.startswith("_"))
-        data = {name: x for name, x in public if not (callable(x) or isinstance(x, ModuleType))}
+        if is_installed(value.__name__):
+            public = (
+                (name, x) for name, x in public if not (callable(x) or isinstance(x, ModuleType))
+            )
+        data = {
+            k: x for k, x in public if not (isinstance(x, ModuleType) and is_installed(x.__name__))
+        }
     reading.add(".{}", names := tuple(data), data.values())
     return ModuleType, (value.__name__, names), id(value)

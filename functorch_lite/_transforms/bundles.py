@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import compress, repeat
 from typing import Any, Protocol
 
 import jax
 
 from functorch_lite._tensor.new_vars import new_vars
-from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite._tensor.reading import slots_of
+from functorch_lite._tensor.tensor import Tensor, Var, set_array
 from functorch_lite._tracing import Tracer
 from functorch_lite._warnings import warn
 
@@ -27,14 +30,42 @@ class Bundle:
     """A pytree node whose children are tensors."""
 
     __slots__ = ("_packed",)
-    _packed: tuple[Packing, list[Any]] | None
+    _packed: tuple[Packing, list[Any]]  # unset until `jit` takes or gives the node
 
     def _layout_and_leaves(self) -> tuple[BundleLayout, Sequence[Any]]:
         """The leaves are a tuple only if they will never be replaced."""
         raise NotImplementedError
 
 
-set_packed = Bundle.__dict__["_packed"].__set__
+_PACKED = Bundle.__dict__["_packed"]
+
+
+class Shells:
+    """The kinds of some leaves, and their marks, such as whether a Var is frozen.
+
+    It works a column at a time, in loops that run in C. A pytree's would call Python for each leaf.
+    """
+
+    def __init__(self, leaves: Sequence[Any]) -> None:
+        kinds = [type(leaf) if isinstance(leaf, Tensor) else None for leaf in leaves]
+        self.kinds = [kind or Tensor for kind in kinds]
+        self.bare = [i for i, kind in enumerate(kinds) if kind is None]  # such as a random key
+        self.marks: list[tuple[Any, list[bool], list[Any]]] = []
+        owners = [kind for kind in dict.fromkeys(kinds) if kind]
+        for slot in dict.fromkeys(x for kind in owners for x in slots_of(kind).values()):
+            if slot.__name__ != "_array":
+                has = list(map(isinstance, leaves, repeat(slot.__objclass__)))
+                self.marks.append((slot, has, list(map(slot.__get__, compress(leaves, has)))))
+        self.key = kinds, [values for _, _, values in self.marks]
+
+    def around(self, arrays: Sequence[Any]) -> list[Any]:
+        leaves: list[Any] = list(map(object.__new__, self.kinds))
+        deque(map(set_array, leaves, arrays), 0)
+        for slot, has, values in self.marks:
+            deque(map(slot.__set__, compress(leaves, has), values), 0)
+        for position in self.bare:
+            leaves[position] = arrays[position]
+        return leaves
 
 
 class Packing:
@@ -42,41 +73,36 @@ class Packing:
 
     __slots__ = ("layout", "shells")
 
-    def __init__(self, layout: BundleLayout, shells: Any) -> None:
+    def __init__(self, layout: BundleLayout, shells: Shells) -> None:
         self.layout, self.shells = layout, shells
 
     def __eq__(self, other: object) -> bool:
         if type(other) is not Packing or self.layout != other.layout:
             return False
-        return self.shells is other.shells or self.shells == other.shells
+        return self.shells is other.shells or self.shells.key == other.shells.key
 
     def __hash__(self) -> int:
         return hash(self.layout)
 
     def unflatten(self, children: Sequence[list[Any]]) -> Bundle:
         (arrays,) = children
-        bundle = self.layout.build(self.shells.unflatten(arrays))
-        set_packed(bundle, (self, arrays))
+        bundle = self.layout.build(self.shells.around(arrays))
+        _PACKED.__set__(bundle, (self, arrays))
         return bundle
 
 
 def pack(bundle: Bundle) -> tuple[BundleLayout, tuple[Packing, list[Any]] | None]:
     """The layout; and the Packing with the arrays, unless a leaf is something else."""
     layout, leaves = bundle._layout_and_leaves()
-    if bundle._packed is not None:
-        return layout, bundle._packed
-    arrays, shells = jax.tree.flatten(tuple(leaves))
-    is_regular = _are(leaves, Tensor, jax.Array, Tracer) and _are(arrays, jax.Array, Tracer)
-    if not (is_regular and 0 < len(arrays) == len(leaves)):
+    with suppress(AttributeError):
+        return layout, _PACKED.__get__(bundle)
+    arrays = [leaf._array if isinstance(leaf, Tensor) else leaf for leaf in leaves]
+    if not (arrays and all(issubclass(x, jax.Array | Tracer) for x in set(map(type, arrays)))):
         return layout, None
-    packed = Packing(layout, shells), arrays
+    packed = Packing(layout, Shells(leaves)), arrays
     if type(leaves) is tuple and not new_vars.is_recording:  # or `nn.init` may yet fill a Var
-        set_packed(bundle, packed)
+        _PACKED.__set__(bundle, packed)
     return layout, packed
-
-
-def _are(values: Iterable[Any], *kinds: type) -> bool:
-    return all(issubclass(kind, kinds) for kind in set(map(type, values)))
 
 
 class _Origins(threading.local):

@@ -1,5 +1,10 @@
+import copy
+import cProfile
 import dataclasses
+import functools
+import pstats
 import warnings
+from random import random
 
 import jax
 import jax.numpy as jnp
@@ -151,3 +156,147 @@ def test_recompiling_warns_once_and_names_the_argument():
 def test_mistakes(call, mention):
     with pytest.raises(fl.Error, match=mention):
         call()
+
+
+class Holder(fl.nn.Module):
+    def __init__(self, setting=None):
+        super().__init__()
+        self.weight, self.setting = fl.nn.Parameter(fl.ones(1)), setting
+
+
+@pytest.mark.parametrize("kind", ["jit", "network", "plan"])
+def test_a_returned_object_is_the_callers_own(kind):
+    def function(*_):
+        return fl.ones(1), {1, 2}, Config([3])
+
+    network = fl.record(function)
+    call = {
+        "jit": fl.jit(function),
+        "network": lambda: network.run().output,
+        "plan": network.plan(),
+    }
+    for _ in range(3):
+        _, labels, config = call[kind]()
+        assert (labels, config) == ({1, 2}, Config([3]))
+        labels.add(4)
+        config.factor.append(4)
+
+
+def test_a_returned_object_that_the_function_did_not_make_is_not_copied():
+    default = Settings()
+    f = fl.jit(lambda config: (config, Config(config.factor), default))
+    for config in Config([1]), Config([1]):
+        same, wrapper, outer = f(config)
+        assert same is config and wrapper.factor is config.factor and outer is default
+        config.factor.append(2)
+
+
+def test_a_returned_module_has_the_settings_of_the_one_that_was_given():
+    f, first, second = fl.jit(lambda model: model), Holder(Config(1)), Holder(Config(1))
+    f(first)
+    first.setting.factor = 2
+    assert f(f(second)).setting is second.setting
+
+
+def test_a_bound_method_compiles_again_only_for_what_it_reads():
+    class Trainer:
+        def __init__(self):
+            self.rate, self.history, self.traces = 2.0, [], 0
+
+        def step(self, x):
+            self.traces += 1
+            return self.scaled(x)
+
+        def scaled(self, x):
+            return (x * self.rate).sum()
+
+    trainer = Trainer()
+    step = fl.jit(fl.grad(trainer.step))
+    for trainer.rate in [2.0, 2.0, 3.0, 3.0]:
+        trainer.history.append(step(fl.ones(1)).item())
+    assert (trainer.history, trainer.traces) == ([2, 2, 3, 3], 2)
+
+
+def test_a_setting_on_a_modules_class_is_seen():
+    class Scaled(Holder):
+        factor = 2
+
+        def forward(self):
+            return self.weight * self.factor
+
+    model = Scaled()
+    calls = fl.jit(model), functools.partial(fl.jit(lambda model: model()), model)
+    for Scaled.factor in [2, 3]:
+        assert [call().item() for call in calls] == [Scaled.factor] * 2
+
+
+def test_a_function_argument_that_reads_a_global_is_not_stale():
+    f, scope = fl.jit(lambda x, scale: scale(x)), {"__name__": "script"}
+    scale = eval("lambda x: x * rate", scope)
+    for scope["rate"] in [2, 3, fl.tensor(4)]:
+        assert f(fl.tensor(1), scale) == scope["rate"]
+
+
+@pytest.mark.parametrize("make", [Holder, lambda: {"w": fl.ones(1)}, lambda: fl.ones(1), random])
+@pytest.mark.parametrize("how", ["lambda: model", "lambda: helper()"])
+def test_rebinding_a_global_warns_once(make, how):
+    scope = {"__name__": "script", "model": make()}
+    scope["helper"] = eval("lambda: model", scope)
+    f = fl.jit(eval(how, scope))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        f(), f()
+        assert not caught
+        scope["model"] = make()
+        f(), f()
+    (warning,) = caught
+    assert "'model'" in str(warning.message) and warning.filename == __file__
+
+
+def test_rebinding_a_closed_over_module_warns():
+    model = Holder()
+    f = fl.jit(fl.grad(lambda x: (model.weight * x).sum()))
+    f(fl.ones(1))
+    model = Holder()
+    with pytest.warns(UserWarning, match="pass model as an argument"):
+        f(fl.ones(1))
+
+
+@pytest.mark.filterwarnings("error")
+def test_rebinding_what_the_function_does_not_read_is_quiet():
+    scope = {"__name__": "script", "model": Holder(), "weight": fl.ones(1), "count": 0}
+    exec("def f(model):\n global count\n count += 1\n return model.weight", scope)
+    f = fl.jit(scope["f"])
+    for _ in range(2):
+        f(scope["model"])
+        scope.update(model=Holder(), weight=fl.ones(1), count=0)
+
+
+def test_a_static_value_too_large_to_compare_warns():
+    f, table = fl.jit(lambda settings: len(settings.table)), np.zeros(2**22)
+    with pytest.warns(UserWarning, match=r"settings\.table is too large"):
+        f(Settings(table=table))
+    table.flags.writeable = False
+    with warnings.catch_warnings(action="error"):
+        assert f(Settings(table=table)) == 2**22
+
+
+def test_a_module_passes_with_all_kinds_of_leaf():
+    model = Holder([jax.random.key(0), fl.Var([1.0], False), fl.nn.BatchNorm1d(1), fl.ones(1)])
+    f = fl.jit(lambda model: model, donate_argnames="model")
+    labels = jax.tree.map(lambda _: "text", model, is_leaf=fl.is_tensor)
+    for given in [model, model.with_requires_grad(False), labels]:
+        structure = jax.tree.structure(given)
+        assert jax.tree.structure(f(f(copy.deepcopy(given)))) == structure
+
+
+def test_calling_does_no_python_work_for_each_tensor():
+    def calls(count):
+        model = fl.nn.ParameterList([np.ones(1, "float32")] * count)
+        f = fl.jit(lambda model: model)
+        model = f(f(model))
+        with cProfile.Profile() as profile:
+            f(model)
+        return pstats.Stats(profile).total_calls
+
+    assert calls(100) < calls(10) + 20

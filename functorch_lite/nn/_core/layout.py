@@ -6,6 +6,7 @@ tied weight is one leaf with two places, whatever a transform puts in its stead.
 
 from __future__ import annotations
 
+import operator
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -16,7 +17,7 @@ import jax
 from functorch_lite._io.names import Names, NamesItsLeaves
 from functorch_lite._tensor.reading import PLAIN, is_open
 from functorch_lite._tensor.static import Ownership, Static, contents_key, ownership, same
-from functorch_lite._transforms.bundles import Bundle, set_packed
+from functorch_lite._transforms.bundles import Bundle
 from functorch_lite.errors import MutationError
 from functorch_lite.nn._core.buffers import LeafRole
 from functorch_lite.nn._core.nested import is_container, remade
@@ -30,14 +31,15 @@ class ModuleTree(Bundle, NamesItsLeaves):
     _frozen_leaves: Sequence[Any]  # a tuple, but for the private copy of a `stateful_call`
 
 
+_new = object.__new__
 _set_layout = ModuleTree.__dict__["_frozen_layout"].__set__
+_set_attributes = ModuleTree.__dict__["__dict__"].__set__
 set_leaves = ModuleTree.__dict__["_frozen_leaves"].__set__
 
 
 def set_contents(node: ModuleTree, layout: Layout | None, leaves: Iterable[Any] = ()) -> None:
     _set_layout(node, layout)
     set_leaves(node, tuple(leaves))
-    set_packed(node, None)
 
 
 class LeafPlace(NamedTuple):
@@ -98,6 +100,13 @@ class Layout:
         self.names: list[Names] = [() for _ in roles]  # of each leaf
         for path, position in paths.items():
             self.names[position] += (path,)
+        # The places by kind, since a training step builds the whole tree at each call.
+        places = self.places.items()
+        self.leaf_places = [(name, x.position) for name, x in places if type(x) is LeafPlace]
+        self.children = [
+            (k, x.layout, _selector(x.positions)) for k, x in places if type(x) is Child
+        ]
+        self.compounds = [(name, x) for name, x in places if type(x) in (Compound, Itself)]
         LIVE_LAYOUTS[id(self)] = self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -184,24 +193,35 @@ class Layout:
                 )
 
 
+def _selector(positions: tuple[int, ...]) -> Callable[[tuple[Any, ...]], tuple[Any, ...]]:
+    if len(positions) > 1:
+        return operator.itemgetter(*positions)
+    return operator.itemgetter(slice(positions[0], positions[0] + 1) if positions else slice(0))
+
+
 def build(layout: Layout, leaves: Iterable[Any], built: dict[int, ModuleTree] | None = None) -> Any:
     """The frozen module. Within one tree, a layout that occurs twice is one shared module."""
     built = {} if built is None else built
     if id(layout) not in built:
-        fill(object.__new__(layout.cls), layout, leaves, built)
+        fill(_new(layout.cls), layout, tuple(leaves), built)
     return built[id(layout)]
 
 
-def fill(
-    node: ModuleTree, layout: Layout, leaves: Iterable[Any], built: dict[int, ModuleTree]
-) -> None:
-    set_contents(node, layout, leaves)
-    attributes, own = node.__dict__, node._frozen_leaves
-    attributes.update(layout.attributes)
-    for name, place in layout.places.items():
-        is_leaf = type(place) is LeafPlace
-        attributes[name] = own[place.position] if is_leaf else value_at(place, node, built)
+def fill(node: ModuleTree, layout: Layout, leaves: Any, built: dict[int, ModuleTree]) -> ModuleTree:
+    attributes = layout.attributes.copy()
+    _set_layout(node, layout)
+    set_leaves(node, leaves)
+    _set_attributes(node, attributes)
+    for name, position in layout.leaf_places:
+        attributes[name] = leaves[position]
+    for name, child, select in layout.children:
+        if (made := built.get(id(child))) is None:
+            made = fill(_new(child.cls), child, select(leaves), built)
+        attributes[name] = made
+    for name, place in layout.compounds:
+        attributes[name] = value_at(place, node, built)
     built[id(layout)] = node
+    return node
 
 
 def value_at(place: Any, node: ModuleTree, built: dict[int, ModuleTree]) -> Any:

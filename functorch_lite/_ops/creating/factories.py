@@ -47,6 +47,17 @@ def tensor(
     """A copy of `data`: a number, nested lists, or an array of NumPy, pandas, JAX or PyTorch.
 
     As in PyTorch, no gradient flows back to `data`; `as_tensor` and `stack` let it through.
+
+    Args:
+        data: The values. Nested lists must not be ragged.
+        dtype: The type of the elements, by default the array's own; Python floats give float32.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> fl.tensor([[1, 2], [3, 4.5]])
+        tensor([[1.0000, 2.0000],
+                [3.0000, 4.5000]])
     """
     array = _read(data, dtype)
     if isinstance(array, Tracer):
@@ -143,7 +154,18 @@ def zeros(
 def ones(
     *size: Any, dtype: DType | None = None, device: Any = None, requires_grad: bool = False
 ) -> Tensor:
-    """A tensor of ones."""
+    """A tensor of ones.
+
+    Args:
+        *size: The shape, as several integers or as one sequence.
+        dtype: The type of the elements, by default float32.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> fl.ones(2, dtype=fl.bool)
+        tensor([True, True])
+    """
     return wrap(jnp.ones(Shape(sizes(size)), dtype_or(dtype)))
 
 
@@ -185,7 +207,19 @@ def full(
     device: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """A tensor that holds `fill_value` everywhere, by default in that value's dtype."""
+    """A tensor that holds `fill_value` everywhere, by default in that value's dtype.
+
+    Args:
+        size: The shape, as a sequence.
+        fill_value: A number, or a 0-d tensor, to which gradients flow back.
+        dtype: The type of the elements, by default that of `fill_value`.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> fl.full((3,), 0.5)
+        tensor([0.5000, 0.5000, 0.5000])
+    """
     dtype = convert(fill_value).dtype if dtype is None else t.requested(dtype)
     return _filled(Shape(size), fill_value, dtype)
 

@@ -71,7 +71,23 @@ def arange(
     device: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """The values from `start` up to but not including `end`. `arange(n)` starts at 0."""
+    """The values from `start` up to but not including `end`. `arange(n)` starts at 0.
+
+    Args:
+        start: The first value, or the end if it is the only argument.
+        end: The value before which to stop.
+        step: The distance between neighbours. It may be negative.
+        dtype: The type of the elements, by default int64 if all three are integers, or else
+            float32.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> fl.arange(4).tolist()
+        [0, 1, 2, 3]
+        >>> fl.arange(1, 0, -0.25)
+        tensor([1.0000, 0.7500, 0.5000, 0.2500])
+    """
     if end is None:
         start, end = 0, start
     start = 0 if start is None else start
@@ -146,7 +162,20 @@ def linspace(
     device: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """`steps` evenly spaced values from `start` to `end`, both included."""
+    """`steps` evenly spaced values from `start` to `end`, both included.
+
+    Args:
+        start: The first value.
+        end: The last value.
+        steps: How many values there are.
+        dtype: The type of the elements, by default float32, or complex64 for complex ends.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> fl.linspace(0, 1, 3)
+        tensor([0.0000, 0.5000, 1.0000])
+    """
     dtype = _spaced_dtype(start, end, dtype)
     return _rounded(_spaced(start, end, steps, dtype), dtype)
 

@@ -49,7 +49,20 @@ def _reach(name: str, tensor: Tensor, index: Tensor, free: int | None) -> Box:
 
 @composite()
 def gather(input: Tensor, dim: int, index: Index, *, sparse_grad: bool = False) -> Tensor:
-    """Entries picked along `dim`: for `dim=1`, `out[i, j] = input[i, index[i, j]]`."""
+    """Entries picked along `dim`: for `dim=1`, `out[i, j] = input[i, index[i, j]]`.
+
+    Args:
+        input: The tensor to read from.
+        dim: The dimension along which `index` gives positions.
+        index: Integers from 0, with as many dimensions as `input`. The result has this shape.
+        sparse_grad: Must be False.
+
+    Examples:
+        >>> scores, labels = fl.tensor([[1.0, 2.0], [3.0, 4.0]]), fl.tensor([1, 0])
+        >>> scores.gather(1, labels[:, None])
+        tensor([[2.],
+                [3.]])
+    """
     if sparse_grad:
         raise ArgumentError("there are no sparse gradients.", "leave out sparse_grad.")
     dim = normalize_dim(dim, input.ndim)
@@ -162,7 +175,18 @@ def scatter(
 ) -> Tensor:
     """A copy with `src` put along `dim`: for `dim=1`, `out[i, index[i, j]] = src[i, j]`.
 
-    `src` may be one number, also called `value`. `reduce` may be "add" or "multiply".
+    Args:
+        input: The tensor to start from, which does not change.
+        dim: The dimension along which `index` gives positions.
+        index: Integers from 0, with as many dimensions as `input`.
+        src: A number, or a tensor in the dtype of `input` that is at least as large as `index`.
+        value: A number, in place of `src`.
+        reduce: "add" or "multiply" combines the values with what is there. None replaces it.
+
+    Examples:
+        >>> fl.zeros(2, 3).scatter(1, fl.tensor([[2], [0]]), 1.0)
+        tensor([[0., 0., 1.],
+                [1., 0., 0.]])
     """
     if (src is None) == (value is None):
         raise ArgumentError("needs exactly one of src and value.")
@@ -206,7 +230,17 @@ def _vector_positions(table: Tensor, dim: int, index: Tensor, negative: bool = F
 
 @composite()
 def index_select(input: Tensor, dim: int, index: Index) -> Tensor:
-    """The slices along `dim` that the vector `index` names."""
+    """The slices along `dim` that the vector `index` names.
+
+    Args:
+        input: The tensor to read from.
+        dim: The dimension to pick along.
+        index: A vector of integers from 0, which may repeat.
+
+    Examples:
+        >>> fl.tensor([[1, 2, 3], [4, 5, 6]]).index_select(1, fl.tensor([2, 0])).tolist()
+        [[3, 1], [6, 4]]
+    """
     dim, table = normalize_dim(dim, input.ndim), at_least(input, 1)
     picked = read_along(table, dim, _vector_positions(table, dim, index))
     return picked if input.ndim else picked.reshape(())

@@ -86,7 +86,16 @@ def _counts_classes(tensor: Any = None, num_classes: Any = -1, **kwargs: Any) ->
     places="F", eager=_counts_classes, differs="under `jit`, a bad label gives a row of zeros"
 )
 def one_hot(input: Index, num_classes: int = -1) -> Tensor:
-    """Each label as a row of zeros with one 1. By default the largest label sets the length."""
+    """Each label as a row of zeros with one 1. By default the largest label sets the length.
+
+    Args:
+        input: Integer labels from 0, of any shape.
+        num_classes: The length of the new last dimension. `jit` and `vmap` need it to be given.
+
+    Examples:
+        >>> F.one_hot(fl.tensor([2, 0]), 3).tolist()
+        [[0, 0, 1], [1, 0, 0]]
+    """
     if num_classes == -1:
         labels = host_value(input, hint="pass num_classes.")
         if not labels.size:

@@ -230,7 +230,23 @@ def _getitem(
 
 @plain_function(places="Tensor")
 def __getitem__(input: Tensor, index: Any) -> Tensor:
-    """The entries that integers, slices, None, `...`, index tensors and masks pick."""
+    """The entries that integers, slices, None, `...`, index tensors and masks pick.
+
+    The size of what a mask picks depends on its values, so under `jit` use `fl.where`. To change
+    entries, write `x = x.at[index].set(value)`.
+
+    Args:
+        input: The tensor to read from.
+        index: One subscript, or a tuple with one for each leading dimension. None adds a dimension,
+            and `...` stands for all that are left out. A slice's step must be positive.
+
+    Examples:
+        >>> x = fl.arange(6).reshape(2, 3)
+        >>> x[:, -1].tolist(), x[[0, 1], [2, 0]].tolist(), x[x > 3].tolist()
+        ([2, 5], [2, 3], [4, 5])
+        >>> x.at[0].set(9).tolist()
+        [[9, 9, 9], [3, 4, 5]]
+    """
     route, arrays = _parse(input.shape, _as_tuple(index))
     indices = _indices(input, route, arrays)
     return _getitem(input, indices, *_movable(input, route))

@@ -69,7 +69,21 @@ def dropout(
     *,
     key: Key = None,
 ) -> Tensor:
-    """Zero each element with probability `p`, and scale the others by `1 / (1 - p)`."""
+    """Zero each element with probability `p`, and scale the others by `1 / (1 - p)`.
+
+    Args:
+        input: A floating tensor of any shape.
+        p: The chance that an element is dropped, as a number or a 0-d tensor.
+        training: If False, the input is returned as it is, and no key is needed.
+        inplace: Has no effect.
+        key: A JAX key or an integer. By default it comes from `fl.rng` or `fl.manual_seed`.
+
+    Examples:
+        >>> sorted(set(F.dropout(fl.ones(100), 0.2, key=0).tolist()))
+        [0.0, 1.25]
+        >>> F.dropout(fl.ones(3), 0.2, training=False)
+        tensor([1., 1., 1.])
+    """
     return _drop(input, p, training, key, input.ndim)
 
 

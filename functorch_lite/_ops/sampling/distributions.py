@@ -92,7 +92,20 @@ def poisson(input: Tensor, *, key: Key = None) -> Tensor:
 def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, key: Key = None
 ) -> Tensor:
-    """Indices drawn from each row of `input`, with chances in proportion to its entries."""
+    """Indices drawn from each row of `input`, with chances in proportion to its entries.
+
+    Args:
+        input: A vector of weights, or a matrix with a row for each distribution. They need not add
+            up to 1. For logits, pass `logits.softmax(-1)`.
+        num_samples: How many indices to draw from each row.
+        replacement: Whether an index may be drawn more than once.
+        key: A JAX key or an integer. By default it comes from `fl.rng` or `fl.manual_seed`.
+
+    Examples:
+        >>> weights = fl.tensor([[0.0, 5.0, 0.0], [0.0, 0.0, 0.1]])
+        >>> fl.multinomial(weights, 2, replacement=True, key=0).tolist()
+        [[1, 1], [2, 2]]
+    """
     if input.ndim not in (1, 2) or not input.shape[-1]:
         raise ShapeError(f"needs a non-empty vector or matrix of weights, not {input.shape}.")
     hint = "pass replacement=True, or draw fewer."

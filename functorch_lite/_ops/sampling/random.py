@@ -44,7 +44,20 @@ def rand(
     device: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """Uniform values in [0, 1)."""
+    """Uniform values in [0, 1).
+
+    Args:
+        *size: The shape, as several integers or as one sequence.
+        key: A JAX key or an integer. By default it comes from `fl.rng` or `fl.manual_seed`.
+        dtype: The type of the elements, by default float32.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> x = fl.rand(2, 3, key=0)
+        >>> x.shape == (2, 3) and bool(((0 <= x) & (x < 1)).all())
+        True
+    """
     shape, dtype = Shape(sizes(size)), _inexact(dtype_or(dtype))
     if dtype.kind == "c":
         return wrap(jax.lax.complex(*jax.random.uniform(key, (2, *shape), t.real_type(dtype))))
@@ -59,7 +72,21 @@ def randn(
     device: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """Normal values with mean 0 and variance 1."""
+    """Normal values with mean 0 and variance 1.
+
+    Args:
+        *size: The shape, as several integers or as one sequence.
+        key: A JAX key or an integer. By default it comes from `fl.rng` or `fl.manual_seed`.
+        dtype: The type of the elements, by default float32.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> with fl.rng(0):
+        ...     x = fl.randn(10000)
+        >>> round(x.mean().item()), round(x.std().item())
+        (0, 1)
+    """
     shape, dtype = Shape(sizes(size)), _inexact(dtype_or(dtype))
     return wrap(jax.random.normal(key, shape, at_least_single(dtype)).astype(dtype))
 
@@ -176,7 +203,21 @@ def randint(
     device: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """Uniform integers in [low, high). `randint(high, size)` starts at 0."""
+    """Uniform integers in [low, high). `randint(high, size)` starts at 0.
+
+    Args:
+        low: The least value that can be drawn. It may be a tensor, and so may `high`.
+        high: One more than the greatest.
+        size: The shape, as a tuple. `()` gives one number.
+        key: A JAX key or an integer. By default it comes from `fl.rng` or `fl.manual_seed`.
+        dtype: The type of the elements, by default int64.
+        device: Where to put the tensor, by default on JAX's default device.
+        requires_grad: Whether to return a `Var`, which marks a parameter.
+
+    Examples:
+        >>> sorted(set(fl.randint(1, 7, (100,), key=0).tolist()))
+        [1, 2, 3, 4, 5, 6]
+    """
     if size is None and isinstance(high, tuple):
         high, size = None, high
     if size is None:

@@ -72,7 +72,17 @@ def _joiner(aliases: str = "") -> Any:
 
 @_joiner("concat concatenate")
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
-    """Join tensors along an existing dimension."""
+    """Join tensors along an existing dimension.
+
+    Args:
+        tensors: A list or tuple of tensors, whose shapes agree except along `dim`. They are
+            promoted to one dtype.
+        dim: The dimension that grows.
+
+    Examples:
+        >>> fl.cat([fl.zeros(2), fl.ones(3)])
+        tensor([0., 0., 1., 1., 1.])
+    """
     shape = infer_cat([x.shape for x in tensors], dim)
     kept = [x for x in tensors if x.shape != (0,)] or tensors[:1]
     if not kept[1:]:
@@ -83,7 +93,17 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 @_joiner()
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
-    """Join tensors of one shape along a new dimension."""
+    """Join tensors of one shape along a new dimension.
+
+    Args:
+        tensors: A list or tuple of tensors. They are promoted to one dtype.
+        dim: The position of the new dimension in the result.
+
+    Examples:
+        >>> fl.stack([fl.zeros(3), fl.ones(3)])
+        tensor([[0., 0., 0.],
+                [1., 1., 1.]])
+    """
     for i, x in enumerate(tensors):
         if x.shape != tensors[0].shape:
             raise ShapeError(
@@ -168,7 +188,16 @@ def split(
 ) -> tuple[Tensor, ...]:
     """Pieces along `dim`: of one length (the last may be shorter), or of each length in a list.
 
-    PyTorch's method calls that argument `split_size`, so either name works.
+    Args:
+        input: The tensor.
+        split_size_or_sections: The length of each piece, or a list of lengths that add up to the
+            size of `dim`. To give the number of pieces, use `chunk`.
+        dim: The dimension to cut.
+        split_size: Another name for `split_size_or_sections`.
+
+    Examples:
+        >>> [piece.tolist() for piece in fl.arange(5).split(2)]
+        [[0, 1], [2, 3], [4]]
     """
     if (split_size_or_sections is None) == (split_size is None):
         raise ArgumentError("needs the pieces' length, or a list of lengths, exactly once.")

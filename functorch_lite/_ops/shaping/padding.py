@@ -80,8 +80,19 @@ def pad(
 ) -> Tensor:
     """Add entries at the ends of dimensions. A negative amount removes them.
 
-    `pad` lists a pair (before, after) for the last dimension, then for the one before it, and so
-    on. `mode` is "constant" (with `value`, by default 0), "reflect", "replicate" or "circular".
+    Args:
+        input: The tensor.
+        pad: A pair (before, after) for the last dimension, then a pair for the one before it, and
+            so on. For images that is (left, right, top, bottom).
+        mode: "constant", "reflect", "replicate" or "circular".
+        value: The constant, by default 0.
+
+    Examples:
+        >>> x = fl.tensor([1.0, 2.0, 3.0])
+        >>> F.pad(x, (1, 2))
+        tensor([0., 1., 2., 3., 0., 0.])
+        >>> F.pad(x, (1, 2), mode="reflect")
+        tensor([2., 1., 2., 3., 2., 1.])
     """
     widths = sizes([pad])
     if len(widths) % 2 or len(widths) > 2 * input.ndim:

@@ -42,7 +42,17 @@ def _as_shape(x: Tensor, shape: Sequence[int]) -> Tensor:
 
 @composite()
 def reshape(input: Tensor, shape: int | Sequence[int] = (), *more: int) -> Tensor:
-    """The same elements in another shape. One size may be -1."""
+    """The same elements in another shape. One size may be -1.
+
+    Args:
+        input: The tensor, whose elements are read in row-major order.
+        shape: The new shape, or its first size. A size of -1 is worked out from the others.
+        *more: The remaining sizes, if they are given one by one.
+
+    Examples:
+        >>> fl.arange(6).reshape(2, -1).tolist()
+        [[0, 1, 2], [3, 4, 5]]
+    """
     return _as_shape(input, infer_reshape(input.shape, read_sizes([shape, *more])))
 
 
@@ -59,7 +69,20 @@ def _bitcast(x: Array, *, to: DType) -> Array:
 
 @composite(places="Tensor", differs="never fails for want of contiguity")
 def view(input: Tensor, size: Any = (), *more: int, dtype: DType | None = None) -> Tensor:
-    """The same elements in another shape; or, given a dtype, the same bits as that dtype."""
+    """The same elements in another shape; or, given a dtype, the same bits as that dtype.
+
+    Args:
+        input: The tensor.
+        size: The new shape, or its first size, as for `reshape`. It may also be a dtype.
+        *more: The remaining sizes, if they are given one by one.
+        dtype: The type to read the bits as. No gradient flows through that.
+
+    Examples:
+        >>> fl.arange(4).view(-1, 2).tolist()
+        [[0, 1], [2, 3]]
+        >>> hex(fl.tensor(1.0).view(fl.int32).item())
+        '0x3f800000'
+    """
     if dtype is None and not isinstance(size, np.dtype | type):
         return reshape(input, size, *more)
     target = requested(size if dtype is None else dtype)
@@ -86,7 +109,17 @@ def contiguous(input: Tensor) -> Tensor:
 
 @composite()
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-    """Merge the dimensions from `start_dim` to `end_dim`, both included, into one."""
+    """Merge the dimensions from `start_dim` to `end_dim`, both included, into one.
+
+    Args:
+        input: The tensor.
+        start_dim: The first dimension to merge. Pass 1 to keep a batch apart.
+        end_dim: The last dimension to merge.
+
+    Examples:
+        >>> tuple(fl.zeros(8, 3, 4).flatten(1).shape)
+        (8, 12)
+    """
     shape = input.shape
     start, stop = normalize_dim(start_dim, shape.ndim), normalize_dim(end_dim, shape.ndim) + 1
     if start >= stop:
@@ -116,13 +149,33 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 @composite()
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
-    """Insert a dimension of size 1 at `dim`."""
+    """Insert a dimension of size 1 at `dim`.
+
+    Args:
+        input: The tensor.
+        dim: The position of the new dimension in the result. -1 puts it last.
+
+    Examples:
+        >>> fl.tensor([1, 2]).unsqueeze(-1).tolist()
+        [[1], [2]]
+    """
     return _as_shape(input, input.shape.unsqueeze(dim))
 
 
 @composite()
 def squeeze(input: Tensor, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
-    """Drop the dimensions of size 1, or those among `dim`."""
+    """Drop the dimensions of size 1, or those among `dim`.
+
+    Args:
+        input: The tensor.
+        dim: The dimensions to drop, by default all of size 1. One of another size stays.
+        *more: Further dimensions, if they are given one by one.
+
+    Examples:
+        >>> x = fl.zeros(1, 3, 1)
+        >>> tuple(x.squeeze().shape), tuple(x.squeeze(-1).shape)
+        ((3,), (1, 3))
+    """
     return _as_shape(input, input.shape.squeeze(read_sizes([dim, *more]) if more else dim))
 
 
@@ -177,7 +230,17 @@ def _expand_vjp(g: Tensor, out: Tensor, x: Tensor, *, shape: tuple[int, ...]) ->
 
 @composite(places="Tensor")
 def expand(input: Tensor, size: int | Sequence[int] = (), *more: int) -> Tensor:
-    """Broadcast to `size`, in which -1 keeps a dimension as it is."""
+    """Broadcast to `size`, in which -1 keeps a dimension as it is.
+
+    Args:
+        input: The tensor. Only its dimensions of size 1 can grow.
+        size: The new shape, or its first size. Extra dimensions go in front.
+        *more: The remaining sizes, if they are given one by one.
+
+    Examples:
+        >>> fl.tensor([[1], [2]]).expand(-1, 3).tolist()
+        [[1, 1, 1], [2, 2, 2]]
+    """
     target = infer_expand(input.shape, read_sizes([size, *more]))
     return input if target == input.shape else _expand(input, shape=target)
 
@@ -230,7 +293,18 @@ def _permute_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) ->
 
 @composite()
 def permute(input: Tensor, dims: int | Sequence[int] = (), *more: int) -> Tensor:
-    """Reorder the dimensions."""
+    """Reorder the dimensions.
+
+    Args:
+        input: The tensor.
+        dims: For each dimension of the result, the one of `input` that it comes from.
+        *more: The rest of `dims`, if they are given one by one.
+
+    Examples:
+        >>> images = fl.zeros(8, 32, 32, 3)
+        >>> tuple(images.permute(0, 3, 1, 2).shape)
+        (8, 3, 32, 32)
+    """
     order = read_sizes([dims, *more])
     if len(order) != input.ndim:
         raise ShapeError(f"{show(order)} does not name each dimension of {input.shape} once.")
@@ -240,7 +314,17 @@ def permute(input: Tensor, dims: int | Sequence[int] = (), *more: int) -> Tensor
 
 @composite(aliases="swapdims")
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    """Swap two dimensions."""
+    """Swap two dimensions.
+
+    Args:
+        input: The tensor.
+        dim0: One dimension. A negative one counts from the end.
+        dim1: The other.
+
+    Examples:
+        >>> fl.tensor([[1, 2, 3], [4, 5, 6]]).transpose(0, 1).tolist()
+        [[1, 4], [2, 5], [3, 6]]
+    """
     a, b = normalize_dim(dim0, input.ndim), normalize_dim(dim1, input.ndim)
     return permute(input, [{a: b, b: a}.get(d, d) for d in range(input.ndim)])
 

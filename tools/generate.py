@@ -9,13 +9,15 @@ import inspect
 import re
 import subprocess
 import sys
+import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import functorch_lite  # noqa: F401 (declares the ops)
+import functorch_lite as fl
 from functorch_lite import _registry
-from tools import surface
+from functorch_lite._rules.documenting import Code, differences, public_signature, short_name
+from tools import rules, surface
 
 ROOT = Path(__file__).parent.parent
 SNAPSHOT = ROOT / "tests/public_api.txt"
@@ -33,12 +35,10 @@ import builtins
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from functorch_lite._rules.arguments import TensorLike
+from functorch_lite._rules.roles import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 """
-TENSORS = ("Array", "Index", "Mask", "Operand", "Raw", "Tensor")
-BUILTINS = ("bool", "complex", "float", "int", "slice")  # ops and dtypes shadow these names
-KNOWN = ("Any", "Callable", "Literal", "None", "Sequence", "dict", "list", "str", "tuple", "type")
+SHADOWED = (bool, complex, float, int, slice)  # ops and dtypes have these names
 
 
 class Stub:
@@ -48,62 +48,38 @@ class Stub:
         self.imports: set[str] = set()
         self.lines: list[str] = []
 
-    def annotation(self, text: str, function: Callable[..., Any], tensor: str) -> str:
-        def translate(match: re.Match[str]) -> str:
-            word, scope = match[0], inspect.unwrap(function).__globals__
-            if word in TENSORS:
-                return tensor
-            if word in BUILTINS:
-                return f"builtins.{word}"
-            if word not in KNOWN and word in scope:
-                self.imports.add(import_line(word, scope))
-            return word
+    def returned(self, hint: Any) -> str:
+        """What the stub calls a class."""
+        name, home = short_name(hint), getattr(hint, "__module__", "")
+        if home.startswith(surface.PACKAGE) and hint is not fl.Tensor:
+            self.imports.add(f"from {home} import {name}")
+        elif home == "numpy":
+            self.imports.add("import numpy as np")
+            return f"np.{name}[Any]"
+        return f"builtins.{name}" if hint in SHADOWED else name
 
-        return re.sub(r"""(?<![.'"\w])[A-Za-z_]\w*""", translate, text)
+    def passed(self, hint: Any) -> str:
+        """The same for a parameter. A type checker must let through all that becomes a Tensor."""
+        return "TensorLike" if hint is fl.Tensor else self.returned(hint)
 
     def define(self, name: str, function: Callable[..., Any], indent: str = "") -> None:
-        signature = inspect.signature(function)
-        parameters = [
-            p.replace(
-                annotation=Code(self.annotation(p.annotation, function, "TensorLike")),
-                default=p.default if p.default is p.empty else default(p.default),
-            )
-            for p in signature.parameters.values()
-        ]
+        signature = public_signature(function, self.passed, self.returned)
+        parameters = [p.replace(default=default(p.default)) for p in signature.parameters.values()]
         if indent:
             own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
             parameters = [own, *parameters[parameters[0].kind != own.VAR_POSITIONAL :]]
-        result = Code(self.annotation(signature.return_annotation, function, "Tensor"))
-        summary = (inspect.getdoc(function) or "").partition("\n")[0].replace("\\", "\\\\")
-        header = f"def {name}{inspect.Signature(parameters, return_annotation=result)}:"
-        self.lines += [indent + header, f'{indent}    """{summary} """']
+        text = (inspect.getdoc(function) or "").replace("\\", "\\\\")
+        end = "\n" if "\n" in text else " "
+        header = f"def {name}{signature.replace(parameters=parameters)}:"
+        self.lines += [indent + header, textwrap.indent(f'"""{text}{end}"""', indent + "    ")]
 
     def text(self, preamble: Iterable[str] = ()) -> str:
         return "\n".join([HEADER, *sorted(self.imports), *preamble, *self.lines, ""])
 
 
-class Code(str):
-    """Text that a signature prints without quotes."""
-
-    def __repr__(self) -> str:
-        return self
-
-
 def default(value: Any) -> Any:
-    return value if re.fullmatch(r"None|True|False|[-+.\de]+|'.*'", repr(value)) else Code("...")
-
-
-def import_line(name: str, scope: dict[str, Any]) -> str:
-    """An import of `name`, the same whichever module of ops has it in scope."""
-    value = scope[name]
-    if inspect.ismodule(value):
-        return f"import {value.__name__} as {name}"
-    if hasattr(sys.modules["functorch_lite._rules"], name):
-        return f"from functorch_lite._rules import {name}"
-    modules = sorted(m for m in sys.modules if m.startswith("functorch_lite._ops."))
-    home = next(m for m in [*modules, scope["__name__"]] if vars(sys.modules[m]).get(name) is value)
-    is_class = inspect.isclass(value) and value is not Any
-    return f"from {value.__module__ if is_class else home} import {name}"
+    is_plain = re.fullmatch(r"None|True|False|[-+.\de]+|'.*'", repr(value))
+    return value if is_plain or value is inspect.Parameter.empty else Code("...")
 
 
 def module_stub(name: str, place: str) -> tuple[Path, str]:
@@ -128,10 +104,6 @@ def methods_stub() -> tuple[Path, str]:
     return ROOT / "functorch_lite/_tensor/methods.pyi", stub.text()
 
 
-def sentence(text: str | None) -> str:
-    return f"{text[0].upper()}{text[1:].removesuffix('.')}." if text else ""
-
-
 def ops_table() -> tuple[Path, str]:
     rows = []
     for op in _registry.DECLARATIONS:
@@ -139,13 +111,8 @@ def ops_table() -> tuple[Path, str]:
         if not paths:
             continue
         dtypes = ", ".join(c.name.lower() for c in sorted(op.accepts)) if op.accepts else "all"
-        if op.definition is None:
-            derivative = "composition"
-        else:
-            reason = op.definition.nondifferentiable
-            derivative = f"none: {reason}" if reason else "explicit rule"
         names = ", ".join(f"`{path}`" for path in paths)
-        cells = [names, dtypes, op.promote or "", derivative, sentence(op.differs)]
+        cells = [names, dtypes, op.promote or "", rules.derivative(op), differences(op)]
         rows.append(
             (op.name.lower(), "| " + " | ".join(c.replace("|", "\\|") for c in cells) + " |")
         )
@@ -153,8 +120,10 @@ def ops_table() -> tuple[Path, str]:
         "# Ops\n",
         "<!-- Written by tools/generate.py from the op declarations. Do not edit. -->\n",
         "`F` is `functorch_lite.nn.functional`. *Dtypes* are those the op computes in, after",
-        "[promotion](architecture.md#promotion-kinds). A *composition* gets its derivative from",
-        "the explicit rules of the ops, public or private, that it calls.",
+        "[promotion](architecture.md#promotion-kinds). *Derivative* links to the VJP rules that",
+        "run when the op is differentiated, as found by tracing its test samples. Which of them a",
+        "call uses can depend on its arguments. Rules that only reshape, broadcast or convert are",
+        "left out, unless the op has no others.\n",
         "[Conformance](conformance.md) measures the agreement with PyTorch, and",
         "[the page on derivatives](derivatives.md) has the differences that all ops share.\n",
         "| Names | Dtypes | Promotion | Derivative | Differences from PyTorch |",

@@ -1,33 +1,54 @@
-"""MkDocs hooks that add the API reference, made from the docstrings.
+"""MkDocs hooks that add the API reference, made from the docstrings, and the source of each rule.
 
 Ops get their names when the package is imported, so a tool that only reads source would miss them.
 """
 
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from tools import surface
+from functorch_lite._registry import DECLARATIONS
+from tools import rules, surface
 
 PAGES = {f"reference/{module.__name__}.md": module for module in surface.modules()}
+RULES_PAGE = "reference/rules.md"
+OPS = {op.function for op in DECLARATIONS}
+RULES = {
+    rules.link(op.definition): op.definition
+    for op in DECLARATIONS
+    if op.definition and op.definition.vjp
+}
+SECTION = re.compile(r"^([A-Z][\w ]+):\n((?:    .*\n|\n(?=    ))+)", re.MULTILINE)
+
+
+def section(match: re.Match[str]) -> str:
+    """A section of a docstring, in Markdown."""
+    title, body = match[1], textwrap.dedent(match[2])
+    if title.startswith("Example"):
+        body = f"```pycon\n{body}```\n"
+    elif title in ("Args", "Attributes", "Raises"):
+        body = re.sub(r"^([*\w, ]+):", r"- `\1`:", body, flags=re.MULTILINE)
+    return f"**{title}**\n\n{body}"
 
 
 def description(value: Any) -> str:
-    """The docstring, with the entries of its last section as a list. A constant has none."""
+    """The docstring. A constant has none."""
     if not (callable(value) or inspect.isdatadescriptor(value)):
         return f"`{value!r}`"
-    text, *section = re.split(r"(?:Args|Attributes):\n", inspect.getdoc(value) or "")
-    return text + re.sub(r"^    (\*{0,2}\w+):", r"- `\1`:", "".join(section), flags=re.MULTILINE)
+    return SECTION.sub(section, f"{inspect.getdoc(value) or ''}\n")
 
 
 def entry(heading: str, name: str, value: Any) -> Iterator[str]:
     yield f"{heading} `{name}`"
-    if parameters := surface.signature(value):
+    is_op = inspect.isfunction(value) and value in OPS
+    if parameters := inspect.signature(value) if is_op else surface.signature(value):
         yield f"```py\n{name}{parameters}\n```"
     yield description(value)
 
@@ -52,11 +73,33 @@ def page(module: ModuleType) -> Iterator[str]:
                 yield from entry("###", f"{name}.{own}", member)
 
 
+def anchor(definition: Any) -> str:
+    return f"{Path(rules.file_of(definition)).stem}-{rules.name_of(definition)}"
+
+
+def rules_page() -> Iterator[str]:
+    yield "# VJP rules\n\nThe source of each rule that [the table of ops](../ops.md) names."
+    for definition in sorted(RULES.values(), key=rules.name_of):
+        yield f'<h2 id="{anchor(definition)}">{rules.name_of(definition)}</h2>'
+        yield f"In `{rules.file_of(definition)}`."
+        yield f"```py\n{textwrap.dedent(inspect.getsource(definition.vjp))}```"
+
+
 def on_config(config: MkDocsConfig) -> None:
-    config.nav.append({"API reference": list(PAGES)})
+    config.nav.append({"API reference": [*PAGES, RULES_PAGE]})
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
     files.src_uris[config.nav[0]].dest_uri = "index.html"
     for path, module in PAGES.items():
         files.append(File.generated(config, path, content="\n\n".join(page(module))))
+    files.append(File.generated(config, RULES_PAGE, content="\n\n".join(rules_page())))
+
+
+def on_page_markdown(markdown: str, **context: Any) -> str:
+    """In the repository a rule's link leads to its file. The site has a page of rules instead."""
+
+    def relink(match: re.Match[str]) -> str:
+        return f"[{match[1]}]({RULES_PAGE}#{anchor(RULES[match[0]])})"
+
+    return re.sub(r"\[(`\w+`)\]\(\.\./functorch_lite/[\w/]+\.py\)", relink, markdown)

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 import functorch_lite
+from functorch_lite._rules.documenting import Code
 from functorch_lite._tensor.tensor import At
 
 PACKAGE = functorch_lite.__name__
@@ -67,11 +68,6 @@ def _is_offered(cls: type, name: str, value: Any) -> bool:
     return not name.startswith("_") or (is_special and not BOOKKEEPING.fullmatch(name))
 
 
-class _Text(str):
-    def __repr__(self) -> str:
-        return self
-
-
 def signature(value: Any) -> str:
     """The parameters with their defaults; nothing for what cannot be called."""
     if not callable(value) or isinstance(value, enum.EnumType) or is_made_by_us(value):
@@ -84,7 +80,7 @@ def signature(value: Any) -> str:
 
 
 def _default(value: Any) -> Any:
-    return _Text(value.__name__) if inspect.isfunction(value) else value
+    return Code(value.__name__) if inspect.isfunction(value) else value
 
 
 def public_bases(cls: type) -> list[str]:

@@ -25,6 +25,8 @@ nav:
   - performance.md
   - accelerators.md
   - ops.md
+  - layers.md
   - conformance.md
   - architecture.md
   - testing.md
+  - glossary.md

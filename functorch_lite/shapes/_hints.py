@@ -76,7 +76,8 @@ def _unmatched(short: Dims, long: Dims, stretch: bool) -> list[int] | None:
 
     With `stretch`, a size of 1 in `short` matches any size.
     """
-    left, rest = [], list(short)
+    left: list[int] = []
+    rest = list(short)
     for axis in reversed(range(len(long))):
         if rest and (rest[-1] == long[axis] or (stretch and rest[-1] == 1)):
             rest.pop()

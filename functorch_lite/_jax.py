@@ -164,7 +164,7 @@ def cudnn_pullback(vjp: Callable[..., Any], operands: list[Any], out: Any, log_t
         return log_totals.reshape(like.shape) if like.dtype == "float32" else only_out.pop()
 
     leaves, structure = jax.tree.flatten(jax.eval_shape(trace, *operands))
-    return structure.unflatten(map(leaf, leaves, sources))
+    return jax.tree.unflatten(structure, map(leaf, leaves, sources))
 
 
 def on_compilation(listener: Callable[[str], None]) -> None:

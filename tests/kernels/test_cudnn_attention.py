@@ -118,9 +118,16 @@ BY_VALUE = {
     "boolean": (9, scattered(9, 9)[None, None], False),
     "huge bias": (9, np.where(scattered(9, 9), 0, -1e9).astype("float32")[None, None, 1:2], False),
 }
+QUICK = "odd", "causal padding", "padding for each head", "huge bias"
 
 
-@pytest.mark.parametrize("name", BY_VALUE)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in QUICK else [pytest.mark.exhaustive])
+        for name in BY_VALUE
+    ],
+)
 def test_values_with_the_two_kernels_emulated(name):
     length, mask, causal = BY_VALUE[name]
     operands = draw(*[(3, 2, length, 8)] * 4)

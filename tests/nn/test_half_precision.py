@@ -12,7 +12,9 @@ from functorch_lite import nn
 from tests.oracle import assert_close
 
 pytestmark = pytest.mark.default_flags
-HALVES = pytest.mark.parametrize("dtype", [fl.bfloat16, fl.float16], ids=str)
+HALVES = pytest.mark.parametrize(
+    "dtype", [fl.bfloat16, pytest.param(fl.float16, marks=pytest.mark.exhaustive)], ids=str
+)
 MANY = 4096
 
 
@@ -69,7 +71,12 @@ def test_max_norm_of_rows_whose_squares_overflow_float16():
 
 
 @pytest.mark.parametrize(
-    "kind, dtype", [(nn.RNN, fl.bfloat16), (nn.GRU, fl.float16), (nn.LSTM, fl.bfloat16)]
+    "kind, dtype",
+    [
+        pytest.param(nn.RNN, fl.bfloat16, marks=pytest.mark.exhaustive),
+        (nn.GRU, fl.float16),
+        (nn.LSTM, fl.bfloat16),
+    ],
 )
 def test_recurrent_gradients_over_a_long_sequence(kind, dtype):
     with fl.rng(0):
@@ -79,7 +86,8 @@ def test_recurrent_gradients_over_a_long_sequence(kind, dtype):
     got, want = gradient(layer, x), gradient(layer.float(), x.float())
     for (name, ours), exact in zip(got.named_parameters(), want.parameters(), strict=True):
         assert ours.dtype == dtype
-        assert (ours.float() - exact).abs().max() < 0.03 * exact.abs().max(), name
+        atol = 0.03 * abs(exact.numpy()).max()
+        np.testing.assert_allclose(np.float32(ours.numpy()), exact, atol=atol, err_msg=name)
 
 
 def test_the_cell_of_an_lstm_keeps_growing():

@@ -16,7 +16,11 @@ def as_bias(mask):
 
 @pytest.mark.parametrize(
     "causal_as, padding_as, dropout",
-    [(np.asarray, np.asarray, 0.0), (as_bias, np.asarray, 0.0), (as_bias, as_bias, 0.5)],
+    [
+        (np.asarray, np.asarray, 0.0),
+        (as_bias, np.asarray, 0.5),
+        pytest.param(as_bias, as_bias, 0.0, marks=pytest.mark.exhaustive),
+    ],
 )
 def test_left_padding_under_a_causal_mask_with_and_without_weights(causal_as, padding_as, dropout):
     with fl.rng(0):
@@ -39,8 +43,8 @@ def test_left_padding_under_a_causal_mask_with_and_without_weights(causal_as, pa
 
     (got, weights), (want, _) = run(layer, x, True), run(layer, x, False)
     for ours, theirs in zip(got, want, strict=True):
-        assert ours.isfinite().all()
-        assert_close(ours, theirs)
+        assert np.isfinite(ours.numpy()).all()
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-5)
     assert not weights.numpy()[padding].any()
     if not dropout:
         assert_close(weights.sum(-1), (~padding).astype("float32"))

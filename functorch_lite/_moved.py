@@ -42,8 +42,7 @@ _FOLDERS = {
     },
     "nn": {
         "_core": (
-            "_module _construction _layout _buffers _nested _replace _updates "
-            "_functional_call"
+            "_module _construction _layout _buffers _nested _replace _updates _functional_call"
         ),
         "_layers": (
             "_activations _attention _containers _convolution _dropout _embedding _layer:base "

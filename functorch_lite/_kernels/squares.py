@@ -16,7 +16,7 @@ def power_of_two_below(size: Array) -> Array:
 
 def unit_of(x: Array, dims: tuple[int, ...]) -> Array:
     """A power of two near the largest size in `x` over `dims`, which are kept."""
-    return power_of_two_below(abs(x).max(dims, keepdims=True, initial=0))
+    return power_of_two_below(abs(lax.stop_gradient(x)).max(dims, keepdims=True, initial=0))
 
 
 def in_units(x: Array, unit: Array) -> Array:
@@ -25,6 +25,12 @@ def in_units(x: Array, unit: Array) -> Array:
 
 def sum_of_squares(x: Array, dims: tuple[int, ...]) -> Array:
     return (x * x.conj()).real.sum(dims, keepdims=True)
+
+
+def root_of(total: Array, p: float = 2) -> Array:
+    """The `p`-th root of a sum. At zero it has a slope of zero, also if JAX differentiates it."""
+    is_zero = (total == 0) & (p > 0)
+    return (jnp.sqrt(total + is_zero) if p == 2 else (total + is_zero) ** (1 / p)) * ~is_zero
 
 
 def unless_extreme(total: Array, quick: Array, careful: Callable[[], Array]) -> Array:

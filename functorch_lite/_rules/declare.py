@@ -112,7 +112,7 @@ def define_op(
     nondifferentiable: str | None = None,
     linear: str | Callable[..., str] = "",
     view: bool = False,
-    keeps_rule: str | None = None,
+    keeps_rule: str | Callable[..., str] = "",
     piecemeal: bool = False,
     **options: Unpack[Options],
 ) -> _Decorator:

@@ -19,6 +19,11 @@ from functorch_lite.errors import ArgumentError, ShapeError, TransformError
 Arrays = Sequence[Any]
 MappedDims = tuple[int | None, ...]  # for each input
 
+# The usual reasons for `keeps_rule`.
+BRANCHES = "it branches where it is smooth, or a branch that it drops has no finite slope"
+DEGENERATE = "JAX's derivative fails at singular matrices or repeated values, where ours holds"
+NO_JAX_RULE = "JAX has no derivative of a primitive or a loop in it"
+
 
 class Kernel(NamedTuple):
     """A tuned replacement for a forward function, on one platform."""
@@ -42,7 +47,7 @@ class Definition:
     nondifferentiable: str | None = None
     linear: str | Callable[..., str] = ""
     view: bool = False
-    keeps_rule: str | None = None
+    keeps_rule: str | Callable[..., str] = ""
     piecemeal: bool = False
     is_users: bool = False  # it may read globals, so nothing traced from it is kept
     vjp: Callable[..., Any] | None = None
@@ -76,12 +81,16 @@ class BoundOp:
         shown = ", ".join(f"{name}={reprlib.repr(value)}" for name, value in self.static.items())
         return self.name + f"({shown})" * bool(shown) + "".join(f" over {d}" for d in self.mapped)
 
+    def declared(self, option: str | Callable[..., str]) -> str:
+        """One of the Definition's options, which may depend on the static arguments."""
+        return option(**self.static) if callable(option) else option
+
     def linear_groups(self) -> Iterator[set[int]]:
         """The largest sets of inputs in which the op is declared to be jointly linear."""
-        declared, names = self.definition.linear, [name for name in self.inputs if name]
+        names = [name for name in self.inputs if name]
         if self.definition.view:
             yield {0}
-        for group in (declared(**self.static) if callable(declared) else declared).split(","):
+        for group in self.declared(self.definition.linear).split(","):
             words = group.split()
             positions = {i for i, name in enumerate(names) if name in words}
             if positions:

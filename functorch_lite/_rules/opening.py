@@ -1,15 +1,17 @@
 """Replacing each op by its body, so that only JAX's own primitives are left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import jax
+import numpy as np
 from jax.extend.core import jaxpr_as_fun
 
 from functorch_lite import _jax
 from functorch_lite._rules.equations import linear_map_p, op_of
-from functorch_lite._rules.interpreter import rewrite
+from functorch_lite._rules.interpreter import Interpreter, rewrite
 from functorch_lite._rules.no_grad import loop_result_p
 from functorch_lite._rules.opaque import opaque_p
 from functorch_lite._rules.primitives import push
@@ -22,8 +24,27 @@ def run_opened(function: Callable[[list[Any]], Any], arrays: list[Any]) -> Any:
     """`function(arrays)`, computed by the bodies of its ops."""
     with interceptor(None):
         traced, shape = jax.make_jaxpr(function, return_shape=True)(arrays)
-    outs = jaxpr_as_fun(rewrite(traced, _body))(*arrays)
-    return jax.tree.structure(shape).unflatten(outs)
+    opened, _ = _jax.pruned(rewrite(traced, _body), kept=True)
+    return jax.tree.structure(shape).unflatten(_Folder().run(opened, arrays))
+
+
+class _Folder(Interpreter[Any]):
+    """Runs a jaxpr, and computes constant indices at once, so that a tool can see the sparsity."""
+
+    def opens(self, equation: Any) -> None:
+        return None
+
+    def constant(self, aval: Any, value: Any) -> Any:
+        return value
+
+    def apply(self, equation: Any, operands: Sequence[Any]) -> Sequence[Any]:
+        is_known = not equation.effects and not any(isinstance(x, _jax.Tracer) for x in operands)
+        is_index = all(
+            jax.dtypes.issubdtype(y.aval.dtype, np.signedinteger) or y.aval.dtype == bool
+            for y in equation.outvars
+        )
+        with jax.core.eval_context() if is_known and is_index else nullcontext():
+            return _jax.run_equation(equation, operands)
 
 
 def _body(equation: Any) -> Any:
@@ -39,7 +60,11 @@ def _body(equation: Any) -> Any:
         return traced(partial(push, **equation.params))
     if equation.primitive in (opaque_p, tag_p, loop_result_p):
         return traced(lambda x: [x])
-    if not (op := op_of(equation)) or op.definition.is_users or op.definition.keeps_rule:
+    if (
+        not (op := op_of(equation))
+        or op.definition.is_users
+        or op.declared(op.definition.keeps_rule)
+    ):
         return None
     body = equation.params["body"].jaxpr
     if op.definition.for_jax:

@@ -19,6 +19,12 @@ def scale(input: Array, other: Array) -> Array:
     return jnp.where((input == 0) | (other == 0), jnp.zeros((), input.dtype), input * other)
 
 
+@scale.defjax
+def scale_for_jax(input: Array, other: Array) -> Array:
+    product = input * other
+    return jnp.where(jnp.isnan(product) & ((input == 0) | (other == 0)), 0, product)
+
+
 @scale.defvjp
 def scale_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     return scale(g, other), scale(g, input)

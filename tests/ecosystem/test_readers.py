@@ -132,4 +132,4 @@ def test_draws_are_the_same():
         with fl.rng(0):
             return transform(lambda x: F.dropout(x) + fl.rand(8))(fl.ones(8)).tolist()
 
-    assert draw(fl.to_jax) == draw(fl.jit)
+    assert draw(fl.to_jax) == draw(lambda function: function)

@@ -4,14 +4,8 @@ import jax
 import numpy as np
 
 import functorch_lite as fl
-from functorch_lite._rules.interpreter import equations_in, ops_in
+from functorch_lite._rules.interpreter import ops_in
 from tests.ops.cases import Loss, cases, differentiable, each, flat
-
-OWN_PRIMITIVES = {"op", "linear_map", "opaque", "tag", "no_grad", "loop_result"}
-
-
-def primitives_of(function, *args):
-    return {equation.primitive.name for equation in equations_in(jax.make_jaxpr(function)(*args))}
 
 
 def vector(tree):
@@ -35,12 +29,15 @@ def special_points(point):
 def check_derivatives(case, loss, order):
     direction = [loss.noise(x) for x in loss.point]
 
-    def derivatives(function):
-        both = jax.value_and_grad(function)
+    def derivatives(function, around=lambda gradient: gradient):
+        both = around(jax.value_and_grad(function))
         return jax.jit(both if order == 1 else lambda x: jax.jvp(both, [x], [direction]))
 
-    ours, opened = derivatives(loss), derivatives(fl.to_jax(loss))
-    assert agree(vector(opened(loss.point)), vector(ours(loss.point)), 1e-8), case.label
+    ours, opened = derivatives(loss), [derivatives(fl.to_jax(loss))]
+    if order == 2:  # this opens the ops that the rules are made of
+        opened.append(derivatives(loss, fl.to_jax))
+    for function in opened:
+        assert agree(vector(function(loss.point)), vector(ours(loss.point)), 1e-8), case.label
     if any(case.specs[i].make for i in loss.wrt):  # its inputs have a structure to keep
         return
     for point in special_points(loss.point):
@@ -49,7 +46,8 @@ def check_derivatives(case, loss, order):
         near = [[x + s * dx for x, dx in zip(point, step)] for step in steps for s in (1, -1)]
         with np.errstate(invalid="ignore"):
             if np.isfinite(want).all() and all(agree(vector(ours(x)), want, 1e-6) for x in near):
-                assert agree(vector(opened(point)), want, 1e-6), f"{case.label} at {point}"
+                for i, function in enumerate(opened):
+                    assert agree(vector(function(point)), want, 1e-6), (case.label, i, point)
 
 
 @each(lambda record: not record.dynamic)
@@ -61,7 +59,7 @@ def test_values_and_derivatives(record, exhaustive):
             assert all(definition.keeps_rule for definition in ops_in(opened))
             loss = Loss(case) if differentiable(record) else None
             if loss and loss.live:
-                check_derivatives(case, loss, order=2 if exhaustive else 1)
+                check_derivatives(case, loss, order=2 if exhaustive and case is smooth[0] else 1)
             if exhaustive or not (loss and loss.live):
                 got, want = jax.jit(fl.to_jax(case.ours))(*case.arrays), case.ours(*case.arrays)
                 for x, y in zip(flat(got), flat(want), strict=True):

@@ -57,7 +57,7 @@ def window_max(x: jax.Array, windows: Windows) -> Candidate:
     nothing = lowest(x.dtype), np.int32(np.iinfo(np.int32).max)
     # Two reductions, so that a program that needs no indices keeps only the cheap one.
     values = _reduce_windows(x, nothing[0], lax.max, windows)
-    return values, _reduce_windows((x, indices), nothing, _better, windows)[1]
+    return values, _reduce_windows((lax.stop_gradient(x), indices), nothing, _better, windows)[1]
 
 
 def read_winners(x: jax.Array, indices: jax.Array) -> jax.Array:

@@ -9,6 +9,7 @@ result in half precision too.
 from collections.abc import Callable
 
 import jax.numpy as jnp
+from jax import lax
 
 from functorch_lite._rules import Array, Operand, Tensor
 from functorch_lite._rules.promotion import HALVES, narrowed
@@ -29,3 +30,11 @@ def wide(x: Tensor) -> Tensor:
 def flat_at(result: Tensor, limit: Operand) -> Tensor:
     """`result`, with no slope where it equals `limit`."""
     return result.where(result != limit, result.detach())
+
+
+def smooth_softplus(x: Array, threshold: Array | float = jnp.inf) -> Array:
+    """`log(1 + exp(x))`, or `x` above `threshold`, with no branch for JAX to differentiate."""
+    fixed = jnp.minimum(lax.stop_gradient(x), jnp.finfo(x.dtype).max)
+    is_straight = fixed > threshold
+    peak = jnp.where(is_straight, fixed, jnp.maximum(fixed, 0))
+    return peak + jnp.log1p(jnp.where(is_straight, -1, jnp.expm1(-peak)) + jnp.exp(x - peak))

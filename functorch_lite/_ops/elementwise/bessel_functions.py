@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._ops.elementwise._series import polynomial
-from functorch_lite._rules import FLOATS, Array, Tensor, define_op, scale
+from functorch_lite._rules import BRANCHES, FLOATS, Array, Tensor, define_op, scale
 
 _TAIL = 30  # from here on, the asymptotic series is good to double precision
 # i1(x) / x, as a series in x ** 2.
@@ -32,7 +32,9 @@ def _tail_slope(order: int, size: Tensor) -> Tensor:
     return polynomial(inverse, coefficients=slopes) * inverse * (inverse / (2 * math.pi)).sqrt()
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, aliases="special.i0")
+@define_op(
+    promote="float", accepts=FLOATS, elementwise=True, aliases="special.i0", keeps_rule=BRANCHES
+)
 def i0(input: Array) -> Array:
     """The modified Bessel function of the first kind, of order 0."""
     return _unscaled(lax.bessel_i0e(input), input)
@@ -43,7 +45,7 @@ def i0_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, i1(input))
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
+@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", keeps_rule=BRANCHES)
 def i1(input: Array) -> Array:
     """The modified Bessel function of the first kind, of order 1."""
     return _unscaled(lax.bessel_i1e(input), input)
@@ -55,7 +57,7 @@ def i1_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, i0(input) - near_zero.where(input.abs() < 1, out / input))
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
+@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", keeps_rule=BRANCHES)
 def i0e(input: Array) -> Array:
     """`exp(-abs(input)) * i0(input)`, without overflow."""
     return lax.bessel_i0e(input)
@@ -67,7 +69,7 @@ def i0e_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, (i1e(input) - sign * out).where(size < _TAIL, sign * _tail_slope(0, size)))
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
+@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", keeps_rule=BRANCHES)
 def i1e(input: Array) -> Array:
     """`exp(-abs(input)) * i1(input)`, without overflow."""
     return lax.bessel_i1e(input)

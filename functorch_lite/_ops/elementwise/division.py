@@ -43,6 +43,11 @@ def true_divide(input: Array, other: Array) -> Array:
     return quotient(input, other)
 
 
+@true_divide.defjax
+def true_divide_for_jax(input: Array, other: Array) -> Array:
+    return input / other
+
+
 @true_divide.defvjp
 def true_divide_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
     inverse = other.reciprocal()

@@ -11,7 +11,7 @@ from jax import lax
 from functorch_lite._ops.elementwise import _exact
 from functorch_lite._ops.elementwise._saturation import FLAT, flat_at, rounded_once, wide
 from functorch_lite._ops.elementwise._series import horner, polynomial
-from functorch_lite._rules import FLOATS, Array, Tensor, composite, define_op, scale
+from functorch_lite._rules import BRANCHES, FLOATS, Array, Tensor, composite, define_op, scale
 from functorch_lite._rules.opaque import opaque
 
 _ROOT_PI = math.sqrt(math.pi)
@@ -82,7 +82,7 @@ def _erfcx(x: Array) -> Array:
     return jnp.where(x < _TAIL, jnp.exp(x * x) * lax.erfc(x), tail)
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
+@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", keeps_rule=BRANCHES)
 def erfcx(input: Array) -> Array:
     """`exp(input ** 2) * erfc(input)`, without overflow."""
     return _erfcx(input)
@@ -103,7 +103,7 @@ def ndtr(input: Tensor) -> Tensor:
     return flat_at((erfc(wide(input) * -_ROOT_HALF) * 0.5).to(input.dtype), 1)
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special")
+@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", keeps_rule=BRANCHES)
 def log_ndtr(input: Array) -> Array:
     """`log(ndtr(input))`, accurate in both tails."""
     t = opaque(input) * _ROOT_HALF

@@ -107,7 +107,8 @@ def _logarithm(x: Array, base: int) -> Array:
         return lax.complex(natural.real * factor, natural.imag * factor)
     estimate = natural * factor
     whole = jnp.round(estimate)
-    return jnp.where(jnp.power(base, whole) == x, whole, estimate)
+    slope = (natural - lax.stop_gradient(natural)) * factor  # zero, but `to_jax` differentiates it
+    return jnp.where((jnp.power(base, whole) == x) & jnp.isfinite(whole), whole + slope, estimate)
 
 
 @define_op(promote="float", elementwise=True)
@@ -175,7 +176,7 @@ def logit(input: Tensor, eps: Scalar | None = None) -> Tensor:
 def _log_of_sum(a: Array, b: Array, log_base: float) -> Array:
     is_first = a.real >= b.real
     high, low = jnp.where(is_first, a, b), jnp.where(is_first, b, a)
-    gap = jnp.where(low == high, 0, low - high)  # two infinities of one sign are no distance apart
+    gap = jnp.where((low == high) & jnp.isinf(low), 0, low - high)  # equal infinities have no gap
     return high + jnp.log1p(jnp.exp(gap * log_base)) * (1 / log_base)
 
 
@@ -215,6 +216,12 @@ def logaddexp2_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tupl
 def _times_log(x: Array, y: Array, *, shifted: bool) -> Array:
     logarithm = jnp.log1p(rounded(y)) if shifted else jnp.log(opaque(y))
     return jnp.where((x == 0) & ~jnp.isnan(y), 0, x * logarithm)
+
+
+@_times_log.defjax
+def _times_log_for_jax(x: Array, y: Array, *, shifted: bool) -> Array:
+    y = jnp.where((x == 0) & ((y <= -shifted) | jnp.isinf(y)), 1, y)
+    return x * (jnp.log1p(y) if shifted else jnp.log(y))
 
 
 @_times_log.defvjp

@@ -6,9 +6,19 @@ import math
 from typing import Any
 
 import jax.numpy as jnp
+from jax import lax
 
 from functorch_lite._ops.elementwise import _gamma
-from functorch_lite._rules import FLOATS, Array, Operand, Tensor, composite, define_op, scale
+from functorch_lite._rules import (
+    BRANCHES,
+    FLOATS,
+    Array,
+    Operand,
+    Tensor,
+    composite,
+    define_op,
+    scale,
+)
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes._dims import as_int
 
@@ -17,6 +27,11 @@ from functorch_lite.shapes._dims import as_int
 def lgamma(input: Array) -> Array:
     """The logarithm of the gamma function's absolute value."""
     return _gamma.lgamma(input)
+
+
+@lgamma.defjax
+def lgamma_for_jax(input: Array) -> Array:
+    return lax.lgamma(input)
 
 
 @lgamma.defvjp
@@ -39,12 +54,24 @@ def digamma(input: Array) -> Array:
     return _gamma.digamma(input)
 
 
+@digamma.defjax
+def digamma_for_jax(input: Array) -> Array:
+    return lax.digamma(input)
+
+
 @digamma.defvjp
 def digamma_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, polygamma(1, input))
 
 
-@define_op(promote="float", accepts=FLOATS, elementwise=True, places="special", tensors="either")
+@define_op(
+    promote="float",
+    accepts=FLOATS,
+    elementwise=True,
+    places="special",
+    tensors="either",
+    keeps_rule=BRANCHES,
+)
 def zeta(input: Array, other: Array) -> Array:
     """The Hurwitz zeta function. As in PyTorch, only `other` can be differentiated."""
     return _gamma.hurwitz(input, other)
@@ -76,12 +103,12 @@ def _polygamma_method(input: Tensor, n: int) -> Tensor:
     return polygamma(n, input)
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, keeps_rule=BRANCHES)
 def _incomplete(a: Array, x: Array, *, upper: bool) -> Array:
     return _gamma.incomplete(a, x, upper)
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, keeps_rule=BRANCHES)
 def _log_density(a: Array, x: Array) -> Array:
     return _gamma.log_density(a, x)
 
@@ -104,7 +131,7 @@ def _incomplete_vjp(
     return scale(g, _igamma_by_shape(a, x)), scale(g, _density(a, x))
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, keeps_rule=BRANCHES)
 def _igamma_by_shape(a: Array, x: Array) -> Array:
     return _gamma.incomplete_by_shape(a, x)
 

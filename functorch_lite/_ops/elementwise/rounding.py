@@ -10,7 +10,17 @@ import numpy as np
 from functorch_lite._ops.elementwise.division import quotient
 from functorch_lite._ops.elementwise.exponentials import LN2
 from functorch_lite._ops.elementwise.signs import STEPS
-from functorch_lite._rules import FLOATS, REAL_NUMBERS, Array, Tensor, composite, define_op, scale
+from functorch_lite._rules import (
+    BRANCHES,
+    FLOATS,
+    NO_JAX_RULE,
+    REAL_NUMBERS,
+    Array,
+    Tensor,
+    composite,
+    define_op,
+    scale,
+)
 from functorch_lite.dtypes._types import int32, is_inexact
 from functorch_lite.errors import DTypeError
 from functorch_lite.shapes._dims import as_int
@@ -92,7 +102,7 @@ def frexp(input: Tensor) -> MantissaExponent:
     return MantissaExponent(*_frexp(input))
 
 
-@define_op(promote="float", elementwise=True, tensors="both", linear="input")
+@define_op(promote="float", elementwise=True, tensors="both", linear="input", keeps_rule=BRANCHES)
 def ldexp(input: Array, other: Array) -> Array:
     """`input * 2 ** other`, even where the power alone would overflow."""
     if jnp.iscomplexobj(input):
@@ -106,7 +116,14 @@ def ldexp_vjp(g: Tensor, out: Tensor, input: Tensor, other: Tensor) -> tuple[Ten
     return scale(g, other.exp2()), scale(g, out * LN2)
 
 
-@define_op(promote="common", accepts=FLOATS, widen=False, elementwise=True, tensors="both")
+@define_op(
+    promote="common",
+    accepts=FLOATS,
+    widen=False,
+    elementwise=True,
+    tensors="both",
+    keeps_rule=NO_JAX_RULE,
+)
 def nextafter(input: Array, other: Array) -> Array:
     """The next floating-point number after `input`, in the direction of `other`."""
     return jnp.nextafter(input, other)

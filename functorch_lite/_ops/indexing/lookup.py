@@ -17,7 +17,7 @@ from jax import lax
 
 from functorch_lite._ops.elementwise.comparisons import where
 from functorch_lite._ops.shaping.boxes import Box, crop_along, embed
-from functorch_lite._rules import Array, Index, Tensor, define_op, require, wrap
+from functorch_lite._rules import NO_JAX_RULE, Array, Index, Tensor, define_op, require, wrap
 from functorch_lite._rules.promotion import HALVES
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import DTypeError, OutOfRangeError
@@ -103,7 +103,10 @@ def _gather_batch(
     return _gather(x, index, layout=batched, fill=fill).movedim(layout.at, 0)
 
 
-@define_op(linear=lambda mode, **_: _LINEAR_IN.get(mode, ""))
+@define_op(
+    linear=lambda mode, **_: _LINEAR_IN.get(mode, ""),
+    keeps_rule=lambda mode, **_: NO_JAX_RULE if mode == "multiply" else "",
+)
 def _scatter(x: Array, index: Index, values: Array, *, layout: Addressing, mode: str) -> Array:
     """Positions out of range are dropped. To "set", a position may repeat only with a constant."""
     if 0 in x.shape or 0 in values.shape:

@@ -14,7 +14,7 @@ from functorch_lite._ops.linalg.common import adjoint, check_square, times
 from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._ops.linalg.singular_values import svd_arrays
 from functorch_lite._ops.linalg.solves import inv_ex, substitute_lu
-from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op, scale
+from functorch_lite._rules import DEGENERATE, INEXACT, Array, Tensor, composite, define_op, scale
 
 
 class Slogdet(NamedTuple):
@@ -31,7 +31,7 @@ def _det_of_factors(packed: Array, pivots: Array) -> Array:
     return _parity(pivots, packed.dtype) * packed.diagonal(0, -2, -1).prod(-1)
 
 
-@define_op()
+@define_op(keeps_rule=DEGENERATE)
 def _det(a: Array) -> Array:
     return _det_of_factors(*lax.linalg.lu(a)[:2])
 
@@ -80,7 +80,7 @@ def _cofactors_by_svd(a: Array, directions: Sequence[Array]) -> Array:
     return phase[..., None, None] * times(u, inner.conj(), vh).conj()
 
 
-@define_op(linear="each directions")
+@define_op(linear="each directions", keeps_rule=DEGENERATE)
 def _cofactors(a: Array, *directions: Array) -> Array:
     """The gradient of the determinant, differentiated once along each of `directions`."""
     if directions or not a.size:
@@ -128,6 +128,11 @@ def _slogdet(a: Array) -> tuple[Array, Array]:
 
 
 # With z = tr(A^-1 dA), log|det| changes by Re z, and the sign by i sign Im z.
+@_slogdet.defjax
+def _slogdet_for_jax(a: Array) -> tuple[Array, Array]:
+    return jnp.linalg.slogdet(a)  # which folx knows by name
+
+
 @_slogdet.defvjp
 def _slogdet_vjp(g: tuple[Tensor, Tensor], out: tuple[Tensor, Tensor], a: Tensor) -> Tensor:
     weight = g[1] + 1j * (g[0] * out[0]).imag if a.is_complex() else g[1]

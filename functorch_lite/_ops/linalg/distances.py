@@ -7,7 +7,7 @@ from typing import Any
 
 import jax.numpy as jnp
 
-from functorch_lite._kernels.squares import in_units, sum_of_squares, unit_of
+from functorch_lite._kernels.squares import in_units, root_of, sum_of_squares, unit_of
 from functorch_lite._ops.linalg.common import check_choice, check_matrix, constant
 from functorch_lite._ops.linalg.norms import check_order, norm_gradient, vector_norm
 from functorch_lite._rules import (
@@ -101,7 +101,7 @@ def _cdist(x1: Array, x2: Array, *, p: float) -> Array:
         return vector_norm(_offsets(wrap(x1), wrap(x2)), p, -1).array
     unit = _common_unit(x1, x2)  # one for each pair would take a second pass over the offsets
     offsets = _offsets(*(wrap(in_units(opaque(x), unit)) for x in (x1, x2))).array
-    return jnp.sqrt(sum_of_squares(offsets, (-1,)).squeeze(-1)) * unit
+    return root_of(sum_of_squares(offsets, (-1,)).squeeze(-1)) * unit
 
 
 @_cdist.defvjp

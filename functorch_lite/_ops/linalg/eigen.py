@@ -20,7 +20,7 @@ from functorch_lite._ops.linalg.common import (
 from functorch_lite._ops.linalg.gaps import Spectrum, probe_of, values_gradient
 from functorch_lite._ops.linalg.mixing import unless_mixed, watched
 from functorch_lite._ops.linalg.solves import solve_ex
-from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op
+from functorch_lite._rules import DEGENERATE, INEXACT, Array, Tensor, composite, define_op
 
 _REPEATED = "repeated eigenvalues spoil a gradient only if the loss may depend on their vectors"
 
@@ -45,7 +45,7 @@ def _watched_pair(values: Tensor, vectors: Tensor, *probes: Tensor) -> Eig:
     return Eig(watched(values, probes[0]), watched(vectors, probes[1]))
 
 
-@define_op(hidden=2)
+@define_op(hidden=2, keeps_rule=DEGENERATE)
 def _eigh(a: Array) -> tuple[Array, ...]:
     decompose = functools.partial(jnp.linalg.eigh, symmetrize_input=False)
     return _with_probes(*on_finite(decompose, mirror_lower(a)))
@@ -81,7 +81,7 @@ def eigh(input: Tensor, UPLO: str = "L") -> Eig:
     return _watched_pair(*_eigh.with_hidden(_with_lower_triangle(input, UPLO)))
 
 
-@define_op(hidden=1)
+@define_op(hidden=1, keeps_rule=DEGENERATE)
 def _eigvalsh(a: Array) -> tuple[Array, Array]:
     values = _eigh(a)[0]
     return values, probe_of(values)
@@ -99,7 +99,7 @@ def eigvalsh(input: Tensor, UPLO: str = "L") -> Tensor:
     return _eigvalsh(_with_lower_triangle(input, UPLO))
 
 
-@define_op(hidden=2)
+@define_op(hidden=2, keeps_rule=DEGENERATE)
 def _eig(a: Array) -> tuple[Array, ...]:
     return _with_probes(*on_finite(jnp.linalg.eig, a))
 

@@ -6,13 +6,13 @@ import jax.numpy as jnp
 
 from functorch_lite._ops.linalg.common import constant, on_diagonal, times
 from functorch_lite._ops.linalg.mixing import recompose, unless_sloped, watched
-from functorch_lite._rules import Array, Tensor, define_op, scale, wrap
+from functorch_lite._rules import DEGENERATE, Array, Tensor, define_op, scale, wrap
 
 # A decomposition returns equal values as ones that differ by a few roundings.
 _ROUNDINGS = 8
 
 
-@define_op(elementwise=True, linear="x")
+@define_op(elementwise=True, linear="x", keeps_rule=DEGENERATE)
 def _over_gap(x: Array, gap: Array) -> Array:
     """`x / gap`, where 0 / 0 is 0 and anything else over 0 is NaN."""
     closed = gap == 0
@@ -81,7 +81,7 @@ def values_gradient(
     return recompose(watched(left, probe), slopes, right) + stirred
 
 
-@define_op(linear="x + g_vectors")
+@define_op(linear="x + g_vectors", keeps_rule=DEGENERATE)
 def _unless_cancelled(x: Array, g_vectors: Array, gaps: Array) -> Array:
     """`x`, or NaN if the rounding of `g_vectors`, divided by `gaps`, is a visible part of it."""
     noise = 2 * _rounding(abs(g_vectors) / gaps[..., None, :])

@@ -23,7 +23,16 @@ from functorch_lite._ops.linalg.qr import qr
 from functorch_lite._ops.linalg.singular_values import svd_arrays, svdvals
 from functorch_lite._ops.linalg.systems import is_vector_case
 from functorch_lite._ops.linalg.triangular import solve_triangular
-from functorch_lite._rules import INEXACT, Array, Scalar, Tensor, composite, define_op, wrap
+from functorch_lite._rules import (
+    DEGENERATE,
+    INEXACT,
+    Array,
+    Scalar,
+    Tensor,
+    composite,
+    define_op,
+    wrap,
+)
 from functorch_lite.dtypes._types import int64, real_type, stored
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError
 from functorch_lite.shapes import infer_expand
@@ -83,7 +92,7 @@ def matrix_rank(
     return wrap(_count(_significant(constant(s), *_tolerances(input, atol, rtol))))
 
 
-@define_op()
+@define_op(keeps_rule=DEGENERATE)
 def _pinv(a: Array, atol: Array, rtol: Array, *, hermitian: bool) -> tuple[Array, Array]:
     u, s, vh = svd_arrays(mirror_lower(a) if hermitian else a)
     kept = _significant(s, atol, rtol)

@@ -10,7 +10,7 @@ from jax import lax
 
 from functorch_lite._ops.linalg.common import check_square, identity_like, nan_unless, times
 from functorch_lite._ops.linalg.solves import inv
-from functorch_lite._rules import INEXACT, NUMBERS, Array, Tensor, composite, define_op
+from functorch_lite._rules import INEXACT, NO_JAX_RULE, NUMBERS, Array, Tensor, composite, define_op
 from functorch_lite.shapes._dims import as_int
 
 _BLOCK = 4  # the Taylor series is summed as a polynomial in A ** _BLOCK
@@ -72,7 +72,7 @@ def _differentiated(a: Array, directions: Sequence[Array]) -> Array:
     return _differentiated(doubled, others)[..., :n, n:] * size
 
 
-@define_op(linear="each directions")
+@define_op(linear="each directions", keeps_rule=NO_JAX_RULE)
 def _matrix_exp(a: Array, *directions: Array) -> Array:
     """The exponential, differentiated once along each of `directions`."""
     return _differentiated(a, directions)

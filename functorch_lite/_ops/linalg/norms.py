@@ -7,7 +7,13 @@ from typing import Any
 
 import jax.numpy as jnp
 
-from functorch_lite._kernels.squares import in_units, sum_of_squares, unit_of, unless_extreme
+from functorch_lite._kernels.squares import (
+    in_units,
+    root_of,
+    sum_of_squares,
+    unit_of,
+    unless_extreme,
+)
 from functorch_lite._ops.linalg.common import check_choice, check_matrix
 from functorch_lite._ops.linalg.singular_values import svdvals
 from functorch_lite._rules import (
@@ -45,11 +51,11 @@ def _scaled_norm(x: Array, p: float, dims: tuple[int, ...]) -> Array:
     """In units of the element that dominates the sum, no power overflows or underflows."""
     if p == 2:
         unit = unit_of(x, dims)
-        return jnp.sqrt(sum_of_squares(in_units(opaque(x), unit), dims)) * unit
+        return root_of(sum_of_squares(in_units(opaque(x), unit), dims)) * unit
     size = abs(x)
     unit = size.max(dims, keepdims=True, initial=0) if p > 0 else size.min(dims, keepdims=True)
     unit = jnp.where((unit > 0) & jnp.isfinite(unit), unit, 1)
-    return unit * ((size / unit) ** p).sum(dims, keepdims=True) ** (1 / p)
+    return unit * root_of(((size / unit) ** p).sum(dims, keepdims=True), p)
 
 
 @define_op()

@@ -24,7 +24,7 @@ from functorch_lite._ops.linalg.gaps import (
 )
 from functorch_lite._ops.linalg.mixing import unless_mixed, watched
 from functorch_lite._ops.shaping.joining import cat
-from functorch_lite._rules import INEXACT, Array, Tensor, composite, define_op
+from functorch_lite._rules import DEGENERATE, INEXACT, Array, Tensor, composite, define_op
 from functorch_lite.errors import ArgumentError
 
 
@@ -44,7 +44,7 @@ def _probe(s: Array, a: Array) -> Array:
     return probe_of(s, also_zero=a.shape[-2] != a.shape[-1])
 
 
-@define_op(hidden=2)
+@define_op(hidden=2, keeps_rule=DEGENERATE)
 def _svd(a: Array, *, full: bool) -> tuple[Array, ...]:
     u, s, vh = svd_arrays(a, full)
     probe = _probe(s, a)
@@ -126,7 +126,7 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
     return SVD(watched(u, of_vectors), watched(s, of_values), watched(vh, of_vectors))
 
 
-@define_op(hidden=1)
+@define_op(hidden=1, keeps_rule=DEGENERATE)
 def _svdvals(a: Array) -> tuple[Array, Array]:
     s = on_finite(functools.partial(jnp.linalg.svd, compute_uv=False), a)
     return s, _probe(s, a)

@@ -65,6 +65,11 @@ def _solve(a: Array, packed: Array, order: Raw, b: Array, *, transposed: bool) -
     return substitute_lu(packed, order, b, transposed)  # type: ignore[arg-type]
 
 
+@_solve.defjax
+def _solve_for_jax(a: Array, packed: Array, order: Raw, b: Array, *, transposed: bool) -> Array:
+    return jnp.linalg.solve(a.mT if transposed else a, b)
+
+
 @_solve.defvjp
 def _solve_vjp(
     g: Tensor, out: Tensor, a: Tensor, packed: Tensor, order: Tensor, b: Tensor, *, transposed: bool

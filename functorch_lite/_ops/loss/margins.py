@@ -13,6 +13,7 @@ from functorch_lite._ops.loss._reduction import chosen_reduction, reduced
 from functorch_lite._ops.reducing._axes import picked, positions
 from functorch_lite._rules import (
     FLOATS,
+    NO_JAX_RULE,
     Array,
     Index,
     Raw,
@@ -141,7 +142,7 @@ def multi_margin_loss(
     return reduced(nan_unless(ok, losses).reshape(target.shape), reduction)
 
 
-@define_op(hidden=1)
+@define_op(hidden=1, keeps_rule=NO_JAX_RULE)
 def _pairwise_hinges(scores: Array, labels: Index) -> tuple[Array, Array]:
     """For each row, the sum of `max(0, 1 - x[label] + x[other])`, and its whole-number slopes.
 

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 
 from functorch_lite._kernels.scans import times
 from functorch_lite._ops._checks import nan_unless, require_setting
+from functorch_lite._ops.elementwise._saturation import smooth_softplus
 from functorch_lite._ops.elementwise.comparisons import where
 from functorch_lite._ops.loss._reduction import chosen_reduction, reduced
 from functorch_lite._rules import (
@@ -281,6 +282,11 @@ def _logistic_loss(x: Array, yes: Array, no: Array) -> Array:
     """`-yes * log(sigmoid(x)) - no * log(sigmoid(-x))`, as a sum in which nothing cancels."""
     size = jnp.abs(x)
     return times(jnp.where(x > 0, no, yes), size) + (yes + no) * jnp.log1p(jnp.exp(-size))
+
+
+@_logistic_loss.defjax
+def _logistic_loss_for_jax(x: Array, yes: Array, no: Array) -> Array:
+    return yes * smooth_softplus(-x) + no * smooth_softplus(x)
 
 
 @_logistic_loss.defvjp

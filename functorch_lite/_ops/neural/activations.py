@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._ops._scalars import scalar
-from functorch_lite._ops.elementwise._saturation import FLAT, flat_at, wide
+from functorch_lite._ops.elementwise._saturation import FLAT, flat_at, smooth_softplus, wide
 from functorch_lite._rules import (
     FLOATS,
     INEXACT,
@@ -193,6 +194,11 @@ def silu(input: Array, inplace: bool = False) -> Array:
     return input * lax.logistic(input)
 
 
+@silu.defjax
+def silu_for_jax(input: Array, inplace: bool = False) -> Array:
+    return jax.nn.silu(input)  # which folx knows by name
+
+
 @silu.defvjp
 def silu_vjp(g: Tensor, out: Tensor, input: Tensor, inplace: bool) -> Tensor:
     gate = input.sigmoid()
@@ -214,17 +220,38 @@ def _log1p_exp(x: Array) -> Array:
     return jnp.maximum(x, 0) + jnp.log1p(jnp.exp(-jnp.abs(x)))
 
 
+@_log1p_exp.defjax
+def _log1p_exp_for_jax(x: Array) -> Array:
+    return smooth_softplus(x)
+
+
 @_log1p_exp.defvjp
 def _log1p_exp_vjp(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return scale(g, x.sigmoid())
+
+
+@define_op(elementwise=True)
+def _softplus(x: Array, beta: Array, threshold: Array) -> Array:
+    return jnp.where(x * beta > threshold, x, _log1p_exp(x * beta) / beta)
+
+
+@_softplus.defjax
+def _softplus_for_jax(x: Array, beta: Array, threshold: Array) -> Array:
+    return smooth_softplus(x * beta, threshold) / beta
+
+
+@_softplus.defvjp
+def _softplus_vjp(g: Tensor, out: Tensor, x: Tensor, beta: Tensor, threshold: Tensor) -> Any:
+    is_straight, gate = x * beta > threshold, (x * beta).sigmoid()
+    by_beta = ((scale(x, gate) - out) / beta).masked_fill(is_straight, 0)
+    return scale(g, gate.masked_fill(is_straight, 1)), scale(g, by_beta), None
 
 
 @composite(promote="common", accepts=FLOATS, elementwise=True, places="F")
 def softplus(input: Tensor, beta: Scalar = 1.0, threshold: Scalar = 20.0) -> Tensor:
     """`log(1 + exp(beta * input)) / beta`, and `input` where `beta * input > threshold`."""
     beta = scalar("beta", beta, input.dtype)
-    sharpened = input * beta
-    return input.where(sharpened > threshold, _log1p_exp(sharpened) / beta)
+    return _softplus(input, beta, scalar("threshold", threshold, input.dtype))
 
 
 @composite(promote="common", accepts=FLOATS, elementwise=True, places="F")

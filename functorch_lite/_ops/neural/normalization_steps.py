@@ -44,6 +44,12 @@ def moments(x: Array, *, axes: Axes) -> tuple[Array, Array]:
     return _two_pass_moments(x, axes, _plain_paired_sums)
 
 
+@moments.defjax
+def moments_for_jax(x: Array, *, axes: Axes) -> tuple[Array, Array]:
+    mean = x.mean(axes, keepdims=True)
+    return mean, jnp.square(x - mean).mean(axes, keepdims=True)
+
+
 @moments.defvjp
 def moments_vjp(g: Pair, out: Pair, x: Tensor, *, axes: Axes) -> Tensor:
     share = 1 / max(count(x, axes), 1)
@@ -64,6 +70,11 @@ def moments_on_cpu(x: Array, *, axes: Axes) -> tuple[Array, Array]:
 def _sum_and_dot(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
     """The sums of `a` and of `a * b`, keeping the axes. `b` broadcasts to `a`."""
     return _plain_paired_sums(a, times(a, b), axes)
+
+
+@_sum_and_dot.defjax
+def _sum_and_dot_for_jax(a: Array, b: Array, *, axes: Axes) -> tuple[Array, Array]:
+    return _plain_paired_sums(a, a * b, axes)
 
 
 @_sum_and_dot.defvjp

@@ -25,7 +25,7 @@ Axes = tuple[int, ...]
 
 
 def _peak(x: Array, axes: Axes) -> Array:
-    return x.real.max(axes, keepdims=True, initial=-jnp.inf)
+    return lax.stop_gradient(x.real).max(axes, keepdims=True, initial=-jnp.inf)
 
 
 def _finite_peak(x: Array, axes: Axes) -> Array:

@@ -66,7 +66,7 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Val
     return ranked.reduced_to(checked_k(k, 1, input, normalize_dim(dim, input.ndim)) - 1)
 
 
-@define_op()
+@define_op(keeps_rule="its value does not come from the input that gets the gradient")
 def _chosen_from(x: Array, value: Array) -> Array:
     """`value`, as one of the elements of `x`."""
     return value

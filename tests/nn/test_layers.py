@@ -10,7 +10,7 @@ import torch
 
 import functorch_lite as fl
 from functorch_lite import nn
-from tests.oracle import assert_close
+from tests.oracle import assert_close, typical_size
 
 RNG = np.random.default_rng(0)
 
@@ -254,7 +254,10 @@ def compare(case, theirs, ours):
     for mine, reference in zip(input_grads, their_inputs, strict=True):
         assert_close(mine, reference.grad, 2e-4, "input gradient")
     for name, reference in theirs.named_parameters():
-        assert_close(grads.get_parameter(name), reference.grad, 2e-4, name)
+        # A norm takes away the bias before it, whose gradient is then the rounding of the others.
+        size = typical_size(*(weight.grad for weight in theirs.parameters()))
+        scale = size if typical_size(reference.grad) < 1e-5 * size else 0
+        assert_close(grads.get_parameter(name), reference.grad, 2e-4, name, scale=scale)
     for name, reference in theirs.named_buffers():
         assert_close(ours.get_buffer(name), reference, what=name)
     return ours

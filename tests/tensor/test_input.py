@@ -88,7 +88,7 @@ def test_nullable_columns(column, plain, x64):
 def test_columns_keep_their_digits_and_their_gaps(x64):
     assert fl.tensor(pd.Series([0.1, 2], dtype=object)).tolist() == [0.1, 2]
     gappy = pd.Series([1, None], dtype="Int64")
-    assert_close(fl.tensor(gappy), [1, np.nan])
+    assert_close(fl.tensor(gappy), [1, np.nan], nan=True)
     with pytest.raises(fl.DomainError, match="nan does not fit"):
         fl.tensor(gappy, dtype=fl.int64)
 

@@ -143,3 +143,10 @@ def test_a_new_setting_compiles_nothing(name, caplog):
     assert not [record for record in caplog.records if "ompil" in record.getMessage()]
     assert not fl.equal(first, second)
     assert_close(second, fl.jit(lambda x: SETTINGS[name](x, 0.75))(x))
+
+
+def test_a_bad_setting_raises_with_and_without_jit():
+    loss = lambda x: F.cross_entropy(x, x.argmax(1), label_smoothing=1.5)
+    for function in (loss, fl.jit(loss), fl.grad(loss), fl.vmap(lambda x: loss(x[None]))):
+        with pytest.raises(fl.ArgumentError, match=r"in \[0, 1\], not 1.5"):
+            function(fl.ones(2, 3))

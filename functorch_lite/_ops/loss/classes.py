@@ -169,6 +169,12 @@ def nll_loss(
     return _label_loss(item_losses, input, target, weight, ignore_index, reduction)
 
 
+def _if_in_range(given: dict[str, Any]) -> str:
+    """A bad `label_smoothing` stays a constant, so that it raises under `vmap` too."""
+    share = given.get("label_smoothing")
+    return "label_smoothing" if isinstance(share, int | float) and 0 <= share <= 1 else ""
+
+
 def _probability_loss(
     input: Tensor, target: Tensor, weight: Tensor | None, reduction: str, smoothing: Scalar
 ) -> Tensor:
@@ -190,7 +196,7 @@ def _probability_loss(
     promote="same",
     accepts=FLOATS,
     places="F",
-    varies="label_smoothing",
+    varies=_if_in_range,
     differs="A class of target probability 0 adds 0 even if its logit is -inf; PyTorch gives NaN.",
 )
 def cross_entropy(
@@ -250,7 +256,7 @@ def cross_entropy(
     accepts=FLOATS,
     widen=False,
     places="F",
-    varies="label_smoothing",
+    varies=_if_in_range,
     differs="It always builds the logits, so `options` must be None.",
 )
 def linear_cross_entropy(

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._ops._checks import nan_unless, require_setting
+from functorch_lite._ops._scalars import if_positive
 from functorch_lite._ops.loss._reduction import chosen_reduction, reduced
 from functorch_lite._ops.reducing._axes import picked, positions
 from functorch_lite._rules import (
@@ -212,7 +213,7 @@ def _triplet(
     return (near - far + margin).clamp(min=0)
 
 
-@composite(promote="float", places="F", varies="margin", differs=_NO_WRAP)
+@composite(promote="float", places="F", varies=if_positive("margin"), differs=_NO_WRAP)
 def triplet_margin_loss(
     anchor: Tensor,
     positive: Tensor,
@@ -241,7 +242,7 @@ def _has_distance(*args: Any, distance_function: Any = None, **kwargs: Any) -> b
     return distance_function is not None
 
 
-@composite(places="F", eager=_has_distance, varies="margin", differs=_NO_WRAP)
+@composite(places="F", eager=_has_distance, varies=if_positive("margin"), differs=_NO_WRAP)
 def triplet_margin_with_distance_loss(
     anchor: Tensor,
     positive: Tensor,

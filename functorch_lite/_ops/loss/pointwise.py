@@ -8,6 +8,7 @@ import jax.numpy as jnp
 
 from functorch_lite._kernels.scans import times
 from functorch_lite._ops._checks import nan_unless, require_setting
+from functorch_lite._ops._scalars import if_positive
 from functorch_lite._ops.elementwise._saturation import smooth_softplus
 from functorch_lite._ops.elementwise.comparisons import where
 from functorch_lite._ops.loss._reduction import chosen_reduction, reduced
@@ -126,7 +127,7 @@ def _rounded_abs(error: Tensor, width: Scalar) -> Tensor:
     return where(size < width, error * (error / width) / 2, size - width / 2)
 
 
-@composite(promote="common", accepts=FLOATS, places="F", varies="beta")
+@composite(promote="common", accepts=FLOATS, places="F", varies=if_positive("beta"))
 def smooth_l1_loss(
     input: Tensor,
     target: Tensor,
@@ -154,7 +155,7 @@ def smooth_l1_loss(
     return reduced(_rounded_abs(_error(input, target, "smooth_l1_loss"), beta), reduction)
 
 
-@composite(promote="common", accepts=FLOATS, places="F", varies="delta")
+@composite(promote="common", accepts=FLOATS, places="F", varies=if_positive("delta"))
 def huber_loss(
     input: Tensor,
     target: Tensor,

@@ -10,7 +10,9 @@ from typing import Any, ParamSpec, TypeVar, overload
 import jax
 import numpy as np
 
+from functorch_lite._jax import Tracer, primal
 from functorch_lite._rules.reporting import describe
+from functorch_lite._tensor import devices
 from functorch_lite._tensor.reading import PLAIN, Purpose
 from functorch_lite._tensor.static import Static
 from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
@@ -96,6 +98,7 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
         is_static = given.flags(static)
         leaves = (_as_argument(leaf, flag, name) for leaf, flag in zip(given.leaves, is_static))
         kept, template = given.take(leaves, _TRACED, is_static)
+        kept = _on_one_device(kept) if devices.has_several() else kept
         settings, donates, given_up = given.settings(bound), (), []
         if donated:
             donates = tuple(template.taken(given.flags(donated)))
@@ -219,6 +222,25 @@ def _with_layouts(template: trees.Template, slots: Any) -> trees.Template:
     return trees.Template(template.structure, tuple(map(swap, template.slots)))
 
 
+def _on_one_device(arrays: list[Any]) -> list[Any]:
+    """As `devices.together`, where a module's first array stands for the whole list of them."""
+    firsts = [primal(x[0] if type(x) is list else x) for x in arrays]
+    known = {
+        i: x for i, x in enumerate(firsts) if isinstance(x, jax.Array) and not isinstance(x, Tracer)
+    }
+    shardings = {x.sharding for x in known.values()}
+    if any(sharding.num_devices > 1 for sharding in shardings):  # JAX spreads what nobody placed
+        known = {i: x for i, x in known.items() if x.committed}
+        shardings = {x.sharding for x in known.values()}
+    if len({frozenset(sharding.device_set) for sharding in shardings}) < 2:
+        return arrays
+    moved = dict(zip(known, devices.together(list(known.values()), lambda _: True, "jit")))
+    return [
+        devices.place(x, devices.device_of(moved[i])) if moved.get(i) is not known.get(i) else x
+        for i, x in enumerate(arrays)
+    ]
+
+
 def _distinct(given_up: list[Any], kept: list[Any]) -> list[Any]:
     """XLA takes a donated array only once, so `state = params, params` needs a copy."""
     (arrays, structure), seen = jax.tree.flatten(given_up), set(map(id, jax.tree.leaves(kept)))
@@ -306,7 +328,8 @@ class _History:
             leaves, structure = trees.flatten(value)
             for path, leaf in zip(structure.paths(), leaves):
                 if trees.holds_array(leaf):
-                    yield name + path, (describe(leaf), trees.shell_of(leaf))
+                    shown = describe(leaf) if jax.tree.leaves(leaf) else "nothing"
+                    yield name + path, (shown, trees.shell_of(leaf))
                 else:
                     yield from _describe_static(name + path, Static(leaf))
             if not jax.tree_util.treedef_is_leaf(structure.treedef) or not leaves:

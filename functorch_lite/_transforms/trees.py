@@ -142,7 +142,10 @@ _TENSOR_SHELL = jax.tree.structure(wrap(0))
 
 def shell_of(leaf: Any) -> Any:
     """What surrounds a leaf's array: a Tensor, a Var and its flag, or nothing."""
-    return _TENSOR_SHELL if type(leaf) is Tensor else jax.tree.structure(leaf)
+    if type(leaf) is Tensor:
+        return _TENSOR_SHELL
+    # A Var may hold an empty node in place of an array, as in the state of `optax.masked`.
+    return jax.tree.structure(leaf, is_leaf=lambda node: node is not leaf)
 
 
 def like(leaf: Any, array: Any) -> Any:

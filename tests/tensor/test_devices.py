@@ -87,6 +87,7 @@ for x in [fl.arange(6.0).view(3, 2), fl.arange(6.0).view(3, 2).to("cpu:1")]:
         two * x[0]: [0, 2],
         x[0].clamp(max=two / 4): [0, 0.5],
         fl.grad(lambda x: (x[index] * two).sum())(x): [[2, 2], [0, 0], [2, 2]],
+        fl.jit(lambda x, i, k: x[i] * k)(x, index, two): [[8, 10], [0, 2]],
         rnn.pad_packed_sequence(packed)[0][..., 0]: [[0, 1], [2, 0], [4, 0]],
     }
     for result, want in results.items():
@@ -98,6 +99,8 @@ for x in [fl.arange(6.0).view(3, 2), fl.arange(6.0).view(3, 2).to("cpu:1")]:
     for mix in [lambda: x + x.cpu(), lambda: x[0].long() + index]:
         with pytest.warns(UserWarning, match="add got tensors on cpu"):
             mix()
+    with pytest.warns(UserWarning, match="jit got tensors on cpu"):
+        fl.jit(lambda layer, x: layer(x))(fl.nn.LayerNorm(2).cpu(), x)
     with pytest.warns(UserWarning, match="matmul got tensors on cpu"):
         assert (x.cpu().T @ x).tolist() == [[20, 26], [26, 35]]
 with pytest.warns(UserWarning, match="mul got tensors on cpu and on cpu:1"):

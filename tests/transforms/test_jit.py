@@ -9,6 +9,7 @@ from random import random
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 
 import functorch_lite as fl
@@ -300,3 +301,9 @@ def test_calling_does_no_python_work_for_each_tensor():
         return pstats.Stats(profile).total_calls
 
     assert calls(100) < calls(10) + 20
+
+
+def test_a_var_may_hold_an_empty_node():
+    masked = optax.masked(optax.adam(0.1), lambda m: jax.tree.map(lambda w: w.ndim > 1, m))
+    state = masked.init(Holder(fl.Var(fl.ones(1, 1))))
+    assert jax.tree.structure(fl.jit(lambda state: state)(state)) == jax.tree.structure(state)

@@ -48,6 +48,14 @@ def record(
         params: any tree of tensors, such as a dict or a module. They become the initial values.
         inputs: a default for each input. Tensors, floats and lists of numbers can vary later;
             ints, strings and other values are fixed.
+
+    Examples:
+        >>> net = fl.record(lambda w, x: (w * x).sum(), fl.ones(3), inputs={"x": fl.zeros(3)})
+        >>> print(net.describe())
+        %0  parameter ...
+        %1  input ...
+        %2  mul(%0, %1) ...
+        %3  sum(%2) ...
     """
     check_callable(fn, "record")
     with _reported_as("record"):

@@ -74,7 +74,7 @@ def draw(*shapes, seed=0):
     return [rng.normal(size=shape) for shape in shapes]
 
 
-def assert_matches_plain(function, *args):
+def assert_matches_plain(function, *args, nan=False):
     tuned_program = jax.jit(lambda *xs: function(*xs)).lower(*args)
     with plain(True):
         plain_program = jax.jit(lambda *xs: function(*xs)).lower(*args)
@@ -83,7 +83,7 @@ def assert_matches_plain(function, *args):
     got = tuned_program.compile()(*args)
     for ours, theirs in zip(jax.tree.leaves(got), jax.tree.leaves(want), strict=True):
         assert ours.dtype == theirs.dtype
-        assert_close(ours, theirs)
+        assert_close(ours, theirs, nan=nan)
 
 
 def gradient_of(layer):
@@ -149,7 +149,7 @@ def test_pooling_winners_among_ties_and_nans():
     values = np.array([0, 0, 1, -np.inf, -np.inf, np.nan], np.float32)
     x = np.random.default_rng(0).choice(values, (4, 5, 9, 8), p=[0.1, 0.1, 0.1, 0.3, 0.3, 0.1])
     layer, _ = pool("max", x.shape, (3, 2), 2, 1, (1, 2), return_indices=True)
-    assert_matches_plain(layer, x)
+    assert_matches_plain(layer, x, nan=True)
 
 
 # What gives a CPU formulation away: a loop, the fence against recomputation, a product of patches.

@@ -61,8 +61,8 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
                 op="checked",
             )
         failure = jax.tree.map(concrete, failure)
-        if (message := failure.get()) and (error := deferred_error(message)):
-            raise error
+        if (message := failure.get()) and (mistake := deferred_error(message)):
+            raise mistake
         failure.throw()  # the user's own `checkify.check`
         return template.fill(outs)
 

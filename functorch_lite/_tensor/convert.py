@@ -169,7 +169,7 @@ def first_overflow(host: np.ndarray, dtype: DType) -> Any:
     """The first finite value that would be infinite in the floating or complex `dtype`, or None."""
     with np.errstate(over="ignore", invalid="ignore"):
         infinite = np.isinf(host.astype(dtype))
-    lost = host[infinite & np.isfinite(host)] if infinite.any() else ()
+    lost: Any = host[infinite & np.isfinite(host)] if infinite.any() else ()
     return lost[0].item() if len(lost) else None
 
 

@@ -43,8 +43,8 @@ _SERVICES = frozenset({
     "_io", "_thread", "asyncio", "concurrent", "io", "logging", "multiprocessing", "queue",
     "socket", "subprocess", "tempfile", "threading", "weakref",
 })  # fmt: skip
-_KEYS, _VALUES, _ITEMS = type({}.keys()), type({}.values()), type({}.items())
-_CONTAINERS = (dict, MappingProxyType, list, tuple, deque, set, frozenset, _KEYS, _VALUES, _ITEMS)
+_VIEWS: tuple[type, ...] = type({}.keys()), type({}.values()), type({}.items())
+_CONTAINERS = (dict, MappingProxyType, list, tuple, deque, set, frozenset, *_VIEWS)
 _IMMUTABLE_TYPE = 1 << 8  # in a class's __flags__
 
 # What a reading for one call may cost, in objects. That takes some ten milliseconds.
@@ -221,7 +221,7 @@ def _library_object(reading: Reading, value: Any) -> Token:
 def _tensor(reading: Reading, value: Any) -> Token:
     """A tensor never changes, so a call need not read it."""
     reading.shared.append(value)
-    array = getattr(value, "_array", value) if isinstance(value, Methods) else value
+    array: Any = getattr(value, "_array", value) if isinstance(value, Methods) else value
     is_known = isinstance(array, jax.Array) and not isinstance(array, Tracer)
     if reading.for_call or not is_known or array.is_deleted() or not array.is_fully_addressable:
         return type(value), None, id(value)
@@ -298,7 +298,8 @@ def _sampled(reading: Reading, value: Any, own: Any) -> Token:
 
 def attributes_of(value: Any) -> dict[str, Any]:
     """The attributes of an instance of the user's class. Any other value gives none."""
-    return _own_attributes(value) if _reader(type(value)) is _instance else {}
+    kind: Any = type(value)
+    return _own_attributes(value) if _reader(kind) is _instance else {}
 
 
 def _own_attributes(value: Any) -> dict[str, Any]:
@@ -404,7 +405,8 @@ class CodeNames(NamedTuple):
 
 @functools.lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> CodeNames:
-    codes, loaded, stored, attributes = [code], {}, set(), set()
+    codes, stored, attributes = [code], set(), set()
+    loaded: dict[str, None] = {}  # a set that keeps its order
     for inner in codes:  # which grows meanwhile
         codes += [x for x in inner.co_consts if isinstance(x, CodeType)]
         attributes |= {x for x in inner.co_consts if isinstance(x, str)}  # for `getattr`

@@ -34,7 +34,7 @@ class Static:
 
     def __init__(self, value: Any, purpose: Purpose = Purpose.ARGUMENT) -> None:
         self.value, kind = value, type(value)
-        self._key: Hashable
+        self._key: Any
         self._reading: Reading | None = None
         if kind in (int, bool, str):
             self._key = kind, value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import compress, repeat
 from typing import Any, Protocol
 
@@ -21,9 +21,16 @@ from functorch_lite._warnings import warn
 class BundleLayout(Protocol):
     """All of a Bundle but its leaves."""
 
-    borrowed: dict[int, Any]  # by id: what it does not own, and cannot keep from changing
+    @property
+    def borrowed(self) -> dict[int, Any]:
+        """By id: what it does not own, and cannot keep from changing."""
+
+    def check_unchanged(self) -> None: ...
 
     def build(self, leaves: Sequence[Any]) -> Bundle: ...
+
+    def start(self) -> Bundle | None:
+        """A node that will call `unpacked` when it needs its leaves, if its class allows that."""
 
 
 class Bundle:
@@ -51,7 +58,7 @@ class Shells:
         self.kinds = [kind or Tensor for kind in kinds]
         self.bare = [i for i, kind in enumerate(kinds) if kind is None]  # such as a random key
         self.marks: list[tuple[Any, list[bool], list[Any]]] = []
-        owners = [kind for kind in dict.fromkeys(kinds) if kind]
+        owners: list[Any] = [kind for kind in dict.fromkeys(kinds) if kind]
         for slot in dict.fromkeys(x for kind in owners for x in slots_of(kind).values()):
             if slot.__name__ != "_array":
                 has = list(map(isinstance, leaves, repeat(slot.__objclass__)))
@@ -86,16 +93,21 @@ class Packing:
 
     def unflatten(self, children: Sequence[list[Any]]) -> Bundle:
         (arrays,) = children
-        bundle = self.layout.build(self.shells.around(arrays))
+        if (bundle := self.layout.start()) is None:
+            bundle = self.layout.build(self.shells.around(arrays))
         _PACKED.__set__(bundle, (self, arrays))
         return bundle
 
 
 def pack(bundle: Bundle) -> tuple[BundleLayout, tuple[Packing, list[Any]] | None]:
     """The layout; and the Packing with the arrays, unless a leaf is something else."""
-    layout, leaves = bundle._layout_and_leaves()
-    with suppress(AttributeError):
-        return layout, _PACKED.__get__(bundle)
+    try:
+        packed = _PACKED.__get__(bundle)
+    except AttributeError:
+        layout, leaves = bundle._layout_and_leaves()
+    else:
+        packed[0].layout.check_unchanged()
+        return packed[0].layout, packed
     arrays = [leaf._array if isinstance(leaf, Tensor) else leaf for leaf in leaves]
     if not (arrays and all(issubclass(x, jax.Array | Tracer) for x in set(map(type, arrays)))):
         return layout, None
@@ -103,6 +115,12 @@ def pack(bundle: Bundle) -> tuple[BundleLayout, tuple[Packing, list[Any]] | None
     if type(leaves) is tuple and not new_vars.is_recording:  # or `nn.init` may yet fill a Var
         _PACKED.__set__(bundle, packed)
     return layout, packed
+
+
+def unpacked(bundle: Bundle) -> tuple[Any, ...]:
+    """The leaves of a node that a Packing made."""
+    packing, arrays = _PACKED.__get__(bundle)
+    return tuple(packing.shells.around(arrays))
 
 
 class _Origins(threading.local):

@@ -67,7 +67,7 @@ class BoundObjects:
         Of an object, only the attributes that the code names count. So `jit(self.step)` does not
         compile again because `self.history` has grown.
         """
-        found = {}
+        found: dict[str, Any] = {}
         for name, value in self.bound.items():
             if isinstance(value, Bundle):
                 found[name] = list(value._layout_and_leaves()[0].borrowed.values())

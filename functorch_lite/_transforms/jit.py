@@ -99,7 +99,8 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
         leaves = (_as_argument(leaf, flag, name) for leaf, flag in zip(given.leaves, is_static))
         kept, template = given.take(leaves, _TRACED, is_static)
         kept = _on_one_device(kept) if devices.has_several() else kept
-        settings, donates, given_up = given.settings(bound), (), []
+        donates: tuple[bool, ...] = ()
+        settings, given_up = given.settings(bound), []
         if donated:
             donates = tuple(template.taken(given.flags(donated)))
             given_up = [x for x, flag in zip(kept, donates) if flag]
@@ -243,6 +244,7 @@ def _on_one_device(arrays: list[Any]) -> list[Any]:
 
 def _distinct(given_up: list[Any], kept: list[Any]) -> list[Any]:
     """XLA takes a donated array only once, so `state = params, params` needs a copy."""
+    structure: Any
     (arrays, structure), seen = jax.tree.flatten(given_up), set(map(id, jax.tree.leaves(kept)))
     for i, array in enumerate(arrays):
         if id(array) in seen and trees.holds_array(array):

@@ -42,7 +42,8 @@ def node_settings(node: Any) -> list[Any]:
         return [key for key in node if type(key) is not str]
     if isinstance(node, tuple) or is_fixed(kind.__module__) or is_installed(kind.__module__):
         return []
-    data = jax.tree.structure(node, is_leaf=lambda child: child is not node).node_data()
+    structure: Any = jax.tree.structure(node, is_leaf=lambda child: child is not node)
+    data = structure.node_data()
     return [data[1]] if data else []
 
 

@@ -293,7 +293,7 @@ def test_a_module_passes_with_all_kinds_of_leaf():
 
 def test_calling_does_no_python_work_for_each_tensor():
     def calls(count):
-        model = fl.nn.ParameterList([np.ones(1, "float32")] * count)
+        model = fl.nn.ModuleList(Holder() for _ in range(count))
         f = fl.jit(lambda model: model)
         model = f(f(model))
         with cProfile.Profile() as profile:
@@ -301,6 +301,33 @@ def test_calling_does_no_python_work_for_each_tensor():
         return pstats.Stats(profile).total_calls
 
     assert calls(100) < calls(10) + 20
+
+
+class WithDefault(Holder):
+    weight = None
+
+
+class WithFallback(Holder):
+    def __getattr__(self, name):
+        raise AttributeError(name)
+
+
+class Mixin:
+    pass
+
+
+class Mixed(Mixin, Holder):
+    pass
+
+
+@pytest.mark.parametrize("kind", [Holder, WithDefault, WithFallback, Mixed])
+def test_a_returned_module_is_whole_however_it_is_first_read(kind):
+    model, f = kind([fl.nn.LayerNorm(1)]), fl.jit(lambda model: model)
+    assert list(vars(f(model))) == list(vars(model))
+    assert f(model).weight.tolist() == [1] and repr(f(model)) == repr(model)
+    leaves = jax.tree.leaves(returned := f(model), is_leaf=fl.is_tensor)
+    assert leaves[0] is returned.weight and leaves[1] is returned.setting[0].weight
+    assert not hasattr(f(model), "bias")
 
 
 def test_a_var_may_hold_an_empty_node():

@@ -96,6 +96,6 @@ def register_for_export(cls: type[ModuleTree]) -> None:
         serialized_name=f"{name}#{len(namesakes)}" if namesakes else name,
         serialize_auxdata=_write,
         deserialize_auxdata=lambda data: ExportedLayout(*json.loads(data)),
-        from_children=_placeholder,
+        from_children=_placeholder,  # type: ignore[arg-type]
     )
     namesakes.append(cls)

@@ -7,34 +7,67 @@ tied weight is one leaf with two places, whatever a transform puts in its stead.
 from __future__ import annotations
 
 import operator
+import threading
 import weakref
+from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 
 from functorch_lite._io.names import Names, NamesItsLeaves
 from functorch_lite._tensor.reading import PLAIN, is_open
 from functorch_lite._tensor.static import Ownership, Static, contents_key, ownership, same
-from functorch_lite._transforms.bundles import Bundle
+from functorch_lite._transforms.bundles import Bundle, unpacked
 from functorch_lite.errors import MutationError
 from functorch_lite.nn._core.buffers import LeafRole
 from functorch_lite.nn._core.nested import is_container, remade
 
 
-class ModuleTree(Bundle, NamesItsLeaves):
-    """The part of Module that is a pytree. It has no layout while it is under construction."""
-
+class _Storage(Bundle, NamesItsLeaves):
     __slots__ = ("__dict__", "__weakref__", "_frozen_layout", "_frozen_leaves")
     _frozen_layout: Layout | None
     _frozen_leaves: Sequence[Any]  # a tuple, but for the private copy of a `stateful_call`
 
 
-_new = object.__new__
-_set_layout = ModuleTree.__dict__["_frozen_layout"].__set__
-_set_attributes = ModuleTree.__dict__["__dict__"].__set__
-set_leaves = ModuleTree.__dict__["_frozen_leaves"].__set__
+_new, _completing = object.__new__, threading.RLock()
+_attributes, _leaves = vars(_Storage)["__dict__"], vars(_Storage)["_frozen_leaves"]
+_set_layout = vars(_Storage)["_frozen_layout"].__set__
+_set_attributes, set_leaves = _attributes.__set__, _leaves.__set__
+
+
+class ModuleTree(_Storage):
+    """The part of Module that is a pytree. It has no layout while it is under construction.
+
+    One that `jit` returns gets its leaves, and the attributes that hold them, when they are first
+    read. In a training loop it mostly goes straight into the next call, which needs neither.
+    """
+
+    __slots__ = ()
+
+    if not TYPE_CHECKING:  # type checkers should still report a misspelt attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name == "_frozen_leaves":
+                with _completing:
+                    try:
+                        _leaves.__get__(self)
+                    except AttributeError:
+                        set_leaves(self, unpacked(self))
+            elif name != "_frozen_layout" and name in getattr(self._frozen_layout, "places", ()):
+                return self.__dict__[name]
+            return object.__getattribute__(self, name)
+
+        def _all_attributes(self) -> dict[str, Any]:
+            layout = self._frozen_layout
+            if layout is not None and len(_attributes.__get__(self)) < len(layout.attributes):
+                with _completing:
+                    if len(_attributes.__get__(self)) < len(layout.attributes):
+                        fill(self, layout, self._frozen_leaves, {})
+            return _attributes.__get__(self)
+
+        __dict__ = property(_all_attributes, _set_attributes)
 
 
 def set_contents(node: ModuleTree, layout: Layout | None, leaves: Iterable[Any] = ()) -> None:
@@ -115,7 +148,8 @@ class Layout:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         watches = tuple(Watch(name, live, ownership(live)) for name, live, _ in state["watches"])
-        Layout.__init__(self, *map(state.get, ("cls", "attributes", "roles", "paths")), watches)
+        fields = state["cls"], state["attributes"], state["roles"], state["paths"]
+        Layout.__init__(self, *fields, watches)
 
     def outline(self, child: Callable[[Layout], Any], static: Callable[[Any], Any]) -> Any:
         """The attributes as nested tuples, with these two applied to what they hold."""
@@ -139,7 +173,8 @@ class Layout:
     def _summary(self) -> tuple[_Form, list[Any], dict[int, Any]]:
         """The form; what it leaves out, in order; and what of that can change, with the classes."""
         left_out: list[Any] = []
-        borrowed = {id(self.cls): self.cls} if is_open(self.cls) else {}
+        cls: Any = self.cls
+        borrowed = {id(cls): cls} if is_open(cls) else {}
         owned = {id(watch.live): watch.original for watch in self.watches}
 
         def child(layout: Layout) -> _Form:
@@ -180,6 +215,27 @@ class Layout:
     def build(self, leaves: Sequence[Any]) -> ModuleTree:
         return build(self, leaves)
 
+    def start(self) -> ModuleTree | None:
+        if self._statics is None:
+            return None
+        node = _new(self.cls)
+        _set_layout(node, self)
+        _set_attributes(node, self._statics.copy())
+        return node
+
+    @cached_property
+    def _statics(self) -> dict[str, Any] | None:
+        """The attributes without places; None if the class would hide that some are missing."""
+        members: Any = ChainMap(*map(vars, self.cls.__mro__))  # type: ignore[arg-type]
+        hooks = {name: vars(ModuleTree)[name] for name in ("__getattr__", "__dict__")}
+        hooks["__getattribute__"] = object.__getattribute__
+        if (
+            any(members[k] is not x for k, x in hooks.items())
+            or members.keys() & self.places.keys()
+        ):
+            return None
+        return {name: x for name, x in self.attributes.items() if name not in self.places}
+
     def keys(self) -> Iterator[Any]:
         return (jax.tree_util.GetAttrKey(names[0]) for names in self.names)
 
@@ -211,7 +267,6 @@ def fill(node: ModuleTree, layout: Layout, leaves: Any, built: dict[int, ModuleT
     attributes = layout.attributes.copy()
     _set_layout(node, layout)
     set_leaves(node, leaves)
-    _set_attributes(node, attributes)
     for name, position in layout.leaf_places:
         attributes[name] = leaves[position]
     for name, child, select in layout.children:
@@ -220,6 +275,7 @@ def fill(node: ModuleTree, layout: Layout, leaves: Any, built: dict[int, ModuleT
         attributes[name] = made
     for name, place in layout.compounds:
         attributes[name] = value_at(place, node, built)
+    _set_attributes(node, attributes)
     built[id(layout)] = node
     return node
 

@@ -23,7 +23,7 @@ from functorch_lite import Tensor, nn
 
 LAYOUTS = ("one device", "data-parallel", "sharded parameters")
 BATCH = 96
-OPTIMIZER = fl.optimizer(optax.sgd(0.02, momentum=0.9))
+OPTIMIZER = fl.optimizer(optax.sgd(0.05, momentum=0.9))
 
 
 class State(NamedTuple):
@@ -43,7 +43,7 @@ def initial_state() -> State:
             nn.BatchNorm2d(16),
             nn.GELU(),
             nn.Conv2d(16, 32, 3, padding=1),
-            nn.MaxPool2d(2),
+            nn.AvgPool2d(2),  # smooth, so rounding cannot make two layouts pick different maxima
             nn.Flatten(),
             nn.Dropout(0.1),
             nn.Linear(32 * 4 * 4, 10),

@@ -12,6 +12,7 @@ from jax import Array, lax
 
 from functorch_lite._ops.elementwise._saturation import rounded_once
 from functorch_lite._ops.elementwise._series import horner
+from functorch_lite._rules.opaque import difference
 
 # tanh(x) is x + x ** 3 times this polynomial in x ** 2: a fit below _TANH_NEAR, for float32.
 _TANH_NEAR = 0.75
@@ -56,6 +57,14 @@ def sinh(x: Array) -> Array:
 
 def cosh(x: Array) -> Array:
     return _hyperbolic(jnp.abs(x), 1)
+
+
+def erfc(x: Array) -> Array:
+    """XLA's has the factor `exp(-x * x)`, which magnifies the square's rounding. This undoes it."""
+    info, size = jnp.finfo(x.dtype), jnp.where((x > 1) & (x < 30), x, 0)
+    head = lax.reduce_precision(size, info.nexp, info.nmant // 2 - 1)  # its square is exact
+    lost = difference(head * head, size * size) + (size - head) * (size + head)
+    return lax.erfc(x) * (1 - lost)
 
 
 def erfinv(x: Array) -> Array:

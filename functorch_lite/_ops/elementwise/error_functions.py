@@ -56,6 +56,9 @@ def erfc(input: Array) -> Array:
     return rounded_once(lax.erfc, input)
 
 
+_exact.refine(erfc, _exact.erfc, lax.erfc)
+
+
 @erfc.defvjp
 def erfc_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, -_bell(input).masked_fill(out == 2, 0))

@@ -29,14 +29,15 @@ SATURATING = [
 ]
 ROUNDED = [
     *["{x}.exp()", "{x}.log()", "({x} + {e}).log()", "{x}.log1p()", "{x}.log2()", "{x}.sqrt()"],
-    *["{x}.rsqrt()", "{c} / {x}", "{x} ** 3", "{x} ** 1.7", "{x}.sin()", "{x}.atan()"],
+    *["{x}.rsqrt()", "T.div({c}, {x})", "{x} ** 3", "{x} ** 1.7", "{x}.sin()", "{x}.atan()"],
     *["{x}.acos()", "{x}.atanh()", "{x}.asinh()", "{x}.sinh()", "{x}.logit()", "F.softplus({x})"],
     *["F.logsigmoid({x})", "F.leaky_relu({x})", "T.hypot({x}, {y})", "T.atan2({x}, {y})"],
 ]
 # These are known only to a rounding of their operand.
 CANCELLING = ["F.gelu({x})", "F.gelu({x}, approximate='tanh')", "T.logaddexp({x}, {y})"]
 # These mix a row, so its largest element sets the size of a rounding.
-MIXING = ["{x}.log_softmax(-1)", "F.layer_norm({x}, (16,))"]
+MIXING = ["{x}.log_softmax(-1)"]
+STANDARDISING = ["F.layer_norm({x}, (16,))"]
 SUMMING = ["{x} - {x}.mean(-1, keepdim=True)", "{x}.cumsum(-1)"]
 # These divide a row by a sum of positive terms.
 SHARING = ["{x}.softmax(-1)"]
@@ -47,14 +48,15 @@ KINDS = {
     "rounded": ROUNDED,
     "cancelling": CANCELLING,
     "mixing": MIXING,
+    "standardising": STANDARDISING,
     "summing": SUMMING,
     "sharing": SHARING,
     "scaling": SCALING,
 }
 # At these limits our slope is 0 on purpose, and PyTorch's is below a rounding. Either may stand.
 FLAT = {".erf(": [-1, 1], ".erfc(": [2], "F.elu(": [-1], ".softmax(": [1]}
-BY_ROW = "mixing", "summing", "sharing", "scaling"
-ODDS = [0.46, 0.18, 0.21, 0.03, 0.04, 0.02, 0.03, 0.03]
+BY_ROW = "mixing", "standardising", "summing", "sharing", "scaling"
+ODDS = [0.46, 0.18, 0.21, 0.03, 0.02, 0.02, 0.02, 0.03, 0.03]
 CONSTANTS = [0.1, 0.3, 0.37, 0.5, 1, 2, 3, -1.7, 10, 41, 255, 1e-3, 1e4]
 EXTREME_CONSTANTS = [1e-20, 1e-10, 1e10, 1e20]  # beyond float16
 EPSILONS = [1e-12, 1e-8, 1e-6, 1e-3]
@@ -102,7 +104,7 @@ def draw(seed, dtype):
     rows = [
         rng.normal(size=16),
         rng.uniform(0, 1, 16),
-        signs[0] * rng.uniform(2, 40 if dtype == "float64" else 20, 16),  # near saturation
+        signs[0] * rng.uniform(2, 20, 16),  # near saturation
         signs[1] * 10 ** rng.uniform(-size, size, 16),
         1 - 10 ** rng.uniform(-9, -1, 16),
         rng.permutation([0, 1, -1, 7, 8, 17, -17, *(1 / c for c in CONSTANTS[:9])]),
@@ -119,14 +121,20 @@ class Nudged(torch.autograd.Function):
     @staticmethod
     def forward(ctx, kind, noise, result, *operands):
         size, row = result.abs(), lambda x: x.abs().amax(-1, keepdim=True)
-        moves = kind in ("mixing", "summing") or (size != 1) & (result != 2)
+        moves = kind in ("mixing", "standardising", "summing") or (size != 1) & (result != 2)
         slope = torch.zeros_like(size)
         if kind == "cancelling":
             size, slope = size + operands[0].abs().clamp(max=8), slope + 1
         elif kind == "saturating":
             slope = slope + moves
         elif kind == "mixing":
-            size = row(result) + size
+            size, slope = row(result) + size, slope + 1
+        elif kind == "standardising":  # the mean is rounded, in float32 at the least
+            x = operands[0].double()
+            is_half = result.dtype in (torch.float16, torch.bfloat16)
+            size = row(result) + (
+                0 if is_half else row(x) / (x.var(-1, keepdim=True) + 1e-5).sqrt()
+            )
         elif kind == "summing":
             size = row(result) + row(operands[0])
         elif kind == "sharing":

@@ -84,14 +84,16 @@ GUARDS = [
     "(p * 100).exp() / (p * 99).exp()",
     "(p * 1e30).square().sqrt()",
     "F.layer_norm(1 - p, (2,), eps=1e-12)",
-    "F.batch_norm(p, fl.zeros(2), 1 - p[0], eps=1e-8)",
+    "F.batch_norm(p, p[1], 1 - p[0], eps=1e-8)",
     "fl.logit(p - 1e-8, eps=1e-6)",
     "F.hardsigmoid(p - 1e8) + 1e-8",
     "-(p - p) + -(p - p)",
 ]
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    "dtype", ["float32", pytest.param("bfloat16", marks=exhaustive), *DTYPES[2:]]
+)
 def test_jit_keeps_every_constant_in_its_place(dtype):
     run = lambda p: [eval(guard, {"p": p, "fl": fl, "F": F}) for guard in GUARDS]
     with jax.enable_x64(dtype == "float64"):

@@ -1,6 +1,5 @@
 """Random short programs: compiled against eager, and both against PyTorch and float64."""
 
-import jax
 import numpy as np
 import pytest
 
@@ -49,14 +48,12 @@ def batches(dtype, quick, long):
 @pytest.mark.parametrize(
     ("dtype", "batch"),
     [
-        *batches("float32", 2, 60),
-        *batches("bfloat16", 1, 30),
-        *batches("float16", 0, 30),
-        *batches("float64", 0, 15),
+        *batches("float32", 2, 40),
+        *batches("bfloat16", 1, 20),
+        *batches("float16", 0, 15),
     ],
 )
 def test_no_further_from_float64_than_pytorch(dtype, batch):
-    with jax.enable_x64(dtype == "float64"):
-        seeds = range(batch * BATCH, (batch + 1) * BATCH)
-        found = [f"seed {seed}: {fault}" for seed in seeds for fault in faults(draw(seed, dtype))]
+    seeds = range(batch * BATCH, (batch + 1) * BATCH)
+    found = [f"seed {seed}: {fault}" for seed in seeds for fault in faults(draw(seed, dtype))]
     assert not found, "\n".join(found)

@@ -170,8 +170,12 @@ def closure(value):
     return lambda: value
 
 
+def unbound(value):
+    return staticmethod(value) if isinstance(value, types.FunctionType) else value
+
+
 def class_attribute(value):
-    return type("Derived", (type("Base", (), {"value": value}),), {})()
+    return type("Derived", (type("Base", (), {"value": unbound(value)}),), {})()
 
 
 def object_array(value):
@@ -197,7 +201,9 @@ HOLDERS = {
     "python module": attribute(lambda: types.ModuleType("settings")),
     "function attribute": attribute(lambda: lambda: None),
     "class attribute": Kind(
-        class_attribute, lambda c: c.value, lambda c, x: setattr(type(c).__base__, "value", x)
+        class_attribute,
+        lambda c: c.value,
+        lambda c, x: setattr(type(c).__base__, "value", unbound(x)),
     ),
     "frozen": Kind(Frozen, lambda c: c.value),
     "named tuple": Kind(Pair, lambda c: c.value),

@@ -2,7 +2,7 @@
 
 from functorch_lite._rules import primitives  # noqa: F401 (it registers their rules with JAX)
 from functorch_lite._rules.declare import composite, define_op, plain_function
-from functorch_lite._rules.definition import BRANCHES, DEGENERATE, NO_JAX_RULE
+from functorch_lite._rules.definition import BRANCHES, DEGENERATE, NO_JAX_RULE, if_complex
 from functorch_lite._rules.frame import require
 from functorch_lite._rules.roles import Array, Dims, Index, Key, Mask, Nested, Operand, Raw, Scalar
 from functorch_lite._rules.scale import scale
@@ -45,6 +45,7 @@ __all__ = [
     "composite",
     "define_op",
     "host_value",
+    "if_complex",
     "plain_function",
     "require",
     "scale",

@@ -25,6 +25,12 @@ DEGENERATE = "JAX's derivative fails at singular matrices or repeated values, wh
 NO_JAX_RULE = "JAX has no derivative of a primitive or a loop in it"
 
 
+def if_complex(*inputs: Any) -> str:
+    """The reason for `keeps_rule` of an op that JAX differentiates rightly only if it is real."""
+    is_complex = any(x.dtype.kind == "c" for x in inputs)
+    return "JAX's complex derivative is zero, NaN or on another branch" * is_complex
+
+
 class Kernel(NamedTuple):
     """A tuned replacement for a forward function, on one platform."""
 
@@ -81,9 +87,9 @@ class BoundOp:
         shown = ", ".join(f"{name}={reprlib.repr(value)}" for name, value in self.static.items())
         return self.name + f"({shown})" * bool(shown) + "".join(f" over {d}" for d in self.mapped)
 
-    def declared(self, option: str | Callable[..., str]) -> str:
-        """One of the Definition's options, which may depend on the static arguments."""
-        return option(**self.static) if callable(option) else option
+    def declared(self, option: str | Callable[..., str], *inputs: Any) -> str:
+        """One of the Definition's options, which may depend on the call."""
+        return option(*inputs, **self.static) if callable(option) else option
 
     def linear_groups(self) -> Iterator[set[int]]:
         """The largest sets of inputs in which the op is declared to be jointly linear."""

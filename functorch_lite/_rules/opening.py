@@ -49,10 +49,11 @@ class _Folder(Interpreter[Any]):
 
 def _body(equation: Any) -> Any:
     """What replaces one of the library's equations; None for any other, and for one that stays."""
+    types = [x.aval for x in equation.invars]
 
     def traced(function: Callable[..., Any]) -> Any:
         with equation.ctx.manager:
-            return jax.make_jaxpr(function)(*(x.aval for x in equation.invars))
+            return jax.make_jaxpr(function)(*types)
 
     if is_step(equation):
         return _jax.settings_of(equation)["jaxpr"]
@@ -60,11 +61,8 @@ def _body(equation: Any) -> Any:
         return traced(partial(push, **equation.params))
     if equation.primitive in (opaque_p, tag_p, loop_result_p):
         return traced(lambda x: [x])
-    if (
-        not (op := op_of(equation))
-        or op.definition.is_users
-        or op.declared(op.definition.keeps_rule)
-    ):
+    op = op_of(equation)
+    if not op or op.definition.is_users or op.declared(op.definition.keeps_rule, *types):
         return None
     body = equation.params["body"].jaxpr
     if op.definition.for_jax:

@@ -56,7 +56,7 @@ def digamma(input: Array) -> Array:
 
 @digamma.defjax
 def digamma_for_jax(input: Array) -> Array:
-    return lax.digamma(input)
+    return jnp.where(input == 0, -1 / input, lax.digamma(input))
 
 
 @digamma.defvjp

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from functorch_lite._kernels.squares import in_units, root_of, sum_of_squares, unit_of
 from functorch_lite._ops._scalars import cast
 from functorch_lite._ops.elementwise import _complex_limits as limits
 from functorch_lite._rules import (
@@ -20,6 +21,7 @@ from functorch_lite._rules import (
     Tensor,
     composite,
     define_op,
+    if_complex,
     scale,
 )
 from functorch_lite._rules.opaque import opaque
@@ -87,7 +89,7 @@ def _integer_power(base: Array, exponent: Array) -> Array:
     return jnp.where((exponent < 0) & (jnp.abs(base) != 1), 0, result)
 
 
-@define_op(elementwise=True)
+@define_op(elementwise=True, keeps_rule=if_complex)
 def _pow(base: Array, exponent: Array) -> Array:
     if base.dtype == bool:
         return base | ~exponent
@@ -174,6 +176,14 @@ def float_power(input: Scalar, exponent: Scalar) -> Tensor:
 def hypot(input: Array, other: Array) -> Array:
     """`sqrt(input ** 2 + other ** 2)`, without overflow."""
     return jnp.hypot(input, other)
+
+
+@hypot.defjax
+def hypot_for_jax(input: Array, other: Array) -> Array:
+    pair = jnp.stack(jnp.broadcast_arrays(input, other))  # jnp.hypot branches on which is larger
+    unit = unit_of(pair, (0,))
+    length = root_of(sum_of_squares(in_units(pair, unit), (0,))) * unit
+    return jnp.where(jnp.isinf(pair).any(0), jnp.inf, length[0])
 
 
 @hypot.defvjp

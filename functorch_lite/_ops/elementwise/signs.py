@@ -15,6 +15,7 @@ from functorch_lite._rules import (
     Tensor,
     composite,
     define_op,
+    if_complex,
     scale,
 )
 
@@ -65,7 +66,7 @@ def sign(input: Array) -> Array:
     return _sign(input)
 
 
-@define_op(promote="common", elementwise=True)
+@define_op(promote="common", elementwise=True, keeps_rule=if_complex)
 def sgn(input: Array) -> Array:
     """`input / abs(input)`, and 0 at 0: `sign`, extended to complex numbers."""
     return jnp.sign(input) if jnp.iscomplexobj(input) else _sign(input)

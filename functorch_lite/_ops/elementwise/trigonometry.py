@@ -10,7 +10,7 @@ from functorch_lite._ops.elementwise import _complex_limits as limits
 from functorch_lite._ops.elementwise import _exact
 from functorch_lite._ops.elementwise._saturation import rounded_once, wide
 from functorch_lite._ops.elementwise._series import polynomial
-from functorch_lite._rules import FLOATS, Array, Tensor, composite, define_op, scale
+from functorch_lite._rules import FLOATS, Array, Tensor, composite, define_op, if_complex, scale
 from functorch_lite._rules.opaque import rounded
 
 
@@ -163,7 +163,7 @@ def asinh_vjp(g: Tensor, out: Tensor, input: Tensor) -> Tensor:
     return scale(g, root.reciprocal())
 
 
-@define_op(promote="float", elementwise=True, aliases="arccosh")
+@define_op(promote="float", elementwise=True, aliases="arccosh", keeps_rule=if_complex)
 def acosh(input: Array) -> Array:
     """The inverse hyperbolic cosine."""
     return jnp.arccosh(rounded(input))

@@ -105,7 +105,7 @@ def _gather_batch(
 
 @define_op(
     linear=lambda mode, **_: _LINEAR_IN.get(mode, ""),
-    keeps_rule=lambda mode, **_: NO_JAX_RULE if mode == "multiply" else "",
+    keeps_rule=lambda *_, mode, layout: NO_JAX_RULE if mode == "multiply" else "",
 )
 def _scatter(x: Array, index: Index, values: Array, *, layout: Addressing, mode: str) -> Array:
     """Positions out of range are dropped. To "set", a position may repeat only with a constant."""

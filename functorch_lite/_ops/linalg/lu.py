@@ -17,7 +17,17 @@ from functorch_lite._ops.linalg.common import (
 from functorch_lite._ops.linalg.systems import check_system, solve_broadcast
 from functorch_lite._ops.linalg.triangular import solve_triangular
 from functorch_lite._ops.shaping.joining import cat
-from functorch_lite._rules import INEXACT, Array, Index, Tensor, composite, define_op, require, wrap
+from functorch_lite._rules import (
+    INEXACT,
+    NO_JAX_RULE,
+    Array,
+    Index,
+    Tensor,
+    composite,
+    define_op,
+    require,
+    wrap,
+)
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
 
 
@@ -59,7 +69,7 @@ def _take_rows(x: Tensor, order: Array) -> Tensor:
     return x.take_along_dim(wrap(order[..., None]), -2)
 
 
-@define_op(hidden=1)
+@define_op(hidden=1, keeps_rule=NO_JAX_RULE)
 def _lu(a: Array) -> tuple[Array, Array, Array]:
     packed, pivots, order = lax.linalg.lu(a)
     return packed, pivots + 1, order

@@ -411,7 +411,9 @@ def poisson_nll_loss(
     rate, log_rate = (input.exp(), input) if log_input else (input, (input + eps).log())
     losses = rate - scale(target, log_rate)
     if full:
-        losses = where(target > 1, _with_stirling(input, target, log_input, eps), losses)
+        losses = where(
+            target > 1, _with_stirling(input, target.clamp(min=1), log_input, eps), losses
+        )
     return reduced(losses, reduction)
 
 

@@ -146,6 +146,14 @@ def _attend_vjp(
     return *_attend_backward(*operands, *(x.detach() for x in outs), **options), mask_grad
 
 
+@_attend_backward.defjax
+def _attend_backward_for_jax(*operands: Any, **options: Any) -> tuple[Array, ...]:
+    query, key, value, mask, g = operands[:5]  # `out` comes detached, so it is computed again
+    settings = AttentionSettings(**options)
+    out = plain.forward(query, key, value, mask, settings)[0]
+    return plain.backward(query, key, value, mask, g, out, settings)
+
+
 @_attend_backward.defvjp
 def _attend_backward_vjp(
     gs: Sequence[Tensor], outs: Any, *inputs: Any, **options: Any

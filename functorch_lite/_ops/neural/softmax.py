@@ -81,7 +81,9 @@ def _log_softmax_vjp(g: Tensor, out: Tensor, x: Tensor, *, axes: Axes) -> Tensor
 @define_op(name="logsumexp")
 def _logsumexp(x: Array, *, axes: Axes) -> Array:
     peak = _finite_peak(x, axes)
-    return lax.log(jnp.exp(difference(x, peak.astype(x.dtype))).sum(axes, keepdims=True)) + peak
+    total = jnp.exp(difference(x, peak.astype(x.dtype))).sum(axes, keepdims=True)
+    is_empty = total == 0  # where the slope of the logarithm would give NaN under `to_jax`
+    return lax.log(total + is_empty) + jnp.where(is_empty, -jnp.inf, peak)
 
 
 @_logsumexp.defvjp

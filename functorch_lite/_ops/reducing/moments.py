@@ -60,6 +60,7 @@ def _centered_vjp(g: Tensor, out: Tensor, x: Tensor, *, dims: tuple[int, ...]) -
 
 def _scaled_spread(x: Array, dims: tuple[int, ...], freedom: float, root: bool) -> Array:
     unit = unit_of(x, dims)
+    unit = jnp.where(unit > jnp.finfo(unit.dtype).tiny, unit, 1)  # for the slope at zero
     variance = sum_of_squares(_deviations(in_units(opaque(x), unit), dims), dims) / freedom
     return jnp.sqrt(variance) * unit if root else opaque(variance * unit) * unit
 

@@ -13,6 +13,7 @@ from functorch_lite._ops._checks import lacks_int64, require_no_wrap
 from functorch_lite._ops.reducing._axes import ValuesIndices, picked, positions, vectorized
 from functorch_lite._ops.reducing.sums import require_sum_fits
 from functorch_lite._rules import (
+    BRANCHES,
     INEXACT,
     NUMBERS,
     ORDERED,
@@ -82,7 +83,7 @@ def _previous_vjp(
     return _previous(g, dim=dim, reverse=not reverse, first=0)
 
 
-@define_op(linear="b")
+@define_op(linear="b", keeps_rule=BRANCHES)
 def _recurrence(a: Array, b: Array, *, dim: int, reverse: bool) -> Array:
     """`h[k] = a[k] * h[k - 1] + b[k]`, starting from zero."""
     return kernels.recurrence(a, b, dim, reverse)
@@ -136,7 +137,7 @@ def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     return _cumprod(vectorized(input), dim=dim, reverse=False).reshape(input.shape)
 
 
-@define_op()
+@define_op(keeps_rule=BRANCHES)
 def _product_of_others(x: Array, total: Array, *, dim: int) -> Array:
     """A function of `x` alone. `total`, its product, only offers a short cut."""
     return kernels.product_of_others(x, dim)

@@ -12,7 +12,15 @@ from jax import lax
 from functorch_lite._kernels.pooling import cpu as pooling_cpu
 from functorch_lite._kernels.pooling import plain
 from functorch_lite._kernels.windows import Windows
-from functorch_lite._rules import REAL_NUMBERS, Array, Tensor, composite, define_op, wrap
+from functorch_lite._rules import (
+    NO_JAX_RULE,
+    REAL_NUMBERS,
+    Array,
+    Tensor,
+    composite,
+    define_op,
+    wrap,
+)
 from functorch_lite._rules.promotion import HALVES
 from functorch_lite.dtypes._types import int64, is_inexact, stored
 from functorch_lite.errors import ArgumentError, ShapeError
@@ -24,7 +32,7 @@ Pooled = Any  # a Tensor, or with return_indices a pair of them
 _MAX_POSITIONS = 2**31 - 1  # indices are int32
 
 
-@define_op()
+@define_op(keeps_rule=lambda _, windows: NO_JAX_RULE if set(windows.dilation) - {1} else "")
 def _window_max(input: Array, *, windows: Windows) -> tuple[Array, Array]:
     return plain.window_max(input, windows)
 

@@ -12,6 +12,7 @@ import functorch_lite as fl
 from functorch_lite._registry import DECLARATIONS, PUBLIC
 from tests import records
 from tests.ops.cases import (
+    DOUBLE,
     RECORDS,
     Case,
     Loss,
@@ -23,7 +24,7 @@ from tests.ops.cases import (
     inner,
     takes_tensors,
 )
-from tests.oracle import STANDARD_DTYPES, dtype_name, typical_size
+from tests.oracle import STANDARD_DTYPES, TOLERANCES, dtype_name, typical_size
 
 
 @each()
@@ -145,7 +146,7 @@ def test_compiled_value_and_gradient(record, exhaustive):
             x.dtype.type(0.37) if x.dtype == "float32" and not spec.make else None
             for spec, x in zip(case.specs, case.arrays)
         ]
-        sources = [x if c is None else x / c for x, c in zip(case.arrays, factors)]
+        sources = [x if c is None else np.asarray(x / c) for x, c in zip(case.arrays, factors)]
 
         def inputs(sources, factors=factors):
             return [x if c is None else x * c for x, c in zip(sources, factors)]
@@ -154,7 +155,7 @@ def test_compiled_value_and_gradient(record, exhaustive):
         loss = Loss(case) if differentiable(record) else None
 
         def program(sources, case=case, loss=loss, inputs=inputs):
-            arrays = inputs(sources)
+            arrays = case.arrays if record.dynamic else inputs(sources)
             gradient = jax.grad(loss)([arrays[i] for i in loss.wrt]) if loss and loss.live else []
             return case.ours(*arrays), gradient
 
@@ -162,7 +163,17 @@ def test_compiled_value_and_gradient(record, exhaustive):
             value, gradient = (program if record.dynamic else jax.jit(program))(sources)
             case.assert_matches_pytorch(value)
         for number, ours in enumerate(gradient):
-            case.assert_close(np.conj(ours), loss.pytorch_gradient[number], what="gradient")
+            try:
+                case.assert_close(np.conj(ours), loss.pytorch_gradient[number], what="gradient")
+            except AssertionError:  # it may be PyTorch that lost the digits
+                exact = pytorch_gradient_in_double(case)[number]
+                case.assert_close(np.conj(ours), exact, TOLERANCES["float32"], "gradient")
+
+
+def pytorch_gradient_in_double(case):
+    twin = Case(case.record, case.sample, DOUBLE[case.dtype])
+    twin.arrays = [x.astype(y.dtype) for x, y in zip(case.arrays, twin.arrays)]
+    return Loss(twin).pytorch_gradient
 
 
 @each(lambda record: record.bad)

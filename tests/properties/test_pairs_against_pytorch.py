@@ -164,6 +164,12 @@ DIRECTIONS = pair(
     no_angle=(lambda F, x, y: 1 - F.cosine_similarity(x, y),),
 )
 PAIRS = ACTIVATION_AND_LOSS | GUARDS | DIRECTIONS
+# The size of the terms that cancel in a gradient, where PyTorch's errors may be small by chance.
+CANCELLING = {
+    "no_angle": lambda x: 1 / x.abs().max(),
+    "entropy": lambda x: x.softmax(1).max(),  # a probability that has rounded to 1 has no slope
+    "standard_score": lambda x: (x.mean(1).abs() / (x.std(1) + 1e-8) ** 2).median(),
+}
 
 
 def by_torch(function, x, y):
@@ -217,8 +223,7 @@ def complaints(name, dtype, transform, seeds):
             theirs = by_torch(lambda x, y: written(exactly, x, y), x, to_torch(y))
             got = [to_numpy(z).astype("float64") for z in ours(fl.tensor(unscaled), fl.tensor(y))]
             batch = f"seed {seed}, batch {number} of size {x.abs().max():.2g}"
-            # At equal vectors, slopes as large as a direction's cancel to zero.
-            terms = 0, 1 / float(x.abs().max()) if name == "no_angle" else 0
+            terms = 0, float(CANCELLING[name](x.double())) if name in CANCELLING else 0
             for what, *results in zip(("value", "gradient"), got, theirs, wanted, terms):
                 if problem := complaint(*results, info):
                     yield f"{batch}: the {what} {problem}"

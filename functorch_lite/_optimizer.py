@@ -107,7 +107,7 @@ def optimizer(tx: Any) -> optax.GradientTransformationExtraArgs:
         target = model if isinstance(steps, optax.LookaheadParams) else grads
         return target.as_updates(steps) if target.fits(steps) else steps, _plain(new_state)
 
-    return optax.GradientTransformationExtraArgs(init, update)  # type: ignore[arg-type]
+    return optax.GradientTransformationExtraArgs(init, update)
 
 
 class _View:
@@ -124,6 +124,7 @@ class _View:
         if like and self.chosen != like.chosen and same_places(like.structure, self.structure):
             self.chosen = like.chosen
         numbered = self.structure.build([i if x else None for i, x in enumerate(self.chosen)])
+        self.treedef: Any
         self.positions, self.treedef = jax.tree.flatten(
             jax.tree.map(_by_name, numbered, is_leaf=lambda x: isinstance(x, NamesItsLeaves))
         )
@@ -171,7 +172,7 @@ def _by_name(node: Any) -> Any:
 
 def _holding(leaf: Any, new: Any) -> Any:
     """The same kind of leaf around `new`, which inside `optax.masked` may be an empty node."""
-    return jax.tree.structure(leaf).unflatten(jax.tree.leaves(new))
+    return jax.tree.unflatten(jax.tree.structure(leaf), jax.tree.leaves(new))
 
 
 def _plain(tree: Any) -> Any:
@@ -187,7 +188,8 @@ def _adopted(state: Any, tx: Any, model: _View) -> Any:
     found, wanted = _named(state), _named(fresh)
     if len(found) < len(leaves) or not wanted.keys() <= found.keys():
         return _plain(state)
-    return jax.tree.structure(fresh).unflatten([trees.array_of(found[name]) for name in wanted])
+    arrays = [trees.array_of(found[name]) for name in wanted]
+    return jax.tree.unflatten(jax.tree.structure(fresh), arrays)
 
 
 def _extra_argument(name: str, extra: dict[str, Any], model: _View) -> Any:

@@ -50,6 +50,7 @@ REQUIRED = {
     "should_transform_fn": lambda step: step % 2 == 0,
     "step_size_fn": lambda step: 0.1 / (1 + step),
     "measure_name": "norm",
+    "measure": optax.tree.norm,
     "measures": {"norm": optax.tree.norm},
     "f": lambda updates, params: jax.tree.map(lambda u, p: -u * p, updates, params),
 }

@@ -170,9 +170,9 @@ def cudnn_pullback(vjp: Callable[..., Any], operands: list[Any], out: Any, log_t
 def on_compilation(listener: Callable[[str], None]) -> None:
     """Call `listener` with a jitted function's name whenever it is compiled, or read from disk."""
 
-    def heard(event: str, duration: float, fun_name: str | int = "", **_: Any) -> None:
+    def heard(event: str, duration_secs: float, **details: str | int) -> None:
         if event == "/jax/core/compile/backend_compile_duration":
-            listener(str(fun_name).removeprefix("jit(").removesuffix(")"))
+            listener(str(details["fun_name"]).removeprefix("jit(").removesuffix(")"))
 
     jax.monitoring.register_event_duration_secs_listener(heard)
 

@@ -2,7 +2,7 @@
 import builtins
 from collections.abc import Sequence
 
-from functorch_lite._rules.arguments import TensorLike
+from functorch_lite._rules.roles import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 from functorch_lite._transforms.derivatives import grad, grad_and_value, jvp, linearize, vjp
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
@@ -27,4 +27,7 @@ __all__ = [
 def rearrange(
     tensor: TensorLike | Sequence[TensorLike], pattern: str, **axes_lengths: builtins.int
 ) -> Tensor:
-    """Reorder, split and merge dimensions by an einops pattern, as in `"b c h w -> b (h w) c"`."""
+    """Reorder, split and merge dimensions by an einops pattern, as in `"b c h w -> b (h w) c"`.
+
+    A list of tensors is stacked first. `axes_lengths` gives the sizes that the shape leaves open.
+    """

@@ -110,8 +110,7 @@ class BoundOp:
                 result = function(*self._with_gaps(inputs), **self.static)
             if function is self.definition.forward:
                 self.result_type = type(result) if isinstance(result, tuple | list) else None
-            outs = [jnp.asarray(unwrap(out)) for out in _as_list(result)]
-            return [jax.lax.convert_element_type(y, y.dtype) for y in outs]  # never weakly typed
+            return [_strong(unwrap(out)) for out in _as_list(result)]
 
         return functools.reduce(jax.vmap, self.mapped, run_one)(*inputs)
 
@@ -197,7 +196,7 @@ class BoundOp:
                 "detach that input.",
                 op=self.name,
             )
-        grad = jnp.asarray(unwrap(grad))
+        grad = _strong(unwrap(grad))
         extra = grad.ndim - x.ndim
         if extra < 0 or any(n not in (1, m) for n, m in zip(x.shape, grad.shape[extra:])):
             raise ShapeError(
@@ -226,6 +225,12 @@ class BoundOp:
 def unmap(grads: Arrays, dims: Sequence[int | None]) -> list[Any]:
     """Per-example gradients, laid out like their inputs: summed where the input is shared."""
     return [g.sum(0) if dim is None else jnp.moveaxis(g, 0, dim) for g, dim in zip(grads, dims)]
+
+
+def _strong(value: Any) -> jax.Array:
+    """An array that is not weakly typed."""
+    array = value if isinstance(value, jax.Array) else jnp.asarray(value)
+    return jax.lax.convert_element_type(array, array.dtype) if array.weak_type else array
 
 
 def _as_list(result: Any) -> list[Any]:

@@ -25,7 +25,7 @@ def run_opened(function: Callable[[list[Any]], Any], arrays: list[Any]) -> Any:
     with interceptor(None):
         traced, shape = jax.make_jaxpr(function, return_shape=True)(arrays)
     opened, _ = _jax.pruned(rewrite(traced, _body), kept=True)
-    return jax.tree.structure(shape).unflatten(_Folder().run(opened, arrays))
+    return jax.tree.unflatten(jax.tree.structure(shape), _Folder().run(opened, arrays))
 
 
 class _Folder(Interpreter[Any]):

@@ -54,14 +54,15 @@ def _linearize(
 ) -> tuple[LinearMap, list[bool]]:
     """The op's derivative in its `active` inputs, and which outputs and inputs its rules read."""
     floats = [y for y in outs if is_inexact(y.dtype)]
-    rules = [(op.vjp, floats)]
-    rules += [(op.jvp, [inputs[i] for i in active])] if op.definition.jvp else []
-    traces, read = [], [False] * (len(outs) + len(inputs))
-    for rule, linear in rules:
-        traced = trace(op, partial(rule, active), linear, list(outs), list(inputs))
-        traces.append((traced, [True] * len(linear)))
-        read = pruned(traced, traces[-1][1] + read)[1][len(linear) :]
-    pull, push, *_ = *(pruned(traced, linear + read)[0] for traced, linear in traces), None
+    point, push = [list(outs), list(inputs)], None
+    read = [False] * (len(outs) + len(inputs))
+    if op.definition.jvp:
+        push = trace(op, partial(op.jvp, active), [inputs[i] for i in active], *point)
+        read = pruned(push, [True] * len(active) + read)[1][len(active) :]
+    pull = trace(op, partial(op.vjp, active), floats, *point)
+    pull, used = pruned(pull, [True] * len(floats) + read)
+    read = used[len(floats) :]
+    push = push and pruned(push, [True] * len(active) + read)[0]
     out_avals = tuple(jax.typeof(y).to_tangent_aval() for y in floats)
     return LinearMap(op, pull, push, sum(read), out_avals), read
 

@@ -34,7 +34,9 @@ def reusing(function: Callable[..., Any]) -> Callable[..., Any]:
         if _jax.is_staging() and not shows_values():
             return function(*args)
         traced, shape = jax.make_jaxpr(lambda *args: function(*args), return_shape=True)(*args)
-        return jax.tree.structure(shape).unflatten(_run_kept(traced, jax.tree.leaves(args)))
+        return jax.tree.unflatten(
+            jax.tree.structure(shape), _run_kept(traced, jax.tree.leaves(args))
+        )
 
     return run
 
@@ -82,7 +84,7 @@ def _compiled(program: _Program) -> Callable[..., list[Any]]:
     return jax.jit(lambda *arguments: jaxpr_as_fun(program.jaxpr)(*arguments))
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Any) -> Any:
     """Equal for two jaxprs, or parameters of equations, only if they compute the same."""
     if _jax.is_jaxpr(value):
         jaxpr, constants = _jax.opened(value)

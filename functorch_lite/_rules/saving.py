@@ -27,7 +27,7 @@ def checkpointed(function: Callable[..., Any], arrays: list[Any], names: Collect
     if interceptor.value is None:
         _check(names, {_name_of(e.primitive, e.params) for e in equations_in(traced)} - {""})
     outs = jax.checkpoint(jaxpr_as_fun(traced), policy=_policy(frozenset(names)))(*arrays)
-    return jax.tree.structure(shape).unflatten(outs)
+    return jax.tree.unflatten(jax.tree.structure(shape), outs)
 
 
 @cache

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import jax.numpy as jnp
+import numpy as np
+from jax import lax
 
 from functorch_lite._rules.declare import define_op
 from functorch_lite._rules.roles import Array
@@ -16,7 +18,11 @@ def scale(input: Array, other: Array) -> Array:
     A rule that multiplies its cotangent by its slope with this keeps a zero cotangent zero, so a
     branch that `where` drops cannot spoil the gradient.
     """
-    return jnp.where((input == 0) | (other == 0), jnp.zeros((), input.dtype), input * other)
+    # Most rules call this, and `lax` traces several times as fast as `jax.numpy`.
+    a, b = (lax.broadcast_to_rank(x, max(input.ndim, other.ndim)) for x in (input, other))
+    zero, product = np.zeros((), a.dtype), (lax.bitwise_and if a.dtype == bool else lax.mul)(a, b)
+    is_zero = lax.bitwise_or(lax.eq(a, zero), lax.eq(b, zero))
+    return lax.select(is_zero, lax.full_like(product, 0), product)
 
 
 @scale.defjax

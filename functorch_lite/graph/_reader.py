@@ -109,7 +109,8 @@ def _operation(equation: Any, line: Line) -> Operation:
         operation = equation.params["operation"]
         return NoGrad(operation) if equation.params["depth"] else operation
     kind = _jax.kind_of(equation)
-    match kind, *(_jax.settings_of(equation).values() if kind else ()):
+    parts: list[Any] = [kind, *(_jax.settings_of(equation).values() if kind else ())]
+    match parts:
         case "jit", body, name:
             return Group(graphs(body), name.lstrip("_"))
         case "checkpoint", body:

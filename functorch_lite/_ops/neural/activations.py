@@ -24,6 +24,7 @@ from functorch_lite._rules import (
     define_op,
     require,
     scale,
+    wrap,
 )
 from functorch_lite._rules.promotion import HALVES
 from functorch_lite.errors import ArgumentError, ShapeError
@@ -232,7 +233,7 @@ def _log1p_exp_vjp(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
 
 @define_op(elementwise=True)
 def _softplus(x: Array, beta: Array, threshold: Array) -> Array:
-    return jnp.where(x * beta > threshold, x, _log1p_exp(x * beta) / beta)
+    return jnp.where(x * beta > threshold, x, _log1p_exp(wrap(x * beta)).array / beta)
 
 
 @_softplus.defjax

@@ -82,6 +82,7 @@ from functorch_lite.graph._debug.flow import gradient_flow
 from functorch_lite.graph._network import record
 from functorch_lite.graph._plan import load_plan
 from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
+from functorch_lite.nn._core.functionalize import functionalize
 from functorch_lite.shapes import Shape
 
 Size = Shape

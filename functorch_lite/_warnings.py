@@ -1,14 +1,20 @@
 """Warnings that point at the user's line."""
 
-import inspect
+import sys
 import warnings
+from types import FrameType
 
 _LIBRARIES = ("functorch_lite", "jax", "contextlib")
 
 
+def user_frame() -> tuple[FrameType, int]:
+    """The innermost frame of the user's code, and its level, where the caller's is 1."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        frame, level = frame.f_back, level + 1
+    return frame, level
+
+
 def warn(message: str) -> None:
     """Issue a UserWarning. A step is traced once for each shape, so it warns once for each."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, UserWarning, stacklevel=level)
+    warnings.warn(message, UserWarning, stacklevel=user_frame()[1])

@@ -5,6 +5,7 @@ from functorch_lite._transforms.derivatives import grad, grad_and_value, jvp, li
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
+from functorch_lite.nn._core.functionalize import functionalize
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 __all__ += _publish("func", globals())

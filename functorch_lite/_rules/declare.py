@@ -17,6 +17,8 @@ from functorch_lite._rules.roles import Role, roles_of
 from functorch_lite._rules.step import Step
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tensor.writes import lost
+from functorch_lite._tensor.writes.state import OPEN, writing
 from functorch_lite._tracing import interceptor
 from functorch_lite.dtypes import Category
 
@@ -143,7 +145,9 @@ def make_op(definition: Definition, roles: dict[str, Role], **step_options: Any)
     """The function for an op, with `defvjp` and its kin, which fill the Definition."""
     application = Application(definition, roles)
     step = Step(definition.name, application, application.signature, roles, **step_options)
-    op: Any = functools.wraps(definition.forward)(_entry(definition.name, step.call, step))
+    op: Any = functools.wraps(definition.forward)(
+        _entry(definition.name, step.call, step, definition.is_users)
+    )
 
     def attach(field: str, rule: F) -> F:
         setattr(definition, field, rule)
@@ -163,16 +167,22 @@ def make_op(definition: Definition, roles: dict[str, Role], **step_options: Any)
     return op
 
 
-def _entry(name: str, body: Callable[..., Any], step: Step | None) -> Callable[..., Any]:
+def _entry(
+    name: str, body: Callable[..., Any], step: Step | None, is_users: bool = False
+) -> Callable[..., Any]:
     """What users call. An outermost call can be intercepted, and reports errors under `name`."""
+    watch = None if is_users else lost.watcher(name, step.roles if step else ())
 
     def function(*args: Any, **kwargs: Any) -> Any:
         if local.frame is not None:
             return body(*args, **kwargs)
+        if OPEN and (scope := writing.scope):
+            return scope.call("" if is_users else name, function, step, args, kwargs)
         if intercept := interceptor.value:
-            return intercept(name, function, step, args, kwargs)
+            result = intercept(name, function, step, args, kwargs)
+            return watch(args, kwargs, result) if watch else result
         try:
-            return body(*args, **kwargs)
+            return watch(args, kwargs, body(*args, **kwargs)) if watch else body(*args, **kwargs)
         except Exception as error:
             problem = explained(error, name, args, kwargs)
         raise problem  # from here, so that the traceback ends next to the user's line

@@ -19,7 +19,7 @@ Namer = Callable[[Any], str]
 # What a user passes for each role.
 _PASSED = {"operand": Tensor | float, "scalar": Tensor | float, "key": Tensor | int, "nested": Any}
 _TAKES_A_KEY = "It draws from `{}=` or the random scope, not from a generator."
-_NOT_IN_PLACE = "With `inplace=True` it returns the result, and the input stays as it was."
+_NOT_IN_PLACE = "With `inplace=True`, the input stays as it was, except under `fl.functionalize`."
 
 
 class Code(str):

@@ -21,6 +21,7 @@ from functorch_lite import errors
 from functorch_lite._jax import failures_where
 from functorch_lite._rules.any_example import any_example
 from functorch_lite._tensor.tensor import unwrap
+from functorch_lite._tensor.writes.state import writing
 from functorch_lite._tracing import checking, concrete, trace_state
 
 _MARK = "functorch_lite check: "
@@ -118,10 +119,11 @@ local = _OpenFrame()
 @contextmanager
 def inside(checks: list[Check] | None = None) -> Iterator[None]:
     outer, local.frame = local.frame, Frame(trace_state(), checks)
+    scope, writing.scope = writing.scope, None  # ops and rules never write
     try:
         yield
     finally:
-        local.frame = outer
+        local.frame, writing.scope = outer, scope
 
 
 def require(

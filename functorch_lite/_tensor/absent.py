@@ -1,7 +1,9 @@
 """Parts of PyTorch that people will look for, and what stands in for each."""
 
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any
+
+from functorch_lite._tensor.writes.methods import function_form
 
 _SHARDING = "shard the batch with jax.device_put, and run the same step."
 _FLAT = "write vector, unflatten = jax.flatten_util.ravel_pytree(model)."
@@ -29,10 +31,12 @@ _HINTS = {
 }
 
 
-def with_hints(module: str) -> Callable[[str], NoReturn]:
-    """The `__getattr__` of the public module with this name."""
+def with_hints(module: str) -> Callable[[str], Any]:
+    """The `__getattr__` of the public module with this name. It also derives `relu_` and such."""
 
-    def refuse(name: str) -> NoReturn:
+    def refuse(name: str) -> Any:
+        if function := function_form(module, name):
+            return function
         hint = _HINTS.get(f"{module}.{name}".partition(".")[2])
         reason = f"module {module!r} has no attribute {name!r}"
         raise AttributeError(f"{reason}.\nHint: {hint}" if hint else reason)

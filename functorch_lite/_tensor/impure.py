@@ -2,7 +2,8 @@
 
 from typing import Any, NoReturn
 
-from functorch_lite._tensor.new_vars import new_vars
+from functorch_lite._tensor.writes.lost import source_of
+from functorch_lite._tensor.writes.state import writing
 from functorch_lite.errors import MutationError
 
 GRAD_RECIPE = (
@@ -24,13 +25,16 @@ _PURE_FORMS = {
     "resize_": "x = x.reshape(shape)",
     "fill_diagonal_": "x = x.diagonal_scatter(fl.full_like(x.diagonal(), value))",
 }
+IMMUTABLE = (
+    "tensors are immutable. To write in place, wrap the function that makes the tensor in "
+    "fl.functionalize."
+)
 # Rebinding a loop's variable would not reach the module that holds the tensor.
-_INITIALISERS = {
-    "zero_": "zeros_(layer.weight)",
-    "fill_": "constant_(layer.weight, value)",
-    "normal_": "normal_(layer.weight, mean, std)",
-    "uniform_": "uniform_(layer.weight, low, high)",
-}
+EDIT_A_COPY = (
+    "to change a model's tensors, write a function `change(module)` that does so in place, and "
+    "then model = fl.functionalize(lambda: copy.deepcopy(model).apply(change))()."
+)
+_ONLY_IN_PLACE = ("cauchy_", "geometric_", "apply_", "set_")
 _FREEZE_IN_INIT = "layer.requires_grad_(flag), or layer.weight = nn.Parameter(layer.weight, flag)"
 _FREEZE = "x = fl.Var(x, requires_grad=flag), or model = model.with_requires_grad(flag)"
 
@@ -39,41 +43,50 @@ def no_tape(name: str) -> MutationError:
     return MutationError(_NO_TAPE, GRAD_RECIPE, op=name)
 
 
-def immutable(name: str, spelling: str) -> MutationError:
-    return MutationError("tensors are immutable.", f"write {spelling}.", op=name)
+def immutable(name: str, spelling: str, tensor: Any = None) -> MutationError:
+    """The error for a write. A `tensor` that may be a module's gets the recipe for those too."""
+    is_held = hasattr(type(tensor), "with_requires_grad") or type(source_of(tensor)) is str
+    hint = f"{EDIT_A_COPY} For a tensor of your own, write" if is_held else "write"
+    return MutationError(IMMUTABLE, f"{hint} {spelling}.", op=name)
 
 
-def assignment(name: str) -> MutationError:
+def pure_form(name: str) -> str:
+    if name in _ONLY_IN_PLACE:
+        return f"x = fl.functionalize(lambda: x.clone().{name}(...))()"
+    return _PURE_FORMS.get(name, f"x = x.{name[:-1]}(...)")
+
+
+def _older_flag(name: str) -> MutationError:
+    reason = "only the flag of a Var that was made in the same function can be set."
+    return MutationError(reason, f"write {_FREEZE_IN_INIT}, or {_FREEZE}.", op=name)
+
+
+def assignment(tensor: Any, name: str) -> MutationError:
     """The error for `x.name = value`."""
-    in_init = new_vars.is_recording
     if name == "grad":
         return no_tape(name)
     if name == "requires_grad":
-        return immutable(name, _FREEZE_IN_INIT if in_init else _FREEZE)
-    if in_init:
-        return immutable(f"x.{name} = ...", "layer.weight = nn.Parameter(value)")
+        return _older_flag(name) if writing.scope else immutable(name, _FREEZE)
+    if name != "data":
+        hint = "keep the value beside the tensor, as an attribute of the module or in a dict."
+        return MutationError("a tensor takes no new attributes.", hint, op=f"x.{name} = ...")
     spelling = "x = value, or model = model.replace({path: value}), or use fl.apply_updates"
-    return immutable(f"x.{name} = ...", spelling)
+    return immutable("x.data = ...", spelling, tensor)
 
 
-def missing_attribute(owner: type, name: str) -> AttributeError:
+def missing_attribute(tensor: Any, name: str) -> AttributeError:
     """The error for an attribute that tensors lack, with the pure spelling if there is one."""
-    in_init = new_vars.is_recording
+    owner = type(tensor)
     if name in ("backward", "grad", "grad_fn", "retain_grad", "register_hook"):
         return no_tape(name)
     if name == "requires_grad_":
-        if in_init:
-            return immutable(name, _FREEZE_IN_INIT)
+        if writing.scope and hasattr(owner, "with_requires_grad"):
+            return _older_flag(name)
         return MutationError(_NO_TAPE, f"write {_FREEZE}; and {GRAD_RECIPE}", op=name)
     is_in_place = name.endswith("_") and not name.startswith("_") and hasattr(owner, name[:-1])
-    if not (is_in_place or name in _PURE_FORMS):
+    if not (is_in_place or name in _PURE_FORMS or name in _ONLY_IN_PLACE):
         return AttributeError(f"{owner.__name__!r} object has no attribute {name!r}")
-    spelling = _PURE_FORMS.get(name, f"x = x.{name[:-1]}(...)")
-    if in_init and name in _INITIALISERS:
-        spelling = f"nn.init.{_INITIALISERS[name]} for a parameter, and otherwise {spelling}"
-    elif in_init:
-        spelling += ", and then for a parameter layer.weight = nn.Parameter(x)"
-    return immutable(name, spelling)
+    return immutable(name, pure_form(name), tensor)
 
 
 def grad(*args: Any, **kwargs: Any) -> NoReturn:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -14,8 +16,9 @@ from functorch_lite._registry import PUBLIC
 from functorch_lite._tensor import devices, impure
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
-from functorch_lite._tensor.new_vars import new_vars, staying_a_parameter
 from functorch_lite._tensor.printing import format_tensor
+from functorch_lite._tensor.writes import lost
+from functorch_lite._tensor.writes.state import OPEN, read_hidden, writing
 from functorch_lite._tracing import Tracer, carries_gradient, concrete, tracer_name
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, DType, float32, is_inexact
@@ -55,14 +58,22 @@ def _operator(name: str, *, reflected: bool = False) -> Callable[[Tensor, Any], 
     return method
 
 
-def _augmented(name: str) -> Callable[[Tensor, Any], Tensor]:
-    """`x += y` rebinds `x`, to a result with the shape and dtype that PyTorch's would keep."""
+def _augmented(name: str, symbol: str) -> Callable[[Tensor, Any], Tensor]:
+    """`x += y` rebinds `x`, to a result with the shape and dtype that PyTorch's would keep.
+
+    In a scope it may write to `x` instead. The library's own `+=` always rebinds.
+    """
 
     def method(self: Tensor, other: Any) -> Tensor:
-        if isinstance(self, Var):
+        frame = sys._getframe(1)
+        is_users = not frame.f_globals.get("__name__", "").startswith("functorch_lite.")
+        if OPEN and is_users and (scope := writing.scope) and scope.augments(self, frame):
+            return scope.write(self, lambda x: PUBLIC[f"fl.{name}"].function(x, other), symbol)
+        if not self._rebinds:
             raise MutationError(
                 "augmented assignment to a Var would rebind the name and train nothing.",
-                "use params = fl.apply_updates(params, updates), which keeps frozen Vars frozen.",
+                "use params = fl.apply_updates(params, updates), which keeps frozen Vars frozen. "
+                "Or write to a copy.deepcopy inside fl.functionalize.",
                 op=name,
             )
         result = PUBLIC[f"fl.{name}"].function(self, other)
@@ -72,17 +83,22 @@ def _augmented(name: str) -> Callable[[Tensor, Any], Tensor]:
             raise ShapeError(reason, hint, op=name)
         if not can_cast(result.dtype, self.dtype):
             raise DTypeError(f"the result is {result.dtype}, but x is {self.dtype}.", hint, op=name)
+        if is_users:
+            lost.augmented(self, symbol, frame, is_buffer=isinstance(self, Var))
         return result if result.dtype == self.dtype else result.to(self.dtype)
 
     return method
 
 
-def _operators(name: str) -> tuple[Callable[[Tensor, Any], Tensor], ...]:
-    return _operator(name), _operator(name, reflected=True), _augmented(name)
+def _operators(name: str, symbol: str) -> tuple[Callable[[Tensor, Any], Tensor], ...]:
+    return _operator(name), _operator(name, reflected=True), _augmented(name, f"{symbol}=")
 
 
 class Tensor(Methods):
     """An immutable array with PyTorch's operators, indexing and pure methods.
+
+    It can be written to only while it is being made, in `fl.functionalize` or in a module's
+    `__init__`.
 
     `Tensor(array)` wraps a `jax.Array`, and `.array` gives it back. Make others with `fl.tensor`.
 
@@ -95,9 +111,10 @@ class Tensor(Methods):
         (tensor([5., 2.]), tensor([1., 2.]))
     """
 
-    __slots__ = ("__weakref__", "_array")
+    __slots__ = ("__weakref__", "_array", "_source")  # see `writes.lost` for the last
     __array_priority__ = 1000  # NumPy and JAX operands defer to our reflected operators
     _array: jax.Array
+    _rebinds = True  # whether `x += y` may give the name a new tensor
 
     def __init__(self, data: Any, *sizes: NoReturn) -> None:
         if _is_size(data):
@@ -113,6 +130,8 @@ class Tensor(Methods):
                 op="Tensor",
             )
         set_array(self, to_array(data, None if is_array(data) else float32))
+        if OPEN and (scope := writing.scope):
+            scope.share(self, data)
 
     @property
     def array(self) -> jax.Array:
@@ -167,7 +186,7 @@ class Tensor(Methods):
     @property
     def data(self) -> Tensor:
         """The same values, as a constant to every transform."""
-        return self.detach()
+        return lost.taken_from(self.detach(), lost.DATA)
 
     @property
     def at(self) -> At:
@@ -263,7 +282,10 @@ class Tensor(Methods):
         return self
 
     def __deepcopy__(self, memo: Any) -> Self:
-        return jax.tree.map(copy.deepcopy, self)  # so that it outlives the donation of this one
+        duplicate = jax.tree.map(copy.deepcopy, self)  # so that it outlives a donation of this one
+        if OPEN and (scope := writing.scope):
+            scope.own(duplicate, duplicate._array)
+        return duplicate
 
     def __bool__(self) -> bool:
         return bool(self._only_value("bool"))
@@ -314,42 +336,51 @@ class Tensor(Methods):
         hint = "return it and print it outside, or use jax.debug.print."
         return format(host_value(self, "format", hint).item(), spec)
 
-    def __setitem__(self, index: Any, value: Any) -> NoReturn:
-        raise impure.immutable("x[i] = v", "x = x.at[i].set(v)")
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if writing.scope is None:
+            raise impure.immutable("x[i] = v", "x = x.at[i].set(v)", self)
+        writing.scope.set_item(self, index, value)
 
     def __delitem__(self, index: Any) -> NoReturn:
         raise impure.immutable("del x[i]", "x = fl.cat([x[:i], x[i + 1 :]])")
 
     if not TYPE_CHECKING:  # type checkers should still report a misspelt method
 
-        def __getattr__(self, name: str) -> NoReturn:
-            raise impure.missing_attribute(type(self), name)
+        def __getattr__(self, name: str) -> Any:
+            if name == "_array":
+                return read_hidden(self)
+            if writing.scope and (method := writing.scope.method(name)):
+                return functools.partial(method, self)
+            raise impure.missing_attribute(self, name)
 
-        def __setattr__(self, name: str, value: Any) -> NoReturn:
-            raise impure.assignment(name)
+        def __setattr__(self, name: str, value: Any) -> None:
+            scope = writing.scope
+            if scope and name == "data":
+                scope.set_data(self, value)
+            elif not (scope and name == "requires_grad" and scope.set_trainable(self, bool(value))):
+                raise impure.assignment(self, name)
 
         def __delattr__(self, name: str) -> NoReturn:
             raise impure.immutable(f"del x.{name}", "del x")
 
-    __add__, __radd__, __iadd__ = _operators("add")
-    __sub__, __rsub__, __isub__ = _operators("sub")
-    __mul__, __rmul__, __imul__ = _operators("mul")
-    __truediv__, __rtruediv__, __itruediv__ = _operators("div")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
-    __mod__, __rmod__, __imod__ = _operators("remainder")
-    __pow__, __rpow__, __ipow__ = _operators("pow")
-    __and__, __rand__, __iand__ = _operators("bitwise_and")
-    __or__, __ror__, __ior__ = _operators("bitwise_or")
-    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift")
-    __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift")
+    __add__, __radd__, __iadd__ = _operators("add", "+")
+    __sub__, __rsub__, __isub__ = _operators("sub", "-")
+    __mul__, __rmul__, __imul__ = _operators("mul", "*")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("div", "/")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide", "//")
+    __mod__, __rmod__, __imod__ = _operators("remainder", "%")
+    __pow__, __rpow__, __ipow__ = _operators("pow", "**")
+    __and__, __rand__, __iand__ = _operators("bitwise_and", "&")
+    __or__, __ror__, __ior__ = _operators("bitwise_or", "|")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor", "^")
+    __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift", "<<")
+    __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift", ">>")
     __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", reflected=True)
     __rdiv__ = __rtruediv__
     __eq__, __ne__ = _operator("eq"), _operator("ne")  # type: ignore[assignment]
     __lt__, __le__, __gt__, __ge__ = map(_operator, ["lt", "le", "gt", "ge"])
 
 
-@staying_a_parameter
 class Var(Tensor):
     """A Tensor that marks a parameter. It holds no graph, and ops on it return Tensors.
 
@@ -365,6 +396,7 @@ class Var(Tensor):
 
     __slots__ = ("_requires_grad",)
     _requires_grad: bool
+    _rebinds = False
 
     def __init__(self, data: Any, requires_grad: bool = True) -> None:
         array = to_array(data._array if isinstance(data, Tensor) else data)
@@ -376,7 +408,8 @@ class Var(Tensor):
             )
         set_array(self, array)
         set_requires_grad(self, bool(requires_grad))
-        new_vars.note(self)
+        if OPEN and (scope := writing.scope):
+            scope.share(self, data)
 
     @property
     def array(self) -> jax.Array:
@@ -385,7 +418,12 @@ class Var(Tensor):
 
     @property
     def _stops_gradient(self) -> bool:
-        return not self._requires_grad
+        return not self._requires_grad and not (OPEN and self._was_written)
+
+    @property
+    def _was_written(self) -> bool:
+        """If so, it holds values with a history of their own, until its scope ends."""
+        return any(scope.was_written(self) for scope in OPEN[:1])
 
     @property
     def requires_grad(self) -> bool:
@@ -448,6 +486,8 @@ def wrap(array: Any) -> Tensor:
     """A Tensor around `array`, unchecked: JAX fills pytrees with all sorts of objects."""
     tensor = _new(Tensor)
     set_array(tensor, array)
+    if OPEN and (scope := writing.scope):
+        scope.own(tensor, array)
     return tensor
 
 
@@ -505,6 +545,8 @@ def _unflatten_tensor(_: None, children: Any) -> Tensor:
     (child,) = children
     tensor = _new(Tensor)
     set_array(tensor, child._array if type(child) in _WRAPPERS else child)
+    if OPEN and (scope := writing.scope):
+        scope.own_rebuilt(tensor)
     return tensor
 
 
@@ -513,6 +555,8 @@ def _unflatten_var(requires_grad: bool, children: Any) -> Var:
     var = _new(Var)
     set_array(var, child._array if type(child) in _WRAPPERS else child)
     set_requires_grad(var, requires_grad)
+    if OPEN and (scope := writing.scope):
+        scope.own_rebuilt(var)
     return var
 
 

@@ -11,9 +11,9 @@ from typing import Any, Protocol
 
 import jax
 
-from functorch_lite._tensor.new_vars import new_vars
 from functorch_lite._tensor.reading import slots_of
 from functorch_lite._tensor.tensor import Tensor, Var, set_array
+from functorch_lite._tensor.writes.state import OPEN
 from functorch_lite._tracing import Tracer
 from functorch_lite._warnings import warn
 
@@ -60,7 +60,7 @@ class Shells:
         self.marks: list[tuple[Any, list[bool], list[Any]]] = []
         owners: list[Any] = [kind for kind in dict.fromkeys(kinds) if kind]
         for slot in dict.fromkeys(x for kind in owners for x in slots_of(kind).values()):
-            if slot.__name__ != "_array":
+            if slot.__objclass__ is not Tensor:
                 has = list(map(isinstance, leaves, repeat(slot.__objclass__)))
                 self.marks.append((slot, has, list(map(slot.__get__, compress(leaves, has)))))
         self.key = kinds, [values for _, _, values in self.marks]
@@ -112,7 +112,7 @@ def pack(bundle: Bundle) -> tuple[BundleLayout, tuple[Packing, list[Any]] | None
     if not (arrays and all(issubclass(x, jax.Array | Tracer) for x in set(map(type, arrays)))):
         return layout, None
     packed = Packing(layout, Shells(leaves)), arrays
-    if type(leaves) is tuple and not new_vars.is_recording:  # or `nn.init` may yet fill a Var
+    if type(leaves) is tuple and not OPEN:  # or a leaf may yet be written to
         _PACKED.__set__(bundle, packed)
     return layout, packed
 

@@ -8,6 +8,7 @@ import jax
 from functorch_lite._jax import is_unchecked_loop
 from functorch_lite._rules.frame import deferred_error
 from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import checking, concrete
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
@@ -44,7 +45,7 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
 
         def run() -> Any:
             with reopen(), tracing("checked"):
-                return trees.split_result(func(*args, **kwargs), "checked")
+                return trees.split_result(apart(func, "checked")(*args, **kwargs), "checked")
 
         try:
             with checking(True):

@@ -5,6 +5,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._rules.saving import checkpointed
 from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import revealer
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
@@ -42,7 +43,7 @@ def checkpoint(func: Callable[P, R], save: str | Iterable[str] = ()) -> Callable
         def run(inputs: list[Any]) -> Any:
             args, kwargs = template.fill(inputs)
             with reopen(), reveal(inputs, arrays.__getitem__), tracing("checkpoint"):
-                return trees.split_result(func(*args, **kwargs), "checkpoint")
+                return trees.split_result(apart(func, "checkpoint")(*args, **kwargs), "checkpoint")
 
         outs, out_template = checkpointed(run, arrays, names)
         return out_template.fill(outs)

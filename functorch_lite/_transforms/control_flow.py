@@ -11,6 +11,7 @@ from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import wrap
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import concrete
 from functorch_lite._transforms import loops, trees
 from functorch_lite._transforms.boundary import check_callable, tracing
@@ -99,7 +100,7 @@ def scan(
 
     def step(arrays: list[Any], x: list[Any]) -> tuple[list[Any], Any]:
         with tracing("scan"):
-            result = func(carry.template.fill(arrays), template.fill(x))
+            result = apart(func, "scan")(carry.template.fill(arrays), template.fill(x))
         if not (isinstance(result, tuple | list) and len(result) == 2):
             hint = "return (carry, None) if there is no output."
             raise TransformError("the function must return a pair (carry, y).", hint, op="scan")
@@ -135,13 +136,13 @@ def cond(
     operands = trees.as_arguments(_as_tuple(operands, "operands", "cond"))
     choice = _predicate(pred, "cond")
     if (known := concrete(choice)) is not None:
-        layout = _FixedType((true_fn if known else false_fn)(*operands), "cond")
+        layout = _FixedType(apart(true_fn if known else false_fn, "cond")(*operands), "cond")
         return layout.template.fill(layout.arrays)
     reopen, layouts = reopener(), []
 
     def branch(func: Callable[..., Any], name: str) -> list[Any]:
         with reopen(), tracing("cond"):
-            result = func(*operands)
+            result = apart(func, "cond")(*operands)
         trees.check_result(trees.flatten(result)[0], "cond")
         layouts.append(_FixedType(result, "cond"))
         return layouts[0].read(result, f"the result of {name}", "the other branch's")
@@ -174,11 +175,12 @@ def while_loop(
 
     def goes_on(arrays: list[Any]) -> Any:
         with tracing("while_loop"):
-            return _predicate(cond_fn(*carry.template.fill(arrays)), "while_loop")
+            result = apart(cond_fn, "while_loop")(*carry.template.fill(arrays))
+            return _predicate(result, "while_loop")
 
     def step(arrays: list[Any]) -> list[Any]:
         with tracing("while_loop"):
-            result = body_fn(*carry.template.fill(arrays))
+            result = apart(body_fn, "while_loop")(*carry.template.fill(arrays))
         result = tuple(result) if isinstance(result, tuple | list) else (result,)
         trees.check_result(trees.flatten(result)[0], "while_loop")
         return carry.read(result, "the result of body_fn", "the carried value")

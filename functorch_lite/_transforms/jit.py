@@ -16,6 +16,7 @@ from functorch_lite._tensor import devices
 from functorch_lite._tensor.reading import PLAIN, Purpose
 from functorch_lite._tensor.static import Static
 from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
 from functorch_lite._transforms.bundles import Bundle, Packing, pack, standing_for
@@ -81,7 +82,7 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
         args, kwargs = template.fill([next(feeds[flag]) for flag in donates] if donates else kept)
         history.note(args, kwargs, given.settings(bound))
         with tracing("jit"), standing_for(given.tree, (args, kwargs)):
-            returned = _Split(func(*args, **kwargs))
+            returned = _Split(apart(func, "jit")(*args, **kwargs))
         trees.check_result((x for x in returned.leaves if id(x) not in returned.packed), "jit")
         left_by_tracing.setdefault(given.settings(bound), settings)
         arrays, result = returned.take(map(trees.as_argument, returned.leaves), _ARRAYS)

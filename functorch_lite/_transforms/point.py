@@ -10,6 +10,7 @@ from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import Var, unwrap, wrap
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import has_tangent
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
@@ -99,7 +100,7 @@ class Point:
     def run(self, arrays: Sequence[Any]) -> tuple[list[Any], Any]:
         """The float outputs, and everything else about the result."""
         with self.reopen(), enable_grad():
-            result = self.func(*self.inputs.template.fill(arrays))
+            result = apart(self.func, self.op)(*self.inputs.template.fill(arrays))
         if self.has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
             raise TransformError(
                 "with has_aux=True, the function must return a pair (output, aux).", op=self.op

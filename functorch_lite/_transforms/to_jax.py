@@ -5,6 +5,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._rules.opening import run_opened
 from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
 
@@ -38,7 +39,7 @@ def to_jax(func: Callable[P, R]) -> Callable[P, R]:
         def run(arrays: list[Any]) -> Any:
             args, kwargs = template.fill(arrays)
             with reopen(), tracing("to_jax"):
-                return trees.split_result(func(*args, **kwargs), "to_jax")
+                return trees.split_result(apart(func, "to_jax")(*args, **kwargs), "to_jax")
 
         outs, out_template = run_opened(run, arrays)
         return out_template.fill(outs)

@@ -13,6 +13,7 @@ from functorch_lite._rules.reporting import AUTO_HINT
 from functorch_lite._tensor.convert import NUMBERS
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
 from functorch_lite._transforms.chunks import map_chunks
@@ -61,7 +62,7 @@ def vmap(
 
         def example(axis: ExampleAxis, arrays: list[Any], lane: Any) -> tuple[Any, Any]:
             with reopen(lane, forbid=randomness == "error"), axis.at(lane), tracing("vmap"):
-                result = func(*template.fill(arrays), **keywords)
+                result = apart(func, "vmap")(*template.fill(arrays), **keywords)
             outs, out_template = trees.split_result(result, "vmap")
             out_axes[:] = out_template.taken(_out_dims(out_dims, result))
             batched = [y for y, dim in zip(outs, out_axes) if dim is not None]

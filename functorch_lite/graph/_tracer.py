@@ -13,6 +13,7 @@ from functorch_lite._recording.recorder import recording
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import wrap
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import Tracer, user_line
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing
@@ -108,7 +109,7 @@ def record_onto(
     def run(arrays: list[Any]) -> list[Any]:
         given = leaves.fill(arrays)
         with tracing(op):
-            result = fn(given[0], *given[1 + len(new) :], **dict(zip(new, given[1:])))
+            result = apart(fn, op)(given[0], *given[1 + len(new) :], **dict(zip(new, given[1:])))
         outputs, template = trees.split(result)
         templates.append(template.copied())
         return outputs

@@ -1,8 +1,9 @@
 """Initial values, as in `torch.nn.init`.
 
-`normal_(var)` and the like fill a Var that was made during the running `__init__` of a module,
-and raise anywhere else. Each has a pure form, `normal_like(tensor)`, that returns new values in
-the tensor's shape and dtype. The random ones take `key=`, or draw from the random scope.
+`normal_(tensor)` and the like fill a tensor, or a view of one, that was made during the running
+`__init__` of a module or under `fl.functionalize`, and raise anywhere else. Each has a pure form,
+`normal_like(tensor)`, that returns new values in the tensor's shape and dtype. The random ones take
+`key=`, or draw from the random scope.
 """
 
 import functools
@@ -16,9 +17,10 @@ import numpy as np
 
 from functorch_lite._io.trees import convert_like
 from functorch_lite._tensor.convert import NUMBERS, to_array
-from functorch_lite._tensor.new_vars import new_vars
+from functorch_lite._tensor.impure import EDIT_A_COPY, IMMUTABLE
 from functorch_lite._tensor.random_scope import next_key
-from functorch_lite._tensor.tensor import Tensor, Var, wrap
+from functorch_lite._tensor.tensor import Tensor, wrap
+from functorch_lite._tensor.writes.state import suspended, writing
 from functorch_lite._tracing import Tracer, is_staging
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import promote_types
@@ -275,17 +277,21 @@ def _in_place(
 
     @functools.wraps(pure)
     def fill(tensor: Tensor, *args: _P.args, **kwargs: _P.kwargs) -> Tensor:
-        if not (isinstance(tensor, Var) and tensor in new_vars):
-            then = "model.replace({path: values}) puts them in a model."
-            if new_vars.is_recording:
-                then = "layer.weight = nn.Parameter(values) puts them in a layer."
-            raise MutationError(
-                "tensors are immutable, except a whole Var (not its .data, nor a slice) that was "
-                "made during the running __init__ of a module.",
-                f"nn.init.{pure.__name__}(tensor, ...) returns the new values, and {then}",
-                op=f"nn.init.{name}",
-            )
-        new_vars.fill(tensor, pure(tensor, *args, **kwargs).array)
+        scope, op = writing.scope, f"nn.init.{name}"
+        if not (scope and scope.place(tensor)):
+            reason, hint = IMMUTABLE, f"{EDIT_A_COPY} nn.init.{pure.__name__} returns new values."
+            if scope:
+                reason = "this tensor was not made by the running __init__ or functionalize."
+                hint = (
+                    "fill a copy.deepcopy of its module, or write "
+                    f"layer.weight = nn.Parameter(nn.init.{pure.__name__}(layer.weight, ...))."
+                )
+            raise MutationError(reason, hint, op=op)
+        if kwargs.pop("generator", None) is not None:
+            raise ArgumentError("there are no generators.", "pass key= instead.", op=op)
+        with suspended():
+            values = pure(tensor, *args, **kwargs)
+        scope.fill(tensor, values.array, op)
         return tensor
 
     fill.__name__ = fill.__qualname__ = name

@@ -256,7 +256,7 @@ def test_construction_may_change_the_whole_tree_but_no_older_module():
     assert backbone[0].weight.requires_grad and backbone[0].weight.any()
 
 
-def test_init_fills_only_vars_of_the_running_construction():
+def test_init_fills_only_tensors_of_the_running_construction():
     class Fills(nn.Module):
         def __init__(self, choose):
             super().__init__()
@@ -265,9 +265,11 @@ def test_init_fills_only_vars_of_the_running_construction():
 
     older = nn.Linear(3, 3)
     assert not Fills(lambda m: m.own).own.any()
-    for choose in [lambda m: older.weight, lambda m: m.own.data, lambda m: fl.ones(3)]:
-        with pytest.raises(fl.MutationError, match="zeros_like"):
-            Fills(choose)
+    assert Fills(lambda m: m.own.data[1:]).own.tolist() == [1, 0, 0]
+    with pytest.raises(fl.MutationError, match="zeros_like"):
+        Fills(lambda m: older.weight)
+    with pytest.raises(fl.MutationError, match="deepcopy"):
+        Fills(lambda m: older.weight.data[0])
     with pytest.raises(fl.MutationError):  # the failed constructions are closed
         nn.Tanh().eval()
 

@@ -130,17 +130,17 @@ def test_a_conversion_that_changes_nothing_keeps_a_parameter(call):
 
 
 @pytest.mark.parametrize(
-    ("line", "hint"),
+    "line",
     [
-        ("layer.weight.data.zero_()", "nn.init.zeros_(layer.weight)"),
-        ("layer.weight.requires_grad = False", "layer.requires_grad_(flag)"),
-        ("layer.weight.requires_grad_(False)", "layer.weight = nn.Parameter(layer.weight, flag)"),
+        "layer.weight.data.zero_()",
+        "layer.weight.requires_grad = False",
+        "layer.weight.requires_grad_(False)",
+        "layer.weight = nn.Parameter(layer.weight, flag)",
+        "layer.requires_grad_(flag)",
     ],
 )
-def test_hints_in_a_constructor_reach_the_module(line, hint):
-    with pytest.raises(fl.MutationError, match=re.escape(hint)):
-        Runs(line)
-    weight = Runs(hint).layer.weight
+def test_writes_in_a_constructor_reach_the_module(line):
+    weight = Runs(line).layer.weight
     assert not (weight.any() and weight.requires_grad)
 
 

@@ -59,7 +59,8 @@ def test_following_a_hint_works(method):
 def test_augmented_assignment_rebinds_and_keeps_the_dtype():
     x = alias = fl.ones(2, dtype=fl.float16)
     x += fl.ones(2)
-    assert (x.dtype, x.tolist(), alias.tolist()) == (fl.float16, [2, 2], [1, 1])
+    with pytest.warns(UserWarning, match="overwritten"):
+        assert (x.dtype, x.tolist(), alias.tolist()) == (fl.float16, [2, 2], [1, 1])
     with pytest.raises(fl.ShapeError, match=r"\[3, 2\]"):
         x += fl.ones(3, 2)
     counts = fl.tensor([1, 2])
@@ -70,5 +71,6 @@ def test_augmented_assignment_rebinds_and_keeps_the_dtype():
 def test_inplace_flags_return_the_result():
     x = fl.tensor([-1.0, 1.0])
     assert F.relu(x, inplace=True).tolist() == [0, 1]
-    assert F.dropout(x, 1.0, inplace=True, key=0).tolist() == [0, 0]
-    assert x.tolist() == [-1, 1]
+    with pytest.warns(UserWarning, match="overwritten"):
+        assert F.dropout(x, 1.0, inplace=True, key=0).tolist() == [0, 0]
+        assert x.tolist() == [-1, 1]

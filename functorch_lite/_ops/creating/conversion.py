@@ -51,7 +51,7 @@ def to(
     """The tensor in another dtype, on another device, or both.
 
     Call it as `to(dtype)`, `to(device)`, `to(device, dtype)` or `to(other_tensor)`. Transfers never
-    block and tensors never change, so `non_blocking` and `copy` make no difference.
+    block, so `non_blocking` makes no difference. `copy` matters only under `fl.functionalize`.
     """
     rest = list(args)
     if rest and is_array(rest[0]) and device is None and dtype is None:
@@ -118,6 +118,17 @@ _declare_cast("cdouble", t.complex128)
 def detach(input: Array) -> Array:
     """The same values, as a constant to every transform and at every order."""
     return input
+
+
+@define_op(places="internal", widen=False, keeps_rule="its gradient is that of another tensor")
+def with_values(history: Array, values: Array) -> Array:
+    """`values`, with the gradient of `history`: what a write leaves that autograd does not see."""
+    return values
+
+
+@with_values.defvjp
+def with_values_vjp(g: Tensor, out: Tensor, history: Tensor, values: Tensor) -> tuple[Any, ...]:
+    return g, None
 
 
 @composite()

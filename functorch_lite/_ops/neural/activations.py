@@ -1,6 +1,6 @@
 """The activation functions of neural networks.
 
-`inplace=True` is accepted: the result is returned, and the input stays as it was.
+`inplace=True` is accepted. It is `fl.functionalize`, and not the op, that writes to the input.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ def relu(input: Array, inplace: bool = False) -> Array:
 
     Args:
         input: a tensor of real numbers.
-        inplace: has no effect, since tensors are immutable. Use the result.
+        inplace: whether to overwrite the input, which happens only under `fl.functionalize`.
 
     Examples:
         >>> F.relu(fl.tensor([-1.0, 0.0, 2.0]))

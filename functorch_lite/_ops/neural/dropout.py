@@ -75,7 +75,7 @@ def dropout(
         input: A floating tensor of any shape.
         p: The chance that an element is dropped, as a number or a 0-d tensor.
         training: If False, the input is returned as it is, and no key is needed.
-        inplace: Has no effect.
+        inplace: Whether to overwrite the input, which happens only under `fl.functionalize`.
         key: A JAX key or an integer. By default it comes from `fl.rng` or `fl.manual_seed`.
 
     Examples:

@@ -103,7 +103,7 @@ def view_as(input: Tensor, other: Raw) -> Tensor:
 
 @composite(places="Tensor")
 def contiguous(input: Tensor) -> Tensor:
-    """The tensor itself, since every tensor is contiguous."""
+    """The same values. Under `fl.functionalize`, it is a copy wherever PyTorch's would be."""
     return input
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from functorch_lite._recording.operations import Operation, Values, Vjp
 from functorch_lite._recording.recorder import MISTAKES_IN_VALUES
 from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import recorded_values, user_line
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable, tracing
@@ -52,7 +53,7 @@ def record_call(fn: Callable[..., Any], args: Any, kwargs: Any, op: str) -> Grap
             recorded_values.set(tracer, builder.nodes[symbol.index]._value)
         given = leaves.fill(arrays)
         with tracing(op), reopen():
-            result = fn(*given[: len(args)], **dict(zip(kwargs, given[len(args) :])))
+            result = apart(fn, op)(*given[: len(args)], **dict(zip(kwargs, given[len(args) :])))
         results = _in_order(result)
         floats = [x for x in results if isinstance(x, float | np.floating) or trees.holds_floats(x)]
         if not (floats and trees.holds_array(floats[0])):

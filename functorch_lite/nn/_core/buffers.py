@@ -8,6 +8,7 @@ from typing import Any
 import jax
 
 from functorch_lite._tensor.tensor import Tensor, Var, set_array, set_requires_grad
+from functorch_lite._tensor.writes.state import OPEN, writing
 
 
 class LeafRole(enum.Enum):
@@ -41,6 +42,7 @@ class Buffer(Var):
 
     __slots__ = ("_role",)
     _role: LeafRole
+    _rebinds = True  # `self.steps += 1` ends in an assignment, which the module records or refuses
 
     def __init__(self, data: Any, *, persistent: bool = True) -> None:
         super().__init__(data, requires_grad=False)
@@ -51,23 +53,10 @@ class Buffer(Var):
     @property
     def _stops_gradient(self) -> bool:
         # A plain attribute may be computed from something that is being differentiated.
-        return self._role is not LeafRole.ATTRIBUTE
+        return self._role is not LeafRole.ATTRIBUTE and not (OPEN and self._was_written)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_role, (Tensor(self.numpy()), self._role)
-
-    # `self.steps += 1` ends in an assignment to the module, which records or refuses it.
-    def __iadd__(self, other: Any) -> Tensor:
-        return Tensor(self.array).__iadd__(other)
-
-    def __isub__(self, other: Any) -> Tensor:
-        return Tensor(self.array).__isub__(other)
-
-    def __imul__(self, other: Any) -> Tensor:
-        return Tensor(self.array).__imul__(other)
-
-    def __itruediv__(self, other: Any) -> Tensor:
-        return Tensor(self.array).__itruediv__(other)
 
 
 def role_of(leaf: Any) -> LeafRole:
@@ -95,6 +84,8 @@ def _unflatten(role: LeafRole, children: Any) -> Buffer:
     set_array(buffer, children[0])
     set_requires_grad(buffer, False)
     _set_role(buffer, role)
+    if OPEN and (scope := writing.scope):
+        scope.own_rebuilt(buffer)
     return buffer
 
 

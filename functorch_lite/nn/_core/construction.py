@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.reading import PLAIN
 from functorch_lite._tensor.static import Static, find, ownership, snapshot
 from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite._tensor.writes.state import writing
+from functorch_lite._tracing import trace_state
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed, role_of
 from functorch_lite.nn._core.layout import (
@@ -69,6 +72,7 @@ class Construction:
 
     def __init__(self) -> None:
         self.modules: list[ModuleTree] = []
+        self._makers: dict[int, tuple[Any, Any]] = {}  # the scope and the trace of each, by its id
         self.empty_buffers: dict[tuple[int, str], LeafRole] = {}  # registered as None
         self._adopted: dict[int, tuple[ModuleTree, ModuleTree]] = {}
         self._holders: dict[int, list[tuple[ModuleTree, str]]] = {}  # of each leaf, by its id
@@ -77,8 +81,16 @@ class Construction:
     def new(self, cls: type[ModuleTree]) -> Any:
         node = object.__new__(cls)
         set_contents(node, None)
-        self.modules.append(node)
+        self.add(node)
         return node
+
+    def add(self, module: ModuleTree) -> None:
+        self.modules.append(module)
+        self._makers[id(module)] = writing.scope, trace_state()
+
+    def is_local(self, module: ModuleTree) -> bool:
+        """Whether the running function made the module, and not one outside a transform."""
+        return self._makers.get(id(module)) == (writing.scope, trace_state())
 
     def adopt(self, module: ModuleTree, copies: dict[int, Any] | None = None) -> Any:
         """An open copy of a frozen module, with the same Vars. The original never changes.
@@ -147,14 +159,14 @@ class Construction:
             value = self._successors[id(value)][1]
         return value
 
-    def freeze(self, root: ModuleTree) -> None:
+    def freeze(self, *roots: ModuleTree) -> None:
         survey = _Survey(self)
-        survey.contents(root)
-        for module in self.modules:  # those that were made, but not kept in the tree
+        for module in itertools.chain(roots, self.modules):  # some were made, but not kept
             survey.contents(module)
         built: dict[int, ModuleTree] = {}
         for module, (layout, leaves) in survey.finished.values():  # children come first
-            fill(module, layout, leaves, built)
+            if id(module) in self._makers:  # another construction's stays open
+                fill(module, layout, leaves, built)
 
 
 def _with_proper_leaves(module: ModuleTree) -> ModuleTree:

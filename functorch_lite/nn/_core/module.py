@@ -19,8 +19,10 @@ from functorch_lite._io.trees import restore
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.devices import place
-from functorch_lite._tensor.new_vars import new_vars
 from functorch_lite._tensor.tensor import Tensor, Var, wrap
+from functorch_lite._tensor.writes import lost
+from functorch_lite._tensor.writes.scope import open_scope
+from functorch_lite._tensor.writes.state import writing
 from functorch_lite._tracing import Tracer
 from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError, DTypeError, Error, MutationError
@@ -29,7 +31,6 @@ from functorch_lite.nn._core.buffers import (
     STORED,
     Buffer,
     LeafRole,
-    as_role,
     renewed,
     role_of,
 )
@@ -45,7 +46,7 @@ from functorch_lite.nn._core.exporting import register_for_export
 from functorch_lite.nn._core.layout import ModuleTree, build, set_contents
 from functorch_lite.nn._core.nested import is_container, parts
 from functorch_lite.nn._core.replace import look_up, replace_all
-from functorch_lite.nn._core.updates import assign_frozen, frozen_error
+from functorch_lite.nn._core.updates import assign_frozen, assigned_buffer, check_open, frozen_error
 
 
 class _Freezing(ABCMeta):
@@ -54,9 +55,9 @@ class _Freezing(ABCMeta):
     if not TYPE_CHECKING:  # type checkers should go on reading `__init__`
 
         def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
-            if current() is not None:
+            if current() is not None and writing.scope:
                 return super().__call__(*args, **kwargs)
-            with constructing() as construction, new_vars.recording():
+            with constructing() as construction, open_scope("__init__", is_functional=False):
                 module = super().__call__(*args, **kwargs)
                 construction.freeze(module)
             return module
@@ -89,7 +90,8 @@ class Module(ModuleTree, metaclass=_Freezing):
 
     The whole tree freezes when the outermost `__init__` returns. It is then an immutable pytree
     whose leaves are its tensors; other attributes are static. Methods that would change it
-    return a new module.
+    return a new module. One that is built or deep-copied under `fl.functionalize` stays open
+    until that returns.
 
     Example:
         >>> class Scale(nn.Module):
@@ -115,7 +117,7 @@ class Module(ModuleTree, metaclass=_Freezing):
         set_contents(module, None)
         module.__dict__["training"] = True
         if construction := current():
-            construction.modules.append(module)
+            construction.add(module)
         return module
 
     def __init__(self) -> None:
@@ -137,6 +139,7 @@ class Module(ModuleTree, metaclass=_Freezing):
             assign_frozen(self, name, value)
             return
         construction, old = current(), self.__dict__.get(name)
+        check_open(self, name, old)
         if construction and isinstance(value, ModuleTree):
             value = construction.adopt(value)
         elif construction and is_leaf(value) and not isinstance(value, Var):
@@ -144,7 +147,7 @@ class Module(ModuleTree, metaclass=_Freezing):
                 reason = f"{name!r} is a parameter, and a plain tensor there would not be trained."
                 raise ArgumentError(reason, "wrap the tensor in nn.Parameter.")
             role = construction.empty_buffers.get((id(self), name), role_of(old))
-            value = value if role is LeafRole.ATTRIBUTE else as_role(value, role)
+            value = value if role is LeafRole.ATTRIBUTE else assigned_buffer(value, role)
         object.__setattr__(self, name, value)
         if construction:
             construction.note(self, name, value)
@@ -152,6 +155,7 @@ class Module(ModuleTree, metaclass=_Freezing):
     def __delattr__(self, name: str) -> None:
         if self._frozen_layout is not None:
             raise frozen_error(self, name)
+        check_open(self, name)
         object.__delattr__(self, name)
 
     def _register(self, name: str, value: Any, kind: type) -> None:
@@ -201,7 +205,7 @@ class Module(ModuleTree, metaclass=_Freezing):
     register_module = add_module
 
     def apply(self, fn: Callable[[Module], Any]) -> Self:
-        """Call `fn` on each module, children first. It can change them only in `__init__`."""
+        """Call `fn` on each module, children first. Only an open module can be changed."""
         for child in self.children():
             child.apply(fn)
         fn(self)
@@ -461,19 +465,25 @@ class Module(ModuleTree, metaclass=_Freezing):
         layout, old = contents(self)
         if self._frozen_layout is not None or not (construction := current()):
             return build(layout, leaves)
-        new_vars.note(*leaves)
-        construction.substitute(zip(old, leaves), list(self.modules()))
+        check_open(self, "its tensors")
+        scope, older = writing.scope, []
+        for leaf, new in zip(old, leaves):
+            if isinstance(leaf, Var) and scope and scope.can_write(leaf):
+                scope.take_over(leaf, new)
+            else:
+                older.append((leaf, new))
+        construction.substitute(older, list(self.modules()))
         return self
 
     # PyTorch's in-place methods, which work only during construction
 
     def _require_open(self, op: str, spelling: str) -> None:
         if self._frozen_layout is not None:
-            reason = "a module is immutable once its __init__ has returned."
+            reason = "a module is immutable, unless it is being made in __init__ or functionalize."
             raise MutationError(reason, f"write model = model.{spelling}.", op=op)
 
     def train(self, mode: bool = True) -> Self:
-        """Only during `__init__`. Afterwards it raises: use `with_mode`."""
+        """Only while it is open. Afterwards it raises: use `with_mode`."""
         self._require_open("train", f"with_mode({mode})")
         if not isinstance(mode, bool):
             raise ArgumentError(f"the mode must be True (training) or False, not {mode!r}.")
@@ -483,17 +493,17 @@ class Module(ModuleTree, metaclass=_Freezing):
         return self
 
     def eval(self) -> Self:
-        """Only during `__init__`. Afterwards it raises: use `with_mode(False)`."""
+        """Only while it is open. Afterwards it raises: use `with_mode(False)`."""
         self._require_open("eval", "with_mode(False)")
         return self.train(False)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
-        """Only during `__init__`. Afterwards it raises: use `with_requires_grad`."""
+        """Only while it is open. Afterwards it raises: use `with_requires_grad`."""
         self._require_open("requires_grad_", f"with_requires_grad({requires_grad})")
         return self._with_leaves(self._leaves_requiring_grad(requires_grad))
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
-        """Only during `__init__`. Afterwards it raises: use `with_state_dict`."""
+        """Only while it is open. Afterwards it raises: use `with_state_dict`."""
         self._require_open("load_state_dict", "with_state_dict(state)")
         self._with_leaves(self._leaves_from(state_dict, strict))
 
@@ -510,10 +520,7 @@ class Module(ModuleTree, metaclass=_Freezing):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         layout, leaves = contents(self)
         duplicate = build(layout, [copy.deepcopy(leaf, memo) for leaf in leaves])
-        if not (construction := current()):
-            return duplicate
-        new_vars.note(*duplicate._frozen_leaves)
-        return construction.adopt(duplicate)
+        return construction.adopt(duplicate) if (construction := current()) else duplicate
 
     def extra_repr(self) -> str:
         """The settings to print between the parentheses."""
@@ -553,7 +560,10 @@ def _detached(leaf: Any) -> Any:
     if not isinstance(leaf, Tensor):
         return leaf
     is_traced = isinstance(leaf._array, Tracer)
-    return wrap(jax.lax.stop_gradient(leaf._array) if is_traced else leaf._array)
+    value = wrap(jax.lax.stop_gradient(leaf._array) if is_traced else leaf._array)
+    if writing.scope:
+        writing.scope.share(value, leaf, is_detached=True)
+    return lost.taken_from(value, lost.STATE_DICT)
 
 
 def _loaded(name: str, value: Any, leaf: Any) -> Any:

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite._tensor.writes.state import writing
 from functorch_lite._tracing import trace_state
+from functorch_lite._warnings import user_frame
 from functorch_lite.errors import ArgumentError, MutationError
-from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed
-from functorch_lite.nn._core.construction import contents, is_leaf
+from functorch_lite.nn._core.buffers import BUFFERS, LeafRole, as_role, renewed, role_of
+from functorch_lite.nn._core.construction import contents, current, is_leaf
 from functorch_lite.nn._core.layout import (
     Child,
     Compound,
@@ -35,6 +37,7 @@ class _StatefulCall:
         # Tensors are followed by identity, so each slot gets an object of its own.
         self.root = build(self.layout, list(map(renewed, self.before)), self.nodes)
         self.first = self.root._frozen_leaves
+        self.arrays = [getattr(leaf, "_array", None) for leaf in self.first]
         # For each leaf: the nodes above it, its position there, and their attributes that hold it.
         self.holders: dict[int, list[tuple[Any, int, list[str]]]] = {}
         for node in self.nodes.values():
@@ -61,9 +64,10 @@ class _StatefulCall:
     def result(self) -> Any:
         leaves = list(self.before)
         for position, leaf in enumerate(self.root._frozen_leaves):
-            if leaf is not self.first[position]:
-                is_var = isinstance(leaves[position], Var)
-                leaves[position] = as_role(leaf, self.layout.roles[position]) if is_var else leaf
+            old, role = leaves[position], self.layout.roles[position]
+            is_written = isinstance(leaf, Tensor) and leaf._array is not self.arrays[position]
+            if leaf is not self.first[position] or is_written:
+                leaves[position] = as_role(leaf, role, like=old) if isinstance(old, Var) else leaf
         return build(self.layout, leaves)
 
 
@@ -142,11 +146,49 @@ def _has_layout(value: Any, place: Child) -> bool:
     return isinstance(value, ModuleTree) and value._frozen_layout == place.layout
 
 
+_OPEN_A_COPY = (
+    "build or copy the model inside fl.functionalize, where it stays open: "
+    "output = fl.functionalize(lambda model, x: copy.deepcopy(model)(x))(model, x)"
+)
+
+
 def frozen_error(module: ModuleTree, name: str) -> MutationError:
-    hint = f'write model = model.replace({{"{name}": value}}), with the dotted path from model.'
+    hint = f'write model = model.replace({{"{name}": value}}), with the dotted path from model'
     if name == "training":
-        hint = "write model = model.with_mode(training)."
+        hint = "write model = model.with_mode(training)"
     elif name not in module.__dict__:
-        hint = "set it in __init__; model.replace({path: value}) can then give it a new value."
-    reason = f"cannot change {type(module).__name__}.{name}: a module freezes after __init__."
-    return MutationError(reason, hint)
+        hint = "set it in __init__; model.replace({path: value}) can then give it a new value"
+    if _is_running(module):
+        hint = f"to let forward assign to self, {_OPEN_A_COPY}. From outside, {hint}"
+    reason = (
+        f"cannot change {type(module).__name__}.{name}: a module freezes after __init__, "
+        "or when the fl.functionalize that made it returns."
+    )
+    return MutationError(reason, f"{hint}.")
+
+
+def _is_running(module: ModuleTree) -> bool:
+    """Whether the user's line is in one of the module's own methods, which cannot rebind it."""
+    return user_frame()[0].f_locals.get("self") is module
+
+
+def check_open(module: ModuleTree, name: str, old: Any = None) -> None:
+    """Under `functionalize`, refuse a change that would not reach where PyTorch's would."""
+    scope, construction = writing.scope, current()
+    if not (scope and scope.is_functional and construction):
+        return
+    is_older_buffer = isinstance(old, Var) and role_of(old) in BUFFERS and not scope.place(old)
+    if is_older_buffer or not construction.is_local(module):
+        raise MutationError(
+            f"cannot change {name} in this {type(module).__name__}, which was not made inside "
+            f"the function given to {scope.name}.",
+            "change a copy that is made there, model = copy.deepcopy(model), and return that. "
+            "To evaluate, call model.eval() first.",
+        )
+
+
+def assigned_buffer(value: Any, role: LeafRole) -> Var:
+    buffer = as_role(value, role)
+    if writing.scope and writing.scope.is_functional:
+        writing.scope.keep_history(buffer)
+    return buffer

@@ -30,7 +30,7 @@ class Dropout(_Dropout):
 
     Args:
         p: The probability that an element becomes zero.
-        inplace: Accepted for PyTorch's sake. The result is always a new tensor.
+        inplace: Whether to overwrite the input, which happens only under `fl.functionalize`.
 
     Examples:
         >>> dropout = nn.Dropout(0.5)

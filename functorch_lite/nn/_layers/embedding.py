@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-from functorch_lite._tensor.new_vars import new_vars
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite.errors import OutOfRangeError, ShapeError
 from functorch_lite.nn import functional as F
@@ -45,7 +44,7 @@ class _Table(Module):
     def reset_parameters(self) -> None:
         init.normal_(self.weight)
         if self.padding_idx is not None:
-            new_vars.fill(self.weight, self.weight.array.at[self.padding_idx].set(0))
+            init.zeros_(self.weight[self.padding_idx])
 
 
 class Embedding(_Table):

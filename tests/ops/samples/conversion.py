@@ -13,4 +13,5 @@ record("fl.detach", S(T(2, 3)))
 record("fl.clone", S(T(2, 3)))
 CASTS = "bool byte char short int long bfloat16 half float double cfloat cdouble type"
 elsewhere("tests/ops/test_conversion.py", *(f"Tensor.{name}" for name in CASTS.split()))
+elsewhere("tests/writes/test_functionalize.py", "internal.with_values")
 elsewhere("tests/tensor/test_devices.py", "Tensor.cpu", "Tensor.cuda")

@@ -1,0 +1,198 @@
+"""Warnings for the writes that PyTorch would make and that an immutable tensor does not see.
+
+`x += y` and `inplace=True` leave `x` as it was, which matters only if `x` is read again. So they
+hide its array, and the next read warns. A tensor's `_source` slot, which is seldom set, tells what
+else PyTorch would have changed with it.
+"""
+
+import dis
+import functools
+import sys
+import warnings
+import weakref
+from collections.abc import Callable, Collection
+from types import CodeType, FrameType
+from typing import Any, TypeVar
+
+from functorch_lite._tensor.methods import Methods
+from functorch_lite._tensor.writes import views
+from functorch_lite._tensor.writes.state import hide, is_hidden, show
+from functorch_lite._warnings import user_frame, warn
+
+T = TypeVar("T")
+Watcher = Callable[[tuple[Any, ...], dict[str, Any], Any], Any]
+
+STATE_DICT, DATA, BUFFERS = "a state dict", ".data", "a module's buffers"
+_REMEDIES = {
+    STATE_DICT: "build a new dict, as in {k: 0.9 * v for k, v in state.items()}, and write "
+    "model = model.with_state_dict(state)",
+    BUFFERS: "assign to self.buffer under nn.stateful_call, or write "
+    "model = model.replace({path: value})",
+    DATA: "write model = fl.apply_updates(model, updates), or x = x + y for a value of your own",
+}
+_set = object.__setattr__
+
+
+class _ViewOf(weakref.ref[Any]):
+    """Refers to a base. Only the view holds it, so `weakref.getweakrefs` finds the live views."""
+
+    __slots__ = ("op", "view")
+    op: str
+    view: weakref.ref[Any]
+
+
+def taken_from(tensor: T, source: str) -> T:
+    _set(tensor, "_source", source)
+    return tensor
+
+
+def source_of(tensor: Any) -> Any:
+    try:
+        return object.__getattribute__(tensor, "_source")
+    except AttributeError:
+        return None
+
+
+def watcher(name: str, parameters: Collection[str]) -> Watcher | None:
+    """What must see each call of the op, and passes its result on. Most ops need nothing."""
+    if "inplace" in parameters:
+        return _watch_inplace(name, list(parameters))
+    if name not in views.OF_FIRST:
+        return None
+
+    def link(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
+        if not args or not isinstance(base := args[0], Methods):
+            return result
+        if name == "__getitem__" and not (args[1:] and views.is_basic(args[1])):
+            return result
+        for view in result if type(result) is tuple else (result,):
+            edge = _ViewOf(base)
+            edge.op, edge.view = name, weakref.ref(view)
+            if view is not base:
+                _set(view, "_source", edge)
+        return result
+
+    return link
+
+
+def _watch_inplace(name: str, parameters: list[str]) -> Watcher:
+    position = parameters.index("inplace")
+
+    def watch(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
+        if not (args[position] if len(args) > position else kwargs.get("inplace")):
+            return result
+        given = dict(zip(parameters, args)) | kwargs
+        if isinstance(input := given.get("input"), Methods) and not views.is_idle(name, given):
+            remedy = "pass inplace=False, and use the result wherever you mean the new values"
+            _overwritten(input, source_of(input), f"{name} with inplace=True", remedy)
+        return result
+
+    return watch
+
+
+def target_of(frame: FrameType) -> str:
+    """What the running `a += b` assigns to: "name", "item", or an attribute, as in ".data"."""
+    return _target(frame.f_code, frame.f_lasti)
+
+
+@functools.lru_cache(1024)
+def _target(code: CodeType, offset: int) -> str:
+    following = (x for x in dis.get_instructions(code) if x.offset > offset)
+    store = next(x for x in following if x.opname not in ("SWAP", "EXTENDED_ARG"))
+    if store.opname == "STORE_ATTR":
+        return f".{store.argval}"
+    return "item" if store.opname in ("STORE_SUBSCR", "STORE_SLICE") else "name"
+
+
+def augmented(tensor: Any, symbol: str, frame: FrameType, is_buffer: bool) -> None:
+    """`x += y`, run by `frame`, has made a new tensor where PyTorch would have changed `x`."""
+    source = BUFFERS if is_buffer else source_of(tensor)
+    target = "name" if source is None else target_of(frame)
+    # In `self.buffer += y`, `x.data += y` and `x[i] += y`, an assignment comes next, which is
+    # carried out or refused.
+    if not (target == DATA or (is_buffer and target != "name")):
+        remedy = f"write x = x {symbol[:-1]} y, and use the new x wherever you mean the new values"
+        _overwritten(tensor, source, symbol, remedy, with_bases=target == "name")
+
+
+def _overwritten(tensor: Any, source: Any, how: str, remedy: str, with_bases: bool = True) -> None:
+    if type(source) is str:
+        _warn_once(
+            f"{how} on a tensor from {source} changes nothing but a copy. In PyTorch it would "
+            "change the model or the tensor that it came from, but tensors are immutable.\n"
+            f"Hint: {_REMEDIES[source]}. Or write to a copy.deepcopy inside fl.functionalize."
+        )
+        return
+    frame = user_frame()[0]
+    where = f"{frame.f_code.co_filename}:{frame.f_lineno}"
+    on_read = functools.partial(_warn_of_read, how, where, remedy)
+    for each in [*_with_views(tensor), *(_bases(tensor) if source and with_bases else ())]:
+        if not is_hidden(each):
+            hide(each, on_read)
+
+
+def _shares_memory(edge: _ViewOf) -> bool:
+    """Whether it is certain. A reshape of a view may be a copy, and so may a conversion."""
+    base, view = edge(), edge.view()
+    if base is None or view is None:
+        return False
+    if edge.op in views.CONVERSIONS:
+        return bool(base.dtype == view.dtype and base.device == view.device)
+    return edge.op not in views.MAY_COPY or type(source_of(base)) is not _ViewOf
+
+
+def _with_views(tensor: Any) -> list[Any]:
+    found = [tensor]
+    for each in found:
+        edges = (x for x in weakref.getweakrefs(each) if type(x) is _ViewOf)
+        found += [edge.view() for edge in edges if _shares_memory(edge)]
+    return found
+
+
+def _bases(tensor: Any) -> list[Any]:
+    found = []
+    while type(edge := source_of(tensor)) is _ViewOf and _shares_memory(edge):
+        found.append(tensor := edge())
+    return found
+
+
+def _warn_of_read(how: str, where: str, remedy: str, tensor: Any, array: Any) -> Any:
+    if _lends_only_its_type(tensor):
+        return array
+    show(tensor, array)
+    _warn_once(
+        f"this reads a tensor that PyTorch would have overwritten, by {how} at {where}. Here it "
+        "still has its old values, so the results may differ from PyTorch's.\n"
+        f"Hint: {remedy}. Or wrap the function in fl.functionalize, for PyTorch's meaning."
+    )
+    return array
+
+
+def _lends_only_its_type(tensor: Any) -> bool:
+    """Whether the op that reads the tensor is one like `zeros_like` or `view_as`."""
+    frame, outermost = sys._getframe(), user_frame()[0]
+    op, args = "", ()
+    while frame is not outermost and frame.f_back:
+        if frame.f_code.co_qualname == "_entry.<locals>.function":
+            op, args = frame.f_locals["name"], frame.f_locals["args"]
+        frame = frame.f_back
+    is_first = any(x is tensor for x in args[:1])
+    if op.startswith("new_") or op.endswith("_like"):
+        return is_first
+    return (op.endswith("_as") or op == "to") and not is_first
+
+
+class _Warned:
+    """The lines that have warned. Like Python's own record, it ends with `catch_warnings`."""
+
+    filters: Any = None
+    lines: set[tuple[str, int]]
+
+
+def _warn_once(message: str) -> None:
+    if _Warned.filters is not warnings.filters:
+        _Warned.filters, _Warned.lines = warnings.filters, set()
+    frame = user_frame()[0]
+    if (line := (frame.f_code.co_filename, frame.f_lineno)) not in _Warned.lines:
+        warn(message)
+        _Warned.lines.add(line)

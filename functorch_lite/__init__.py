@@ -41,6 +41,7 @@ from functorch_lite._transforms.derivatives import (
     value_and_grad,
     vjp,
 )
+from functorch_lite._transforms.editing import capture, capture_grads, patch, with_rules
 from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit

@@ -109,6 +109,11 @@ def vary_alike(arrays: Iterable[Any]) -> list[Any]:
     return [vary_over(union, x) for x in arrays]
 
 
+def set_context(context: Any, value: Any) -> None:
+    """Change a user context's value until the `with` block of it that is open now ends."""
+    context(value).__enter__()
+
+
 # Debug strings
 
 # Equations then carry the user's source line, not one of ours.
@@ -121,6 +126,20 @@ def user_line(source_info: Any = None) -> tuple[str | None, int | None]:
     """The file and line of the user's code that made an equation, or that is running now."""
     found = _FRAME.fullmatch(source_info_util.summarize(source_info or source_info_util.current()))
     return (found[1], int(found[2])) if found else (None, None)
+
+
+name_scope = source_info_util.extend_name_stack  # `jax.named_scope`, but quicker to enter
+
+
+def scopes_of(equation: Any) -> list[str]:
+    """The very strings that named the scopes around an equation, from the outside in."""
+    return [x.name for x in equation.source_info.name_stack.stack if type(x).__name__ == "Scope"]
+
+
+def as_made_by(equation: Any) -> Any:
+    """A block whose new equations get this one's source line and scopes."""
+    stack = source_info_util.current_name_stack() + equation.source_info.name_stack
+    return source_info_util.user_context(equation.source_info.traceback, name_stack=stack)
 
 
 def source_of(jaxpr: Any) -> str:
@@ -285,6 +304,33 @@ def scan_hoists_residuals() -> bool:
 
     saved = jax.eval_shape(lambda w: jax.vjp(loop, w)[1], 1.0)
     return not any(x.shape for x in jax.tree.leaves(saved))
+
+
+def scan_counts(equation: Any) -> tuple[int, int]:
+    """How many of a `scan`'s operands are constants, and how many are then carried."""
+
+    def same_rank(inner: Any, outer: Any) -> int:  # the rest have one more dimension outside
+        return sum(a.aval.ndim == b.aval.ndim for a, b in zip(inner, outer, strict=True))
+
+    body = opened(settings_of(equation)["jaxpr"])[0]
+    carried = same_rank(body.outvars, equation.outvars)
+    return same_rank(body.invars, equation.invars) - carried, carried
+
+
+def checkpoint_like(equation: Any, function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` under a checkpoint like the equation's. Its first argument has the operands."""
+    params = equation.params
+    inner = jax.checkpoint(
+        function, prevent_cse=bool(params["prevent_cse"]), policy=params["policy"]
+    )
+    if not (params["differentiated"] and params["prevent_cse"]):
+        return inner
+    # In a backward pass, only a barrier keeps XLA from reusing the forward pass's values.
+    return lambda operands, *rest: inner(lax.optimization_barrier(operands), *rest)
+
+
+# An equation with this effect is never pruned, and may be in any loop, branch or checkpoint.
+NEVER_PRUNED = frozenset([jax.debug.DebugEffect()])
 
 
 def run_equation(equation: Any, values: Iterable[Any]) -> list[Any]:

@@ -30,6 +30,7 @@ __all__ = [
     "carries_gradient",
     "checking",
     "concrete",
+    "editor",
     "has_tangent",
     "hiding_values",
     "interceptor",
@@ -50,6 +51,8 @@ checking = jax.make_user_context(False)  # inside `checked`
 plain = jax.make_user_context(False)  # tuned kernels are off, for tests and benchmarks
 # If set, it runs in the place of each public op, with (name, function, step, args, kwargs).
 interceptor = jax.make_user_context(None)
+# The same, and ahead of it, inside a transform that chooses values by name. See `_naming/`.
+editor = jax.make_user_context(None)
 
 
 class _RecordedValues(threading.local):
@@ -86,7 +89,7 @@ class _Program:
     def value(self, tracer: Any) -> Any:
         if self.inputs is None or self.hidden_source(tracer) is not None:
             return None
-        with jax.core.eval_context():
+        with jax.core.eval_context(), editor(None):
             return self._compute(tracer, self._values, lambda leaf: concrete(self._given(leaf)))
 
     def without_program(self, tracer: Any) -> Any:

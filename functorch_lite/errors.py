@@ -18,7 +18,13 @@ __all__ = [
 
 
 class Error(Exception):
-    """A mistake that the library can explain: which `op`, the `reason`, and a `hint` to try."""
+    """A mistake that the library can explain: which `op`, the `reason`, and a `hint` to try.
+
+    If it happened inside a submodule, `module` is its path and `module_type` its class's name.
+    """
+
+    module: str | None = None
+    module_type: str | None = None
 
     def __init__(self, reason: str, hint: str | None = None, *, op: str | None = None) -> None:
         super().__init__(reason)
@@ -28,6 +34,8 @@ class Error(Exception):
 
     def __str__(self) -> str:
         text = f"{self.op}: {self.reason}" if self.op else self.reason
+        if self.module:
+            text += f"\nIn the module {self.module} ({self.module_type})."
         return f"{text}\nHint: {self.hint}" if self.hint else text
 
 

@@ -237,3 +237,58 @@ def test_each_assumption_has_a_test():
     functions = [n.name for n in ast.parse(inspect.getsource(_jax)).body if hasattr(n, "args")]
     untested = [name for name in functions if not re.search(rf"_jax\.{name}\b", text)]
     assert untested == ["cudnn_log_totals", "cudnn_pullback"]  # kernels/test_cudnn_attention.py
+
+
+def test_setting_a_context_inside_its_block():
+    from functorch_lite._tracing import plain
+
+    with plain(False):
+        _jax.set_context(plain, True)
+        assert plain.value
+    assert not plain.value
+
+
+def test_scopes_and_where_an_equation_was_made():
+    class Name(str):
+        pass
+
+    def f(x):
+        with _jax.name_scope(Name("outer")), jax.named_scope("inner"):
+            return lax.sin(x)
+
+    equations = jax.make_jaxpr(jax.grad(f))(1.0).eqns
+    assert all(_jax.scopes_of(e) == ["outer", "inner"] for e in equations)
+    assert all(type(_jax.scopes_of(e)[0]) is Name for e in equations)
+
+    def again(x):
+        with _jax.as_made_by(equations[0]):
+            return lax.neg(x)
+
+    (copy,) = jax.make_jaxpr(again)(1.0).eqns
+    assert _jax.scopes_of(copy) == ["outer", "inner"]
+    assert _jax.user_line(copy.source_info) == _jax.user_line(equations[0].source_info)
+
+
+def test_the_operands_of_a_scan():
+    def f(w, xs):
+        return lax.scan(lambda c, x: ((c[0] * w, c[1] + x), x * w), (w, w), xs)
+
+    assert _jax.scan_counts(jax.make_jaxpr(f)(X[0], X).eqns[-1]) == (1, 2)
+
+
+def test_a_checkpoint_like_another():
+    for f, is_backward in [
+        (jax.checkpoint(lax.sin), False),
+        (jax.grad(jax.checkpoint(lax.sin)), True),
+    ]:
+        like = _jax.checkpoint_like(jax.make_jaxpr(f)(1.0).eqns[-1], lax.cos)
+        names = [e.primitive.name for e in jax.make_jaxpr(like)(1.0).eqns]
+        assert names == ["optimization_barrier"] * is_backward + ["remat2"]
+
+
+def test_keeping_an_unused_equation():
+    mark = Primitive("mark")
+    mark.multiple_results = True
+    mark.def_effectful_abstract_eval(lambda x: ([], _jax.NEVER_PRUNED))
+    traced = jax.make_jaxpr(jax.jit(lambda x: mark.bind(lax.sin(x))))(1.0)
+    assert mark in [e.primitive for e in equations_in(_jax.pruned(traced, True)[0])]

@@ -18,6 +18,7 @@ LAYERS = [
     "_transforms",
     "_ops",
     "_kernels",
+    "_naming",
     "_recording",
     "_rules",
     "_tensor",
@@ -54,7 +55,7 @@ def test_imports_point_down():
 def test_pytorch_and_jax_internals_stay_out():
     assert not [item for item in imports() if item[2].startswith(("torch.", "jax._src."))]
     inner = [item for item in imports() if item[2].startswith(("jax.extend.", "jax.interpreters."))]
-    assert {layer for layer, _, _ in inner} == {"_recording", "_rules", "_jax"}
+    assert {layer for layer, _, _ in inner} == {"_naming", "_recording", "_rules", "_jax"}
 
 
 @pytest.mark.parametrize("name", [*generate.MODULES, "functorch_lite.nn", "functorch_lite.shapes"])

@@ -19,7 +19,7 @@ from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._tensor.writes import lost
 from functorch_lite._tensor.writes.state import OPEN, writing
-from functorch_lite._tracing import interceptor
+from functorch_lite._tracing import editor, interceptor
 from functorch_lite.dtypes import Category
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -178,7 +178,7 @@ def _entry(
             return body(*args, **kwargs)
         if OPEN and (scope := writing.scope):
             return scope.call("" if is_users else name, function, step, args, kwargs)
-        if intercept := interceptor.value:
+        if intercept := editor.value or interceptor.value:
             result = intercept(name, function, step, args, kwargs)
             return watch(args, kwargs, result) if watch else result
         try:

@@ -167,7 +167,7 @@ def push(*operands: Any, map: LinearMap) -> Arrays:
         raise TransformError(
             "its VJP rule is not linear in the cotangent, so it gives no forward mode.",
             "use reverse mode (fl.grad, fl.jacrev; for a Hessian, jacrev of jacrev), "
-            f"or write the forward rule under @{map.op.name}.defjvp.",
+            f"or for an op of your own, write the forward rule under @{map.op.name}.defjvp.",
             op=map.op.name,
         )
 

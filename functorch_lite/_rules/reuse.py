@@ -18,7 +18,7 @@ from functorch_lite import _jax
 from functorch_lite._rules.definition import BoundOp
 from functorch_lite._rules.equations import Body, LinearMap, op_of
 from functorch_lite._rules.interpreter import Inliner, ops_in
-from functorch_lite._tracing import shows_values
+from functorch_lite._tracing import editor, shows_values
 from functorch_lite.dtypes._types import is_inexact
 
 _KEPT_PROGRAMS = 128
@@ -59,7 +59,8 @@ def _run_kept(closed: Any, arguments: Sequence[Any]) -> list[Any]:
     parts = {"invars": [*lifted.constants, *inputs], "eqns": lifted.equations, "outvars": outputs}
     jaxpr = _jax.rebuilt(closed, {}, **parts)
     program = _compiled(_Program(_key(jaxpr), jaxpr))
-    return program(*lifted.constants.values(), *arguments)
+    with editor(None):  # whose value would be part of the key, though no Python runs
+        return program(*lifted.constants.values(), *arguments)
 
 
 class _Lifter(Inliner):

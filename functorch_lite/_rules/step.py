@@ -77,12 +77,7 @@ class Step:
             return self._call(args, kwargs)
         if self.variadic and self.variadic.name in kwargs and len(args) == len(self.positional):
             args = (*args, kwargs.pop(self.variadic.name))  # zeros(size=(2, 3))
-        for name in [name for name in kwargs if name not in self.roles]:
-            if name == "out":
-                if kwargs.pop(name) is not None:
-                    raise impure.immutable("out=", f"out = {self.name}(...), without out=")
-            elif _SPELLINGS.get(name) in self.roles and _SPELLINGS[name] not in kwargs:
-                kwargs[_SPELLINGS[name]] = kwargs.pop(name)
+        self.respell(kwargs)
         self.add_key(args, kwargs)
         if not self.factory:
             return self._call(args, kwargs)
@@ -90,6 +85,15 @@ class Step:
         trainable = "requires_grad" in self.roles and kwargs.pop("requires_grad", False)
         result = place(self._call(args, kwargs), device)
         return Var(result) if trainable else result
+
+    def respell(self, kwargs: dict[str, Any]) -> None:
+        """Give the keywords the names that the signature has."""
+        for name in [name for name in kwargs if name not in self.roles]:
+            if name == "out":
+                if kwargs.pop(name) is not None:
+                    raise impure.immutable("out=", f"out = {self.name}(...), without out=")
+            elif _SPELLINGS.get(name) in self.roles and _SPELLINGS[name] not in kwargs:
+                kwargs[_SPELLINGS[name]] = kwargs.pop(name)
 
     def add_key(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         """If the call draws random numbers, put its key among the keywords."""

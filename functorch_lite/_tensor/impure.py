@@ -1,5 +1,6 @@
 """The lines that change a tensor in PyTorch, and what to write here instead."""
 
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from functorch_lite._tensor.writes.lost import source_of
@@ -37,6 +38,36 @@ EDIT_A_COPY = (
 _ONLY_IN_PLACE = ("cauchy_", "geometric_", "apply_", "set_")
 _FREEZE_IN_INIT = "layer.requires_grad_(flag), or layer.weight = nn.Parameter(layer.weight, flag)"
 _FREEZE = "x = fl.Var(x, requires_grad=flag), or model = model.with_requires_grad(flag)"
+_READ_AND_CHANGE = (
+    'to read the {0}, write result, values = fl.capture(model, "{1}")(x). '
+    'To change it, write fl.patch(model, {{"{1}": change}})(x).'
+)
+_GRADIENT_AT = (
+    'to read the gradient, write values, grads = fl.capture_grads(loss, "{0}")(model, x){1}. '
+    "To change it, use fl.with_rules, or fl.patch with an op from fl.define_op."
+)
+_HOOKS = {
+    "register_forward_hook": _READ_AND_CHANGE.format("output", "path"),
+    "register_forward_pre_hook": _READ_AND_CHANGE.format("input", "path:input"),
+    "register_hook": _GRADIENT_AT.format("name", ', with fl.tag(tensor, "name") in the loss'),
+}
+
+
+def no_hooks(name: str) -> MutationError:
+    reason = "there are no hooks: transforms read and change values by name."
+    hint = _HOOKS.get("register_hook" if name == "retain_grad" else name)
+    return MutationError(reason, hint or _GRADIENT_AT.format("path", ""), op=name)
+
+
+def hook(name: str) -> Callable[..., NoReturn]:
+    """A method of Module that raises with the recipe."""
+
+    def refuse(self: Any, hook: Any, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raises: use `fl.capture`, `fl.capture_grads`, `fl.patch` or `fl.with_rules`."""
+        raise no_hooks(name)
+
+    refuse.__name__ = name
+    return refuse
 
 
 def no_tape(name: str) -> MutationError:
@@ -77,8 +108,10 @@ def assignment(tensor: Any, name: str) -> MutationError:
 def missing_attribute(tensor: Any, name: str) -> AttributeError:
     """The error for an attribute that tensors lack, with the pure spelling if there is one."""
     owner = type(tensor)
-    if name in ("backward", "grad", "grad_fn", "retain_grad", "register_hook"):
+    if name in ("backward", "grad", "grad_fn"):
         return no_tape(name)
+    if name in ("retain_grad", "register_hook"):
+        return no_hooks(name)
     if name == "requires_grad_":
         if writing.scope and hasattr(owner, "with_requires_grad"):
             return _older_flag(name)

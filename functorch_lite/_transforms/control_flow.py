@@ -6,6 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from functorch_lite._naming.editors import along
 from functorch_lite._rules.no_grad import refuse_reverse_mode
 from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.convert import NUMBERS, to_array
@@ -99,7 +100,7 @@ def scan(
         )
 
     def step(arrays: list[Any], x: list[Any]) -> tuple[list[Any], Any]:
-        with tracing("scan"):
+        with tracing("scan"), along(x, is_loop=True):
             result = apart(func, "scan")(carry.template.fill(arrays), template.fill(x))
         if not (isinstance(result, tuple | list) and len(result) == 2):
             hint = "return (carry, None) if there is no output."

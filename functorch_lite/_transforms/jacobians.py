@@ -8,6 +8,7 @@ from typing import Any, ParamSpec
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._naming.editors import mark_repeat
 from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor, wrap
@@ -100,6 +101,7 @@ def jacfwd(
         inputs = VaryingTree(primals, trees.is_trainable, "jacfwd")
 
         def column(i: Any) -> tuple[Any, Any]:
+            mark_repeat()
             point = Point("jacfwd", partial, primals, has_aux)
             output, outputs, aux, pushed = push_forward(point, _unit(inputs.arrays, i))
             _check_real(inputs, outputs)

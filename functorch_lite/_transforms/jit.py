@@ -12,11 +12,13 @@ import numpy as np
 
 from functorch_lite._jax import Tracer, primal
 from functorch_lite._rules.reporting import describe
+from functorch_lite._rules.reuse import reusing
 from functorch_lite._tensor import devices
 from functorch_lite._tensor.reading import PLAIN, Purpose
 from functorch_lite._tensor.static import Static
 from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
 from functorch_lite._tensor.writes.state import apart
+from functorch_lite._tracing import editor, is_staging
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
 from functorch_lite._transforms.bundles import Bundle, Packing, pack, standing_for
@@ -93,6 +95,10 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
     run.__name__ = run.__qualname__ = name
     compiled = jax.jit(run, static_argnums=(0, 1, 2), donate_argnums=3)
 
+    def edited(template: Any, settings: Any, donates: Any, *arrays: Any) -> Any:
+        """Under `patch` and its kin every call is traced, so its program is found by structure."""
+        return reusing(functools.partial(run, template, settings, donates))(*arrays)
+
     def enter(entry: Any, args: Any, kwargs: Any) -> tuple[Any, trees.Template]:
         """Call the compiled function, or its `lower`."""
         given = _Split((args, kwargs))
@@ -119,7 +125,8 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
 
     @decorate
     def jitted(*args: Any, **kwargs: Any) -> Any:
-        (arrays, result), template = enter(compiled, args, kwargs)
+        entry = edited if editor.value and not is_staging() else compiled
+        (arrays, result), template = enter(entry, args, kwargs)
         return result.fill(arrays, template)
 
     jitted.lower = lambda *args, **kwargs: enter(compiled.lower, args, kwargs)[0]

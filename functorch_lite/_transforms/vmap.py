@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._jax import is_unmappable_output
+from functorch_lite._naming.editors import along
 from functorch_lite._rules.own_draws import ExampleAxis, over_examples
 from functorch_lite._rules.reporting import AUTO_HINT
 from functorch_lite._tensor.convert import NUMBERS
@@ -59,9 +60,12 @@ def vmap(
         arrays, template = trees.take(leaves, structure, (dim is not None for dim in dims))
         axes, reopen = template.taken(dims), reopener()
         out_axes: list[Any] = []
+        is_whole = chunk_size is None or chunk_size >= size
 
         def example(axis: ExampleAxis, arrays: list[Any], lane: Any) -> tuple[Any, Any]:
-            with reopen(lane, forbid=randomness == "error"), axis.at(lane), tracing("vmap"):
+            scope = reopen(lane, forbid=randomness == "error")
+            stacking = along(arrays, chunked=None if is_whole else size)
+            with scope, axis.at(lane), tracing("vmap"), stacking:
                 result = apart(func, "vmap")(*template.fill(arrays), **keywords)
             outs, out_template = trees.split_result(result, "vmap")
             out_axes[:] = out_template.taken(_out_dims(out_dims, result))
@@ -70,7 +74,7 @@ def vmap(
 
         lanes = _positions(arrays[0], axes[0]) if randomness == "different" else None
         run = partial(_map, example, randomness)
-        if chunk_size is None or chunk_size >= size:
+        if chunk_size is None or is_whole:
             results = run(axes, True, (arrays, lanes))
         else:
             refuse_explicit_batch("vmap", "cut chunks from", arrays, axes)

@@ -120,16 +120,8 @@ def _operation(equation: Any, line: Line) -> Operation:
         case "cond", branches:
             return Cond(graphs(*branches))
         case "scan", body, length, reverse, unroll:
-            (step,) = graphs(body)
-            # What is scanned over, or stacked, has one more dimension outside.
-            fixed = _count_same_rank(step, step.arguments, equation.invars)
-            carried = _count_same_rank(step, step.outputs, equation.outvars)
-            return Scan((step,), fixed - carried, carried, length, reverse, int(unroll))
+            return Scan(graphs(body), *_jax.scan_counts(equation), length, reverse, int(unroll))
     return operation_of(equation)
-
-
-def _count_same_rank(body: Graph, inner: Sequence[Symbol], outer: Sequence[Any]) -> int:
-    return sum(body.type(a).ndim == b.aval.ndim for a, b in zip(inner, outer, strict=True))
 
 
 def _region(jaxpr: Any, line: Line) -> Graph:

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 
 from functorch_lite._kernels.attention import blocked, cudnn, plain
 from functorch_lite._kernels.attention.plain import AttentionSettings
+from functorch_lite._naming.editors import attention_part, in_attention, wants_part
 from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._ops.neural.dropout import dropout
 from functorch_lite._ops.neural.softmax import safe_softmax
@@ -100,13 +101,28 @@ def attend_with_weights(
     options: AttentionSettings,
     dropout_p: Any,
     dropout_key: Any,
+    shape: Sequence[int] | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Attention made of simpler ops, and its weights after dropout, in float32 or wider."""
+    """Attention made of simpler ops, and its weights after dropout, in float32 or wider.
+
+    `shape` is that of the weights as the user knows them, if their heads are split here.
+    """
     probs = _probabilities(query, key, mask, options).to(plain.accumulator_type(value.array))
     if drops(dropout_p):
         probs = probs.expand(probs.shape[:-2].broadcast_with(value.shape[:-2]) + probs.shape[-2:])
         probs = dropout(probs, dropout_p, key=dropout_key)
+    if wants_part("weights"):
+        probs = probs.expand(probs.shape[:-2].broadcast_with(value.shape[:-2]) + probs.shape[-2:])
+        shown = probs.reshape(shape or probs.shape)
+        probs = (
+            attention_part("weights", shown).to(probs.dtype).expand_as(shown).reshape(probs.shape)
+        )
     return _product(probs, value, value.dtype).to(value.dtype), probs
+
+
+def name_operands(query: Tensor, key: Tensor, value: Tensor) -> list[Tensor]:
+    parts = {"queries": query, "keys": key, "values": value}
+    return [attention_part(part, x) for part, x in parts.items()]
 
 
 def _gradients_by_ops(
@@ -316,7 +332,9 @@ def _draws(*args: Any, **kwargs: Any) -> bool:
     return drops(args[4] if len(args) > 4 else kwargs.get("dropout_p", 0))
 
 
-@composite(promote="same", accepts=FLOATS, widen=False, draws=_draws, places="F")
+@composite(
+    promote="same", accepts=FLOATS, widen=False, draws=_draws, eager=in_attention, places="F"
+)
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -357,6 +375,7 @@ def scaled_dot_product_attention(
                 [3.],
                 [5.]])
     """
+    query, key, value = name_operands(query, key, value)
     sharing = _heads_per_group(query, key, value) if enable_gqa else (1, 1)
     scores = _scores_shape(query, key, value, enable_gqa)
     if attn_mask is not None:
@@ -380,8 +399,8 @@ def scaled_dot_product_attention(
     if sharing[0] > 1:
         operands = [x if x is None else _split_heads(x, key.shape[-3]) for x in operands]
     q, k, v, mask = operands
-    if drops(dropout_p):
-        out = attend_with_weights(q, k, v, mask, options, dropout_p, dropout_key)[0]
+    if drops(dropout_p) or wants_part("weights"):
+        out = attend_with_weights(q, k, v, mask, options, dropout_p, dropout_key, scores)[0]
     else:
         out = _attend(q, k, v, mask, **options._asdict())
     return out.reshape((*scores[:-1], value.shape[-1]))

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from functorch_lite._kernels.attention.plain import AttentionSettings
+from functorch_lite._naming.editors import in_attention
 from functorch_lite._ops.creating.factories import zeros
 from functorch_lite._ops.linalg.products import linear, matmul_precision
 from functorch_lite._ops.neural.attention import (
     attend_with_weights,
     check_mask_type,
     drops,
+    name_operands,
     scaled_dot_product_attention,
 )
 from functorch_lite._ops.shaping.joining import cat
@@ -99,6 +101,7 @@ def _draws(*args: Any, **kwargs: Any) -> bool:
     accepts=FLOATS,
     widen=False,
     draws=_draws,
+    eager=in_attention,
     places="F",
     differs="A query that may see nothing gets weights of 0 with `need_weights=True` too, not NaN.",
 )
@@ -179,6 +182,7 @@ def multi_head_attention_forward(
 
     dropout_p, probs = dropout_p if training else 0.0, None
     if need_weights:
+        q, k, v = name_operands(q, k, v)
         options = AttentionSettings(False, q.shape[-1] ** -0.5, matmul_precision())
         mixed, probs = attend_with_weights(q, k, v, mask, options, dropout_p, dropout_key)
         probs = (probs.mean(1) if average_attn_weights else probs).to(v.dtype)

@@ -13,6 +13,7 @@ import jax
 import numpy as np
 
 from functorch_lite._io.names import join
+from functorch_lite._naming.calls import note_copies
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.reading import PLAIN
 from functorch_lite._tensor.static import Static, find, ownership, snapshot
@@ -214,6 +215,7 @@ def editing(module: ModuleTree) -> Iterator[tuple[Any, Construction]]:
         draft = construction.adopt(source)
         yield draft, construction
         construction.freeze(draft)
+    note_copies(draft, [(draft, source)])
 
 
 def contents(module: ModuleTree) -> Contents:

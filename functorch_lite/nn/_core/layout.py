@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jax
 
 from functorch_lite._io.names import Names, NamesItsLeaves
+from functorch_lite._naming.paths import Placed, below
 from functorch_lite._tensor.reading import PLAIN, is_open
 from functorch_lite._tensor.static import Ownership, Static, contents_key, ownership, same
 from functorch_lite._transforms.bundles import Bundle, unpacked
@@ -25,10 +26,17 @@ from functorch_lite.nn._core.buffers import LeafRole
 from functorch_lite.nn._core.nested import is_container, remade
 
 
-class _Storage(Bundle, NamesItsLeaves):
+class _Storage(Bundle, NamesItsLeaves, Placed):
     __slots__ = ("__dict__", "__weakref__", "_frozen_layout", "_frozen_leaves")
     _frozen_layout: Layout | None
     _frozen_leaves: Sequence[Any]  # a tuple, but for the private copy of a `stateful_call`
+
+    def _place(self) -> Layout | None:
+        return self._frozen_layout
+
+    def _in_new_places(self) -> Any:
+        assert self._frozen_layout is not None
+        return build(self._frozen_layout.copied({}), self._frozen_leaves)
 
 
 _new, _completing = object.__new__, threading.RLock()
@@ -196,6 +204,37 @@ class Layout:
     def borrowed(self) -> dict[int, Any]:
         """The user's functions and classes in the tree, and objects that could not be copied."""
         return self._summary[2]
+
+    @cached_property
+    def module_paths(self) -> dict[int, str]:
+        """By id, the path to each layout at or below this one, as `named_modules` gives them."""
+        found = {id(self): ""}
+
+        def visit(path: str, place: Any) -> None:
+            if type(place) is Child:
+                for key, rest in place.layout.module_paths.items():
+                    found.setdefault(key, below(path, rest))
+            elif type(place) is Compound and is_container(place.shell):
+                for key, part in place.parts.items():
+                    visit(f"{path}.{key}", part)
+
+        for name, place in self.places.items():
+            visit(name, place)
+        return found
+
+    def copied(self, copies: dict[int, Layout]) -> Layout:
+        """An equal layout, in whose tree every layout is a new object."""
+
+        def visit(place: Any) -> Any:
+            if type(place) is Compound:
+                return Compound(place.shell, {key: visit(x) for key, x in place.parts.items()})
+            is_child = type(place) is Child
+            return Child(place.layout.copied(copies), place.positions) if is_child else place
+
+        if id(self) not in copies:
+            attributes = {name: visit(x) for name, x in self.attributes.items()}
+            copies[id(self)] = Layout(self.cls, attributes, self.roles, self.paths, self.watches)
+        return copies[id(self)]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Layout):

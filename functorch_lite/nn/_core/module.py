@@ -16,6 +16,7 @@ import numpy as np
 
 from functorch_lite._io.names import Names, join, listing, match, with_counters
 from functorch_lite._io.trees import restore
+from functorch_lite._naming.calls import call_module
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.devices import place
@@ -130,7 +131,9 @@ class Module(ModuleTree, metaclass=_Freezing):
     forward: Callable[..., Any] = _no_forward
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+        if self._frozen_layout is None:
+            return self.forward(*args, **kwargs)
+        return call_module(self._frozen_layout, self.forward, args, kwargs)
 
     # Construction
 
@@ -510,6 +513,12 @@ class Module(ModuleTree, metaclass=_Freezing):
     def zero_grad(self, set_to_none: bool = True) -> NoReturn:
         """Raises: parameters hold no gradients. `fl.grad` returns new ones each time."""
         raise impure.no_tape("zero_grad")
+
+    register_forward_hook = impure.hook("register_forward_hook")
+    register_forward_pre_hook = impure.hook("register_forward_pre_hook")
+    register_backward_hook = impure.hook("register_backward_hook")
+    register_full_backward_hook = impure.hook("register_full_backward_hook")
+    register_full_backward_pre_hook = impure.hook("register_full_backward_pre_hook")
 
     # Copying and printing
 

@@ -7,6 +7,7 @@ import operator
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, ClassVar, Self
 
+from functorch_lite._naming.calls import note_copies
 from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.tensor import Var
 from functorch_lite.errors import MutationError, OutOfRangeError
@@ -73,7 +74,10 @@ class _Sequence(_Container):
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return self._slice({name: self.__dict__[name] for name in self._item_names[index]})
+            items = {name: self.__dict__[name] for name in self._item_names[index]}
+            part = self._slice(items)
+            note_copies(part, zip(part, items.values()))
+            return part
         return self.__dict__[self._name_at(index)]
 
     def __setitem__(self, index: int, item: Any) -> None:

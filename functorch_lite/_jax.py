@@ -9,8 +9,10 @@ import dataclasses
 import functools
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterable
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import jax
 from jax import lax
@@ -50,6 +52,10 @@ def is_mapped(array: Any) -> bool:
     return hasattr(primal(array), "batch_dim")
 
 
+with jax.core.eval_context():
+    _EAGER = find_top_trace(())
+
+
 def is_staging() -> bool:
     """Whether a `jit`, a loop or `make_jaxpr` is building a program. An eager `grad` is not."""
     return staging_trace() is not None
@@ -58,6 +64,8 @@ def is_staging() -> bool:
 def staging_trace() -> Any:
     """The innermost trace that is building a program, or None."""
     trace = find_top_trace(())
+    if trace is _EAGER:  # every call of a module asks
+        return None
     while trace is not None and type(trace).__name__ != "DynamicJaxprTrace":
         trace = getattr(trace, "parent_trace", None)
     return trace
@@ -134,6 +142,18 @@ name_scope = source_info_util.extend_name_stack  # `jax.named_scope`, but quicke
 def scopes_of(equation: Any) -> list[str]:
     """The very strings that named the scopes around an equation, from the outside in."""
     return [x.name for x in equation.source_info.name_stack.stack if type(x).__name__ == "Scope"]
+
+
+def is_transposed(equation: Any) -> bool:
+    """Whether a backward pass made the equation."""
+    stack = equation.source_info.name_stack.stack
+    return any(type(x).__name__ == "Transform" and x.name == "transpose" for x in stack)
+
+
+def in_scope(equation: Any, name: str) -> Any:
+    """The equation with one scope in place of its own. XLA's `op_name` will hold it."""
+    stack = source_info_util.new_name_stack(name)
+    return equation.replace(source_info=equation.source_info.replace(name_stack=stack))
 
 
 def as_made_by(equation: Any) -> Any:
@@ -391,6 +411,58 @@ def define_saving(primitive: Any, is_saved: Callable[[Any, Any], bool]) -> None:
         return forward, equation, [is_linear] * count, [True] * count, needed
 
     partial_eval.partial_eval_jaxpr_custom_rules[primitive] = split
+
+
+# XLA's programs and its profiler
+
+_COMPUTATION = re.compile(r"^(?:ENTRY )?%([\w.-]+) .*?\{\n(.*?)^\}", re.MULTILINE | re.DOTALL)
+_INSTRUCTION = re.compile(r"^ +(?:ROOT )?%([\w.-]+) = .*?[)}\]] ([a-z][\w-]*)\((.*)$", re.MULTILINE)
+
+
+class Instruction(NamedTuple):
+    opcode: str
+    scopes: str  # its `op_name`, which XLA drops from some that it rewrites
+    operands: list[str]
+    fused: list["Instruction"]
+
+
+def instructions_of(compiled: Any) -> dict[str, Instruction]:
+    """Those of a compiled program, by name. Each comes after its operands."""
+    computations: dict[str, dict[str, Instruction]] = {}
+    for computation, body in _COMPUTATION.findall(compiled.as_text()):
+        own = computations[computation] = {}
+        for name, opcode, rest in _INSTRUCTION.findall(body):
+            scopes, calls = (
+                re.search(r'op_name="([^"]*)"', rest),
+                re.search(r"calls=%([\w.-]+)", rest),
+            )
+            fused = list(computations.get(calls[1], {}).values()) if calls else []
+            operands = [x for x in re.findall(r"%([\w.-]+)", rest) if x in own]
+            own[name] = Instruction(opcode, scopes[1] if scopes else "", operands, fused)
+    return {name: x for own in computations.values() for name, x in own.items()}
+
+
+def profiled(run: Callable[[], Any], calls: int) -> list[list[tuple[float, str, int]]]:
+    """For each of some calls of `run`, when its instructions start (1) and end (-1), in seconds."""
+    options, mark = jax.profiler.ProfileOptions(), "functorch_lite call"
+    options.python_tracer_level = 0
+    with tempfile.TemporaryDirectory() as folder:
+        with jax.profiler.trace(folder, profiler_options=options):
+            for _ in range(calls):
+                with jax.profiler.TraceAnnotation(mark):
+                    run()
+        data = jax.profiler.ProfileData.from_file(str(next(Path(folder).rglob("*.xplane.pb"))))
+    lines = (line for plane in data.planes for line in plane.lines)
+    events = sorted((event.start_ns / 1e9, event.name) for line in lines for event in line.events)
+    # On a CPU the end is an event of its own, since another thread may finish the work.
+    ends = {name: name.removeprefix("end: ") for _, name in events if name.startswith("end: ")}
+    found: list[list[tuple[float, str, int]]] = [[]]
+    for time, name in events:
+        if name == mark:
+            found.append([])
+        elif name in ends or f"end: {name}" in ends:
+            found[-1].append((time, ends.get(name, name), -1 if name in ends else 1))
+    return found[1:]
 
 
 # Lowering

@@ -292,3 +292,21 @@ def test_keeping_an_unused_equation():
     mark.def_effectful_abstract_eval(lambda x: ([], _jax.NEVER_PRUNED))
     traced = jax.make_jaxpr(jax.jit(lambda x: mark.bind(lax.sin(x))))(1.0)
     assert mark in [e.primitive for e in equations_in(_jax.pruned(traced, True)[0])]
+
+
+def test_which_equations_a_backward_pass_made():
+    equations = jax.make_jaxpr(jax.grad(lax.sin))(1.0).eqns
+    assert [e.primitive.name for e in equations if _jax.is_transposed(e)] == ["mul"]
+
+
+def test_a_scope_reaches_xlas_instructions_and_those_its_profiler():
+    traced = jax.make_jaxpr(lambda x: lax.sin(lax.cos(x)))(X)
+    old = traced.jaxpr
+    equations = [_jax.in_scope(e, f"own_{e.primitive.name}") for e in old.eqns]
+    scoped = _jax.rebuilt(traced, {}, invars=old.invars, eqns=equations, outvars=old.outvars)
+    compiled = jax.jit(jaxpr_as_fun(scoped)).lower(X).compile()
+    ((name, fusion),) = (item for item in _jax.instructions_of(compiled).items() if item[1].fused)
+    assert [x.scopes.split("/")[-2] for x in fusion.fused[1:]] == ["own_cos", "own_sin"]
+    assert len(fusion.operands) == 1
+    calls = _jax.profiled(lambda: jax.block_until_ready(compiled(X)), 2)
+    assert [[event[1:] for event in call] for call in calls] == [[(name, 1), (name, -1)]] * 2

@@ -3,7 +3,7 @@
 import inspect
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from functorch_lite import _jax
@@ -90,13 +90,18 @@ def note_copies(whole: Placed, pairs: Iterable[tuple[Any, Any]]) -> None:
 
     `whole` is one of the new ones, or holds them all and has no path of its own.
     """
-    if not (editors := open_editors()) or whole._place() is None:
+    if not (editors := open_editors()) or (holder := whole._place()) is None:
         return
     places = [(new._place(), old._place()) for new, old in pairs if isinstance(new, Placed)]
     for each in editors:
         known = [(new, path) for new, old in places if (path := each.paths.of(old)) is not None]
-        for new, path in [*known, (whole._place(), None)] if known else ():
+        for new, path in [*known, (holder, None)] if known else ():
             each.paths.add(new, path)
+
+
+def in_module(path: str) -> AbstractContextManager[Any]:
+    """A block whose equations count for the module at `path`, if there is one."""
+    return _jax.name_scope(_PathScope(path)) if path else nullcontext()
 
 
 def module_of(equation: Any) -> str | None:

@@ -6,6 +6,8 @@ A transform rebuilds the modules that it is given, so a module is known by its P
 from collections.abc import Iterable, Mapping
 from typing import Protocol, Self
 
+from functorch_lite.errors import ArgumentError
+
 
 class Place(Protocol):
     """One module's place in a model. It counts by identity. A native module's is its Layout."""
@@ -80,6 +82,8 @@ def folding(paths: Iterable[str], depth: int | None) -> dict[str, str]:
     numbered modules that have a child's name in common, as the layers of a transformer do.
     """
     paths = set(paths)
+    if depth is not None and (type(depth) is not int or depth < 0):
+        raise ArgumentError(f"depth must be None or an int that is not negative, not {depth!r}.")
     if depth is not None:
         return {path: prefixes(path)[: depth + 1][-1] for path in paths}
     owners: dict[tuple[str, str], set[str]] = {}  # by a parent and a grandchild's name

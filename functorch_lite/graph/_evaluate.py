@@ -6,6 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from functorch_lite._naming.calls import in_module
 from functorch_lite._recording.operations import Values, Vjp
 from functorch_lite.errors import Error
 from functorch_lite.graph._nodes import Graph, Node, Symbol
@@ -25,17 +26,19 @@ def evaluate(graph: Graph, given: Mapping[Symbol, Any], wanted: Sequence[Symbol]
         operation, operands = node._operation, [values[symbol] for symbol in node.operands]
         rule = rules.get(node.symbol.index)
         try:
-            if operation is None:
-                results = [given.get(node.symbol, node._value)]
-            elif rule and isinstance(rule._operation, Vjp):
-                results, pullbacks[rule] = rule._operation.forward(operands)
-            elif node in pullbacks and isinstance(operation, Vjp):
-                results = pullbacks.pop(node)(operands[: operation.linear_count])
-            else:
-                results = operation.run(operands)
+            with in_module(node.module):
+                if operation is None:
+                    results = [given.get(node.symbol, node._value)]
+                elif rule and isinstance(rule._operation, Vjp):
+                    results, pullbacks[rule] = rule._operation.forward(operands)
+                elif node in pullbacks and isinstance(operation, Vjp):
+                    results = pullbacks.pop(node)(operands[: operation.linear_count])
+                else:
+                    results = operation.run(operands)
         except Error as error:
             if node.filename:
-                error.add_note(f"In node {node.symbol}, recorded at {node.filename}:{node.lineno}.")
+                where = f"{node.filename}:{node.lineno}" + f" in {node.module}" * bool(node.module)
+                error.add_note(f"In node {node.symbol}, recorded at {where}.")
             raise
         values.update(zip(node.symbols, results, strict=True))
         for symbol in node.operands:

@@ -177,9 +177,15 @@ class Network(Sealed):
         """A line for each node, and then the totals."""
         return "\n".join([*listing.lines(self._graph, self.nodes()), self._summary()])
 
-    def draw(self) -> Drawing:
-        """A picture, with each backward node beside its forward node."""
-        return Drawing(self._graph)
+    def draw(self, depth: int | None = None) -> Drawing:
+        """A picture, with each backward node beside its forward node.
+
+        Args:
+            depth: draw each module whose path has this many parts as one box; 0 draws every node.
+                By default a long network is folded down to each of its repeated blocks.
+        """
+        with _reported_as("draw"):
+            return Drawing(self._graph, depth)
 
     def __repr__(self) -> str:
         return f"<{self._summary()}>"

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 
@@ -12,7 +12,13 @@ from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes import Shape
 
-Line = tuple[str | None, int | None]
+
+class Line(NamedTuple):
+    """Where a node was made: the user's line, and the path of the module that was running."""
+
+    filename: str | None
+    lineno: int | None
+    module: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class Node:
     """A constant, a parameter, an input or an op. `shape` and `dtype` are of its first result.
 
     `name` is a parameter's path, an input's name or a tag. In a backward pass, `forward` is the
-    Symbol of the node whose rule this is.
+    Symbol of the node whose rule this is. `module` is the path of the module that called the op.
     """
 
     symbols: tuple[Symbol, ...]
@@ -46,6 +52,11 @@ class Node:
     _types: tuple[jax.ShapeDtypeStruct, ...]
     _operation: Operation | None
     _value: Any  # of a leaf: an array, or a Python number
+    module: str = ""
+
+    @property
+    def _line(self) -> Line:
+        return Line(self.filename, self.lineno, self.module)
 
     @property
     def symbol(self) -> Symbol:
@@ -117,7 +128,7 @@ class Builder:
     ) -> Symbol:
         symbols, types = self._symbols(1), (type_of(type_),)
         self.nodes.append(
-            Node(symbols, op, (), requires_grad, *line, None, None, types, None, value)
+            Node(symbols, op, (), requires_grad, *line[:2], None, None, types, None, value)
         )
         return symbols[0]
 
@@ -132,7 +143,7 @@ class Builder:
         if isinstance(operation, Vjp):
             primal = self._made.get((operation.inner, operands[operation.linear_count :]))
             if primal:
-                forward, line = primal.symbol, (primal.filename, primal.lineno)
+                forward, line = primal.symbol, primal._line
         requires_grad = any(is_inexact(type_.dtype) for type_ in types) and any(
             self.requires_grad(symbol) and operation.differentiates(position)
             for position, symbol in enumerate(operands)
@@ -143,12 +154,13 @@ class Builder:
             operation.name,
             operands,
             requires_grad,
-            *line,
+            *line[:2],
             None,
             forward,
             results,
             operation,
             None,
+            line.module,
         )
         self.nodes.append(node)
         self._made[operation, operands] = node

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from functorch_lite import _jax
+from functorch_lite._naming.calls import module_of
 from functorch_lite._recording.nodes import node_p
 from functorch_lite._recording.operations import NoGrad, Operation
 from functorch_lite._rules.interpreter import Interpreter
@@ -68,7 +69,7 @@ class _NodeReader(Interpreter[Symbol | _Constant]):
         if not equation.outvars:  # a print or a check
             return []
         outer, own = self.line, _jax.user_line(equation.source_info)
-        self.line = own if own[0] else outer
+        self.line = Line(*(own if own[0] else outer[:2]), module_of(equation) or outer.module)
         results = super().visit(equation, list(map(self.symbol, operands)))
         symbols, self.line = list(map(self.symbol, results)), outer
         return symbols

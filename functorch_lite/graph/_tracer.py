@@ -8,15 +8,16 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._io.names import leaf_names
+from functorch_lite._naming.editors import Editor
 from functorch_lite._recording.nodes import bind_node
 from functorch_lite._recording.recorder import recording
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import wrap
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import Tracer, user_line
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing
+from functorch_lite._transforms.editing.roots import call_with
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, TransformError
 from functorch_lite.graph._interface import (
@@ -40,7 +41,7 @@ def trace(
     types = [builder.nodes[symbol.index]._types[symbol.output] for symbol in symbols]
     with recording(True), enable_grad():
         jaxpr = jax.make_jaxpr(lambda *arrays: function(list(arrays)))(*types)
-    return read(builder, jaxpr, symbols, user_line())
+    return read(builder, jaxpr, symbols, Line(*user_line()))
 
 
 class Leaves:
@@ -94,7 +95,7 @@ def record_onto(
 ) -> tuple[Graph, Interface]:
     """Record `fn(params, **inputs)`, or `fn(params, output, **inputs)` after `base`."""
     builder = Builder(base[0] if base else None)
-    leaves, old = Leaves(builder, user_line()), base[1] if base else None
+    leaves, old = Leaves(builder, Line(*user_line())), base[1] if base else None
     with jax.ensure_compile_time_eval():
         initial = _add_parameters(leaves, params, old)
         new = {name: _add_input(leaves, name, x) for name, x in checked_inputs(inputs).items()}
@@ -109,7 +110,8 @@ def record_onto(
     def run(arrays: list[Any]) -> list[Any]:
         given = leaves.fill(arrays)
         with tracing(op):
-            result = apart(fn, op)(given[0], *given[1 + len(new) :], **dict(zip(new, given[1:])))
+            args = [given[0], *given[1 + len(new) :]]
+            result = call_with(Editor(op), fn, args, dict(zip(new, given[1:])))
         outputs, template = trees.split(result)
         templates.append(template.copied())
         return outputs

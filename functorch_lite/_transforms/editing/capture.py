@@ -50,8 +50,8 @@ class _Capture(Editor):
         where = {"level": self.level, "site": len(self.sites)}
         axes = [axis._replace(anchor=None) for axis in self.axes]
         self.sites.append(_Site(name, template, [x.ndim for x in arrays], axes))
-        arrays = probe(arrays, anchors, **where, passes=self.for_gradients)
-        return template.fill(arrays) if self.for_gradients else value
+        marked = probe(arrays, anchors, **where, passes=self.for_gradients)
+        return template.fill(marked) if self.for_gradients else value
 
     def trace(self, func: Callable[..., Any], args: Any, kwargs: Any) -> None:
         reopen, reveal = reopener(), revealer(self.op)

@@ -10,6 +10,7 @@ from functorch_lite._naming.calls import note_copies
 from functorch_lite._naming.editors import Editor, editing
 from functorch_lite._naming.paths import Paths, Placed, below
 from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tensor.writes.state import apart
 from functorch_lite._transforms import trees
 
 
@@ -21,7 +22,7 @@ def call_with(
     if not editor.paths.given:
         _rooted(editor.paths, _bound_to(func))
     with editing(editor):
-        result = func(
+        result = apart(func, editor.op)(
             *(given[i] for i in range(len(args))), **{name: given[name] for name in kwargs}
         )
     editor.check_matched()

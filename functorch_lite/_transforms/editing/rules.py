@@ -103,7 +103,8 @@ def _arguments(
         step.respell(kwargs)
     bound = signature.bind(*args, **kwargs)
     bound.apply_defaults()
-    inputs, settings = [], {}
+    inputs: list[tuple[str, Any]] = []
+    settings: dict[str, Any] = {}
     for name, value in bound.arguments.items():
         kind, role = signature.parameters[name].kind, step.roles[name] if step else None
         if kind == inspect.Parameter.VAR_KEYWORD:
@@ -149,7 +150,7 @@ def _one_for_each(grads: Any, op: str, inputs: list[Any]) -> list[Any]:
     is_bare = not isinstance(grads, tuple | list)
     if len(inputs) == 1 and isinstance(inputs[0], tuple) and not is_bare:
         is_bare = not (len(grads) == 1 and isinstance(grads[0], tuple | list))
-    grads, flat = [grads] if is_bare else list(grads), []
+    grads, flat = [grads] if is_bare else list(grads), list[Any]()
     for grad, x in zip(grads, inputs):
         is_spread = isinstance(x, tuple) and isinstance(grad, tuple | list)
         flat += grad if is_spread else [grad] * len(trees.flatten(x)[0])

@@ -45,6 +45,7 @@ class Explanation:
         index: of the bad element, in the op's result or gradient. Axes of `vmap` come first.
         steps: the step of each enclosing loop, from the outside in.
         name: the argument's path, or the value's tag.
+        module: the path of the module that called the op, or "" outside any submodule.
     """
 
     ok: bool
@@ -57,6 +58,7 @@ class Explanation:
     name: str | None = None
     _headline: str = "ok: no NaN or inf reaches the result or the gradient."
     _details: tuple[tuple[str, str], ...] = ()
+    module: str = ""
 
     def __repr__(self) -> str:
         return "\n".join([self._headline, *(f"  {line}" for line in _html.aligned(self._details))])
@@ -120,6 +122,7 @@ def _report(inspection: Inspection, path: list[Element], reached: str) -> Explan
     if operation:
         op = core(operation).name
         maker = f"the backward pass of {op}" if is_backward else op
+        maker += f" in {node.module}" if node.module else ""
         headline = f"{maker} made {value}, which reaches {reached}."
         operands = [inspection.values[symbol] for symbol in node.operands]
         details += itertools.islice(_operands(operation, operands, index), _MOST_OPERANDS)
@@ -144,16 +147,18 @@ def _report(inspection: Inspection, path: list[Element], reached: str) -> Explan
         )
     phase = "backward" if is_backward else "forward"
     found = op, phase, node.filename, node.lineno, index, steps, node.name
-    return Explanation(False, *found, printable(headline), (*details, ("try", hint)))
+    return Explanation(False, *found, printable(headline), (*details, ("try", hint)), node.module)
 
 
-def _short(node: Node) -> str:
-    return place(node.filename, node.lineno) or "an unknown line"
+def _short(node: Node, with_module: bool = True) -> str:
+    line = place(node.filename, node.lineno) or "an unknown line"
+    return f"{line} in {printable(node.module)}" if with_module and node.module else line
 
 
 def _source_line(node: Node) -> str:
     code = linecache.getline(node.filename or "", node.lineno or 0).strip()
-    return f"{_short(node)}: {printable(code)}" if code else _short(node)
+    line = _short(node, with_module=False)
+    return f"{line}: {printable(code)}" if code else line
 
 
 def _number(value: Any) -> str:

@@ -8,13 +8,14 @@ from typing import Any
 import jax
 import numpy as np
 
+from functorch_lite._naming.editors import Editor
 from functorch_lite._recording.operations import Operation, Values, Vjp
 from functorch_lite._recording.recorder import MISTAKES_IN_VALUES
 from functorch_lite._tensor.random_scope import reopener
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import recorded_values, user_line
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable, tracing
+from functorch_lite._transforms.editing.roots import call_with
 from functorch_lite._transforms.point import VaryingTree
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
@@ -35,7 +36,7 @@ def record_call(fn: Callable[..., Any], args: Any, kwargs: Any, op: str) -> Grap
     """The Graph of a call whose first argument holds the parameters. Python can read values."""
     check_callable(fn, op)
     builder, reopen = Builder(lenient=True), reopener()
-    leaves = Leaves(builder, user_line())
+    leaves = Leaves(builder, Line(*user_line()))
     named = [*zip(_argument_names(fn, len(args)), args), *kwargs.items()]
     for position, (name, tree) in enumerate(named):
         is_first = position == 0 and bool(args)
@@ -53,7 +54,8 @@ def record_call(fn: Callable[..., Any], args: Any, kwargs: Any, op: str) -> Grap
             recorded_values.set(tracer, builder.nodes[symbol.index]._value)
         given = leaves.fill(arrays)
         with tracing(op), reopen():
-            result = apart(fn, op)(*given[: len(args)], **dict(zip(kwargs, given[len(args) :])))
+            keywords = dict(zip(kwargs, given[len(args) :]))
+            result = call_with(Editor(op), fn, given[: len(args)], keywords)
         results = _in_order(result)
         floats = [x for x in results if isinstance(x, float | np.floating) or trees.holds_floats(x)]
         if not (floats and trees.holds_array(floats[0])):
@@ -143,7 +145,7 @@ class Inspection:
         for node in graph.nodes:
             if node.symbol in own:
                 continue
-            line, operation = (node.filename, node.lineno), node._operation
+            line, operation = node._line, node._operation
             operands = [own[symbol] for symbol in node.operands]
             made: Sequence[Symbol]
             if operation is None:

@@ -78,6 +78,7 @@ def _show(value: Any) -> str:
 
 def notes(node: Node, is_output: bool) -> str:
     found = [f'"{printable(node.name)}"'] if node.name else []
+    found += [f"in {printable(node.module)}"] if node.module else []
     if node.forward:
         found.append(f"backward of {node.forward}")
     for layer in layers(node._operation) if node._operation and not node.forward else ():

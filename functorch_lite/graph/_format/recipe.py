@@ -15,7 +15,7 @@ from functorch_lite._registry import DECLARATIONS
 from functorch_lite._rules.arguments import AS_GIVEN, Arguments, pack
 from functorch_lite._tensor.convert import to_array
 from functorch_lite.graph._format.codec import NotEncodable, decode, encode
-from functorch_lite.graph._nodes import Builder, Graph, Node, Symbol
+from functorch_lite.graph._nodes import Builder, Graph, Line, Node, Symbol
 from functorch_lite.graph._primitives import FUNCTIONS, Plumbing
 from functorch_lite.graph._regions import Checkpoint, Cond, Group, Region, Scan, While
 
@@ -82,6 +82,8 @@ class Writer:
             "line": [node.filename and os.path.basename(node.filename), node.lineno],
             "name": node.name,
         }
+        if node.module:
+            data["module"] = node.module
         if node._operation:
             return data | {"operation": self._number(node._operation)}
         data |= {"leaf": node.op, "requires_grad": node.requires_grad}
@@ -148,14 +150,15 @@ class Reader:
 
         for node in data["nodes"]:
             types, (filename, lineno) = [_type(*parts) for parts in node["types"]], node["line"]
+            line = Line(filename, lineno, str(node.get("module", "")))
             if "operation" in node:
                 operation, operands = self.operations[node["operation"]], find(node["operands"])
-                made.append(builder.apply(operation, operands, types, (filename, lineno)))
+                made.append(builder.apply(operation, operands, types, line))
             else:
                 value = decode(node.get("number"))
                 if "array" in node:
                     value = restored(self.constants[node["array"]], types[0])
-                leaf = node["leaf"], types[0], value, (filename, lineno), node["requires_grad"]
+                leaf = node["leaf"], types[0], value, line, node["requires_grad"]
                 made.append((builder.leaf(*leaf),))
             if node["name"] is not None:
                 builder.name(made[-1][0], node["name"])

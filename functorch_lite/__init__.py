@@ -46,6 +46,7 @@ from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
 from functorch_lite._transforms.per_example import clipped_grad, grad_norms
+from functorch_lite._transforms.printing import print
 from functorch_lite._transforms.tags import tag
 from functorch_lite._transforms.to_jax import to_jax
 from functorch_lite._transforms.updates import apply_updates
@@ -80,6 +81,7 @@ from functorch_lite.dtypes._types import (
 from functorch_lite.errors import *  # noqa: F403
 from functorch_lite.graph._debug.explain import explain
 from functorch_lite.graph._debug.flow import gradient_flow
+from functorch_lite.graph._debug.profiling import profile
 from functorch_lite.graph._network import record
 from functorch_lite.graph._plan import load_plan
 from functorch_lite.nn._core.functional_call import functional_call, stack_module_state

@@ -333,7 +333,7 @@ class Tensor(Methods):
         if self.ndim:
             reason = f"the format {spec!r} needs a 0-d tensor, but the shape is {self.shape}."
             raise ArgumentError(reason, "format each number of x.tolist().", op="format")
-        hint = "return it and print it outside, or use jax.debug.print."
+        hint = "return it and print it outside, or use fl.print."
         return format(host_value(self, "format", hint).item(), spec)
 
     def __setitem__(self, index: Any, value: Any) -> None:

@@ -16,7 +16,7 @@ from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import concrete
 from functorch_lite._transforms import loops, trees
 from functorch_lite._transforms.boundary import check_callable, tracing
-from functorch_lite.errors import DTypeError, ShapeError, TransformError
+from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
 
 
 class _FixedType:
@@ -70,7 +70,12 @@ def _predicate(value: Any, op: str) -> Any:
 
 
 def scan(
-    func: Callable[[Any, Any], tuple[Any, Any]], init: Any, xs: Any, *, reverse: bool = False
+    func: Callable[[Any, Any], tuple[Any, Any]],
+    init: Any,
+    xs: Any = None,
+    *,
+    reverse: bool = False,
+    length: int | None = None,
 ) -> tuple[Any, Any]:
     """Loop over the first dimension of `xs`, and give the last carry and the stacked outputs.
 
@@ -80,22 +85,27 @@ def scan(
         func: `func(carry, x)` gives `(carry, y)`. The carry keeps its structure, shapes and dtypes,
             and `y` may be None.
         init: the first carry: a tensor, a number or a tree of them.
-        xs: a tensor, or a tree of tensors whose first dimensions agree.
+        xs: a tensor, or a tree of tensors whose first dimensions agree. Without it, `x` is None.
         reverse: whether to run from the end. Each `y` still lies at its `x`'s position.
+        length: the number of steps, which is needed only if there is no `xs`.
 
     Examples:
         >>> fl.scan(lambda total, x: (total + x, total), 0.0, fl.tensor([1.0, 2.0, 3.0]))
         (tensor(6.), tensor([0., 1., 3.]))
+        >>> fl.scan(lambda x, _: (2 * x, x), 1.0, length=3)
+        (tensor(8.), tensor([1., 2., 4.]))
     """
     check_callable(func, "scan")
     carry = _FixedType(init, "scan")
     sequences, template = trees.split(xs)
+    if length is not None:
+        sequences = _with_length(sequences, length) if sequences or not template.slots else []
     lengths = {x.shape[:1] for x in sequences}
     if len(lengths) != 1 or () in lengths or len(sequences) < len(template.slots):
         raise ShapeError(
             "xs must hold tensors whose first dimensions agree, "
             f"not {describe(trees.flatten(xs)[0])}.",
-            None if sequences else "pass fl.tensor(values), or fl.arange(steps) to count steps.",
+            None if sequences else "pass fl.tensor(values), or length=steps and no xs.",
             op="scan",
         )
 
@@ -111,6 +121,18 @@ def scan(
 
     arrays, (ys, y_template) = loops.scan(step, carry.arrays, sequences, reverse)
     return carry.template.fill(arrays), y_template.fill(ys)
+
+
+def _with_length(sequences: list[Any], length: Any) -> list[Any]:
+    """The sequences, checked; or if there are none, one that holds nothing and counts the steps."""
+    is_int = isinstance(length, int | np.integer) and not isinstance(length, bool)
+    if not (jax.export.is_symbolic_dim(length) or (is_int and length >= 0)):
+        reason = f"length must be an int that is not negative, not {describe(length)}."
+        raise ArgumentError(reason, "for a traced number of steps, use fl.while_loop.", op="scan")
+    if any(x.shape[:1] != (length,) for x in sequences):
+        reason = f"length is {length}, but xs holds {describe(sequences)}."
+        raise ShapeError(reason, "leave length out, since xs gives it.", op="scan")
+    return sequences or [jax.numpy.zeros((length, 0), bool)]
 
 
 def cond(

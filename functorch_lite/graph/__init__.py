@@ -1,7 +1,8 @@
-"""The values that `record`, `explain` and `gradient_flow` give, for type annotations and docs."""
+"""The values that `record`, `explain` and their kin give, for type annotations and docs."""
 
 from functorch_lite.graph._debug.explain import Explanation
 from functorch_lite.graph._debug.flow import FlowRow, GradientFlow
+from functorch_lite.graph._debug.profiling import Profile, ProfileRow
 from functorch_lite.graph._display.drawing import Drawing
 from functorch_lite.graph._network import Network, Run
 from functorch_lite.graph._nodes import Node, Symbol
@@ -17,6 +18,8 @@ __all__ = [
     "Node",
     "Parameters",
     "Plan",
+    "Profile",
+    "ProfileRow",
     "Run",
     "Symbol",
 ]

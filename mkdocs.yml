@@ -19,6 +19,7 @@ nav:
   - derivatives.md
   - per-example-gradients.md
   - writing-a-rule.md
+  - editing.md
   - graphs.md
   - training.md
   - optimizers.md

@@ -24,6 +24,7 @@ PARTS = {
     "ops": ["benchmarks.ops"],
     "memory": ["benchmarks.memory"],
     "clipping": ["benchmarks.clipping"],
+    "patching": ["benchmarks.patching"],
     "eager": ["benchmarks.eager"],
 }
 

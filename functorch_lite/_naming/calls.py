@@ -46,7 +46,7 @@ def call_module(
             if not editors:
                 return forward(*args, **kwargs)
             args, kwargs = _with_input_offered(forward, args, kwargs)
-            return offer(forward(*args, **kwargs), lambda each: each.paths.open[-1])
+            return offer(forward(*args, **kwargs), lambda x: x.paths.open[-1], (args, kwargs))
     except Error as error:
         _locate(error, place, seen_by[0])
         raise

@@ -57,8 +57,11 @@ class Editor:
         self.offered.add(name)
         return bool(self.matching(name))
 
-    def edit(self, name: str, value: Any) -> Any:
-        """What the function goes on with, in the place of a value that was wanted."""
+    def edit(self, name: str, value: Any, arguments: Any) -> Any:
+        """What the function goes on with, in the place of a value that was wanted.
+
+        If a module has just returned the value, `arguments` are that call's; or else None.
+        """
         raise NotImplementedError
 
     def replacement(self, op: str) -> Callable[..., Any] | None:
@@ -152,12 +155,12 @@ def editing(new: Editor) -> Iterator[None]:
         _state.editors, _state.trace = outer, _state.trace if outer else None
 
 
-def offer(value: T, name_for: Callable[[Editor], str | None]) -> T:
+def offer(value: T, name_for: Callable[[Editor], str | None], arguments: Any = None) -> T:
     """Let each editor read or replace a value, under the name that it has for that editor."""
     inner_first = open_editors()[::-1]
     for each in sorted(inner_first, key=lambda each: each.reads):
         if (name := name_for(each)) is not None and each.wants(name):
-            value = each.edit(name, value)
+            value = each.edit(name, value, arguments)
     return value
 
 

@@ -7,7 +7,7 @@ import jax
 import pytest
 
 import functorch_lite as fl
-from functorch_lite import _jax
+from functorch_lite import _jax, nn
 from tests.editing.models import MODEL, X, draw, loss
 from tests.oracle import assert_close
 
@@ -170,6 +170,35 @@ def test_equal_modules_do_not_share_a_trace(wrap):
     assert_close(values["blocks.1.fc"], second.fc(first(X)))
     assert_close(fl.patch(g, {"blocks.0.act": fl.zeros_like})(MODEL, X), second(X))
     assert_close(fl.patch(g, {"blocks.1.act": fl.zeros_like})(MODEL, X), first(X))
+
+
+def test_a_model_that_writes_in_place():
+    class Block(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.fc, self.skip, self.act = MODEL.head, nn.Identity(), nn.ReLU(inplace=True)
+
+        def forward(self, x):
+            x = 2 * x
+            skipped = self.skip(x)
+            out = self.fc(x)
+            out += skipped
+            self.act(out)
+            return out
+
+    block, hidden = Block(), MODEL.head(2 * X)
+    want = 2 * (hidden + 2 * X).relu()
+    names, rules = ["fc", "skip"], {"relu": lambda g, out, x: 2 * g}
+    for g in (
+        fl.capture_grads(fl.functionalize(loss), names),
+        fl.functionalize(fl.capture_grads(loss, names)),
+    ):
+        values, grads = g(block, X)
+        assert_close(values["fc"], hidden)
+        assert_close(grads["fc"], want)
+        assert_close(grads["skip"], want)
+    edited = fl.with_rules(fl.patch(fl.functionalize(loss), {"fc": fl.zeros_like}), rules)
+    assert_close(fl.grad(edited, 1)(block, X), 16 * X.relu())
 
 
 def test_a_sweep_of_patches_in_one_vmap():

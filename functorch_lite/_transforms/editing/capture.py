@@ -14,6 +14,8 @@ from functorch_lite._naming.editors import Axis, Editor, open_editors
 from functorch_lite._naming.probes import BySite, Probed, UnreachableError, probe
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.random_scope import reopener
+from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tensor.writes.state import writing
 from functorch_lite._tracing import editor, revealer
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing, transform_of
@@ -44,14 +46,17 @@ class _Capture(Editor):
         self.for_gradients, self.level = for_gradients, len(open_editors())
         self.sites: list[_Site] = []
 
-    def edit(self, name: str, value: Any) -> Any:
+    def edit(self, name: str, value: Any, arguments: Any) -> Any:
         arrays, template = trees.split_result(value, self.op)
         anchors = [x for axis in self.axes for x in axis.anchor]
         where = {"level": self.level, "site": len(self.sites)}
         axes = [axis._replace(anchor=None) for axis in self.axes]
         self.sites.append(_Site(name, template, [x.ndim for x in arrays], axes))
         marked = probe(arrays, anchors, **where, passes=self.for_gradients)
-        return template.fill(marked) if self.for_gradients else value
+        if not self.for_gradients:
+            return value
+        new = template.fill(marked)
+        return _still_writable(value, new, arguments) if writing.scope and arguments else new
 
     def trace(self, func: Callable[..., Any], args: Any, kwargs: Any) -> None:
         reopen, reveal = reopener(), revealer(self.op)
@@ -107,6 +112,23 @@ class _Capture(Editor):
             x = of_repeats(x, position) if axis.is_repeat else x
             position += not axis.is_repeat
         return x
+
+
+def _still_writable(old: Any, new: Any, arguments: Any) -> Any:
+    """Under `functionalize`, `new` in the tensors of `old` that the module made, to write to later.
+
+    Those that share an argument's memory are replaced, since its other readers must not count.
+    """
+    scope, (leaves, structure) = writing.scope, trees.flatten(old)
+    places = (scope.place(x) for x in trees.flatten(arguments)[0] if isinstance(x, Tensor))
+    shared = {id(place.memory) for place in places if place}
+
+    def choose(old: Any, new: Any) -> Any:
+        is_own = isinstance(old, Tensor) and scope.can_write(old)
+        return old.copy_(new) if is_own and id(scope.place(old).memory) not in shared else new
+
+    with enable_grad():
+        return structure.build(map(choose, leaves, trees.flatten(new)[0]))
 
 
 def _first(x: Any, axis: int) -> Any:

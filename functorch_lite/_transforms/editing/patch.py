@@ -19,7 +19,7 @@ class _Patch(Editor):
         super().__init__("patch", list(changes))
         self.changes = changes
 
-    def edit(self, name: str, value: Any) -> Any:
+    def edit(self, name: str, value: Any, arguments: Any) -> Any:
         self.is_paused = True  # a change may call the module that it stands in for
         try:
             for pattern in self.matching(name):

@@ -21,10 +21,9 @@ def call_with(
     given = _rooted(editor.paths, {**dict(enumerate(args)), **kwargs})
     if not editor.paths.given:
         _rooted(editor.paths, _bound_to(func))
+    args, kwargs = [given[i] for i in range(len(args))], {name: given[name] for name in kwargs}
     with editing(editor):
-        result = apart(func, editor.op)(
-            *(given[i] for i in range(len(args))), **{name: given[name] for name in kwargs}
-        )
+        result = apart(func, editor.op)(*args, **kwargs)
     editor.check_matched()
     return result
 

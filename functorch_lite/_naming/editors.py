@@ -33,6 +33,7 @@ class Axis(NamedTuple):
     anchor: Any  # an array that varies along it
     is_loop: bool = False
     chunked: int | None = None  # the number of examples, if they are mapped in chunks
+    may_be_whole: bool = False  # whether there are chunks is decided only later
     is_repeat: bool = False  # the function is the same all along it, as under `jacfwd`
 
 
@@ -179,6 +180,10 @@ def _along(anchor: list[Any], kind: dict[str, Any]) -> Iterator[None]:
     finally:
         for each in editors:
             each.axes.pop()
+
+
+def is_capturing() -> bool:
+    return any(each.reads for each in open_editors())
 
 
 def mark_repeat() -> None:

@@ -123,6 +123,17 @@ def test_a_rule_gets_the_arguments_of_the_public_call():
     assert_close(grad, 1 + 6 * X.softmax(0) ** 2)
 
 
+def test_rules_for_ops_whose_arguments_have_no_fixed_types():
+    def f(x):
+        return fl.einsum("i,i->", x[fl.tensor([2]), 1:][0], X[0, 1:])
+
+    def to_every_element(g, out, x, **index):
+        return fl.ones_like(x) * g.sum()
+
+    rules = {"einsum": lambda g, out, a, b: (2 * g * b, None), "__getitem__": to_every_element}
+    assert_close(fl.grad(fl.with_rules(f, rules))(X), (6 * X[0, 1:].sum()).expand(3, 4))
+
+
 def test_forward_mode_and_higher_orders_follow_a_linear_rule():
     f = fl.with_rules(fl.round, {"round": lambda g, out, x: g * x * out})
     x = fl.tensor(2.25)

@@ -154,8 +154,9 @@ def test_with_recordings_and_per_example_gradients():
     assert_close(jax.tree.leaves(net.differentiate().run().output)[0], want)
     norms = fl.grad_norms(lambda w, x: edited(w * x))(V, fl.ones(2, 4))
     assert_close(norms, want.norm().expand(2))
-    values = fl.capture(fl.grad_norms(lambda w, x: f(w * x)), "y")(V, X)[1]
-    assert_close(values["y"], (V * X).sin())
+    for chunk_size in (None, 2):
+        norms = fl.grad_norms(lambda w, x: f(w * x), chunk_size=chunk_size)
+        assert_close(fl.jit(fl.capture(norms, "y"))(V, X)[1]["y"], (V * X).sin())
 
 
 @pytest.mark.parametrize("wrap", [fl.jit, jax.jit, jax.checkpoint])

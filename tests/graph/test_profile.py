@@ -40,6 +40,8 @@ def test_flops_and_saved_bytes():
     saved = {row.module: row.saved_bytes for row in report.by_module()}
     image = 3 * 4 * 8 * 8 * 4
     assert (saved["0"], saved["1"] + saved["2"], saved["4"]) == (0, image, image)
+    plain = fl.jit(fl.grad(loss)).lower(model, x).compile()  # labels must not change the program
+    assert report.temporary_bytes == plain.memory_analysis().temp_size_in_bytes
     assert sum(row.seconds for row in report.by_op()) == pytest.approx(report.seconds)
 
 

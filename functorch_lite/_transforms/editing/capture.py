@@ -96,22 +96,30 @@ class _Capture(Editor):
 
     def _arranged(self, x: Any, count: int, site: _Site, of_repeats: Any) -> Any:
         """`x`, whose first `count` axes are of loops and then of maps, as those were nested."""
-        kinds = [k for a in site.axes for k in ([True, False] if a.chunked else [a.is_loop])]
+        axes = site.axes
+        if len(_loops_and_maps(axes)) > count:
+            axes = [axis._replace(chunked=None) if axis.may_be_whole else axis for axis in axes]
+        kinds = _loops_and_maps(axes)
         if len(kinds) != count:  # some are JAX's own, whose places are not known
-            if any(axis.chunked or axis.is_repeat for axis in site.axes):
+            if any(axis.chunked or axis.is_repeat for axis in axes):
                 reason = f"cannot tell the axes of {site.name!r} apart."
                 hint = "use fl.vmap and fl.scan throughout, and not jax.vmap or lax.scan."
                 raise TransformError(reason, hint, op=self.op)
             return x
         x = jnp.moveaxis(x, range(count), sorted(range(count), key=lambda i: not kinds[i]))
         position = 0
-        for axis in site.axes:
+        for axis in axes:
             if axis.chunked:
                 x = jax.lax.collapse(x, position, position + 2)
                 x = jax.lax.slice_in_dim(x, 0, axis.chunked, axis=position)
             x = of_repeats(x, position) if axis.is_repeat else x
             position += not axis.is_repeat
         return x
+
+
+def _loops_and_maps(axes: Sequence[Axis]) -> list[bool]:
+    """True for each loop and False for each map. Mapping in chunks is a loop around a map."""
+    return [kind for axis in axes for kind in ([True, False] if axis.chunked else [axis.is_loop])]
 
 
 def _still_writable(old: Any, new: Any, arguments: Any) -> Any:

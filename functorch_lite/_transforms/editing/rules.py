@@ -107,18 +107,27 @@ def _arguments(
     settings: dict[str, Any] = {}
     for name, value in bound.arguments.items():
         kind, role = signature.parameters[name].kind, step.roles[name] if step else None
+        is_variadic = kind == inspect.Parameter.VAR_POSITIONAL
+        each = value if is_variadic else [value]
         if kind == inspect.Parameter.VAR_KEYWORD:
             settings |= value
-        elif role.is_tensor if role else any(map(is_array, trees.flatten(value)[0])):
-            many = role.many if role else True
-            each = value if kind == inspect.Parameter.VAR_POSITIONAL else [value]
-            inputs += [(name, _as_tensors(x, many)) for x in each]
+        elif role and role.is_tensor:
+            inputs += [(name, _as_tensors(x, role.many)) for x in each]
+        elif (is_variadic or not role) and any(map(_is_operand, each)):  # no type says which
+            inputs += [(name, _as_tensors(x, True)) for x in each if _is_operand(x)]
+            if others := tuple(x for x in each if not _is_operand(x)):
+                settings[name] = others
         elif not (role and role.kind == "key"):
             leaves, structure = trees.flatten(value)
             settings[name] = structure.build(
                 wrap(to_array(x)) if is_array(x) else x for x in leaves
             )
     return inputs, settings
+
+
+def _is_operand(value: Any) -> bool:
+    leaves = trees.flatten(value)[0]
+    return all(map(is_array, leaves)) and any(map(trees.holds_floats, leaves))
 
 
 def _as_tensors(value: Any, many: bool) -> Any:

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from functorch_lite._jax import vary_over, varying_axes, zeros_of
+from functorch_lite._naming.editors import along, is_capturing
 from functorch_lite._recording.recorder import recording
 from functorch_lite._rules.dataflow import Dataflow, example_type
 from functorch_lite._rules.own_draws import ExampleAxis, over_examples
@@ -58,7 +59,8 @@ class Gradients:
             with reopen(lane, forbid=randomness == "error"), axis.at(lane), reveal(), tracing(op):
                 given = params, *template.fill(example)
                 point = Point(op, *at_argnums(op, loss, 0, given, keywords), has_aux=False)
-                value, outputs, _, pullback = pullback_at(point)
+                with along(position, chunked=self.examples, may_be_whole=True):
+                    value, outputs, _, pullback = pullback_at(point)
             check_scalar(op, value)
             self.loss_is_tensor = is_tensor(value)
             self.mesh_axes = varying_axes(outputs.arrays[0])
@@ -125,6 +127,7 @@ class Gradients:
         shared = sum(jax.typeof(x).size for x in self.flow.constants.values())
         if (
             concrete(self.batch[0]) is not None  # outside `jit`, ops run one by one
+            or is_capturing()  # no value can come out of a choice by platform
             or jax.device_count() > 1  # the batch may be sharded, and a loop would gather it
             or any(jax.typeof(x).sharding.mesh.explicit_axes for x in self.batch)
             or not all(isinstance(size, int) for size in (self.examples, built, shared))

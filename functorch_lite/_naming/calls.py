@@ -92,11 +92,15 @@ def note_copies(whole: Placed, pairs: Iterable[tuple[Any, Any]]) -> None:
     """
     if not (editors := open_editors()) or (holder := whole._place()) is None:
         return
-    places = [(new._place(), old._place()) for new, old in pairs if isinstance(new, Placed)]
+    places: list[tuple[Any, Any]] = [
+        (new._place(), old._place()) for new, old in pairs if isinstance(new, Placed)
+    ]
     for each in editors:
         known = [(new, path) for new, old in places if (path := each.paths.of(old)) is not None]
-        for new, path in [*known, (holder, None)] if known else ():
+        for new, path in known:
             each.paths.add(new, path)
+        if known:
+            each.paths.add(holder, None)
 
 
 def in_module(path: str) -> AbstractContextManager[Any]:

@@ -59,7 +59,7 @@ def no_hooks(name: str) -> MutationError:
     return MutationError(reason, hint or _GRADIENT_AT.format("path", ""), op=name)
 
 
-def hook(name: str) -> Callable[..., NoReturn]:
+def _hook(name: str) -> Callable[..., NoReturn]:
     """A method of Module that raises with the recipe."""
 
     def refuse(self: Any, hook: Any, *args: Any, **kwargs: Any) -> NoReturn:
@@ -68,6 +68,18 @@ def hook(name: str) -> Callable[..., NoReturn]:
 
     refuse.__name__ = name
     return refuse
+
+
+class NoHooks:
+    """The methods by which PyTorch's modules take hooks."""
+
+    __slots__ = ()
+
+    register_forward_hook = _hook("register_forward_hook")
+    register_forward_pre_hook = _hook("register_forward_pre_hook")
+    register_backward_hook = _hook("register_backward_hook")
+    register_full_backward_hook = _hook("register_full_backward_hook")
+    register_full_backward_pre_hook = _hook("register_full_backward_pre_hook")
 
 
 def no_tape(name: str) -> MutationError:

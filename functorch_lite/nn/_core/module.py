@@ -86,7 +86,7 @@ def _register_class(cls: type[ModuleTree]) -> None:
     register_for_export(cls)
 
 
-class Module(ModuleTree, metaclass=_Freezing):
+class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
     """The base class of layers and models: define `__init__` and `forward`, as in PyTorch.
 
     The whole tree freezes when the outermost `__init__` returns. It is then an immutable pytree
@@ -513,12 +513,6 @@ class Module(ModuleTree, metaclass=_Freezing):
     def zero_grad(self, set_to_none: bool = True) -> NoReturn:
         """Raises: parameters hold no gradients. `fl.grad` returns new ones each time."""
         raise impure.no_tape("zero_grad")
-
-    register_forward_hook = impure.hook("register_forward_hook")
-    register_forward_pre_hook = impure.hook("register_forward_pre_hook")
-    register_backward_hook = impure.hook("register_backward_hook")
-    register_full_backward_hook = impure.hook("register_full_backward_hook")
-    register_full_backward_pre_hook = impure.hook("register_full_backward_pre_hook")
 
     # Copying and printing
 

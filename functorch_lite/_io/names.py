@@ -1,18 +1,28 @@
 """The names under which a tree's leaves are stored, and matching stored values to them."""
 
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
 from functorch_lite._tensor.convert import from_foreign
-from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._tracing import Tracer
+from functorch_lite._transforms.paths import Names, NamesItsLeaves, join, leaf_names
 from functorch_lite.errors import CheckpointError
 
-Names = tuple[str, ...]  # of one leaf: several if it is tied, and none if it is not stored
+__all__ = [
+    "Names",
+    "NamesItsLeaves",
+    "describe",
+    "join",
+    "leaf_names",
+    "listing",
+    "match",
+    "same_values",
+    "with_counters",
+]
 
 _MOST_SHOWN = 20
 _COUNTER = "num_batches_tracked"
@@ -20,33 +30,6 @@ _NO_VALUES = (
     "Tensors that are neither parameters nor persistent buffers are never stored, "
     "so they need values from a real model, not only shapes"
 )
-
-
-class NamesItsLeaves:
-    """A pytree node that chooses the names of its children, as a module does."""
-
-    __slots__ = ()
-
-    def _stored_children(self) -> Iterator[tuple[Names, Any]]:
-        raise NotImplementedError
-
-
-def leaf_names(tree: Any, prefixes: Names = ("",)) -> Iterator[Names]:
-    """The dotted names of each leaf, in the order of `jax.tree.leaves(tree)`."""
-    stops = (Tensor, NamesItsLeaves)
-    for path, node in jax.tree.leaves_with_path(tree, is_leaf=lambda x: isinstance(x, stops)):
-        place = jax.tree_util.keystr(path, simple=True, separator=".")
-        names = tuple(join(prefix, place) for prefix in prefixes)
-        if isinstance(node, NamesItsLeaves):
-            for own, child in node._stored_children():
-                yield from leaf_names(child, tuple(join(a, b) for a in names for b in own))
-        else:
-            for _ in jax.tree.leaves(node):  # a Tensor may hold a placeholder with no leaves
-                yield tuple(name or "tensor" for name in names)
-
-
-def join(prefix: str, name: str) -> str:
-    return f"{prefix}.{name}" if prefix and name else prefix or name
 
 
 def listing(items: Sequence[str]) -> str:

@@ -45,7 +45,7 @@ from functorch_lite._transforms.editing import capture, capture_grads, patch, wi
 from functorch_lite._transforms.gradcheck import gradcheck
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
-from functorch_lite._transforms.per_example import clipped_grad, grad_norms
+from functorch_lite._transforms.per_example import clipped_grad, grad_gram, grad_moments, grad_norms
 from functorch_lite._transforms.printing import print
 from functorch_lite._transforms.tags import tag
 from functorch_lite._transforms.to_jax import to_jax

@@ -15,6 +15,7 @@ from functorch_lite._tracing import has_tangent
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import check_callable
 from functorch_lite._transforms.bundles import warn_if_untied
+from functorch_lite._transforms.paths import Names, leaf_names
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
@@ -28,6 +29,11 @@ class VaryingTree:
         self.leaves, self.op = [_as_leaf(leaf) for leaf in self.given], op
         self.varies = [varies(leaf) for leaf in self.leaves]
         self.arrays, self.template = trees.take(self.leaves, self.structure, self.varies)
+
+    def names(self) -> list[Names]:
+        """The dotted paths of each array that varies. A tied one has several."""
+        found = zip(leaf_names(self.structure.build(self.leaves)), self.structure.paths())
+        return self.template.taken([names or (place,) for names, place in found])
 
     def read(self, tree: Any, what: str) -> list[Any]:
         """The tangents or cotangents in `tree`, checked against the arrays that vary."""

@@ -34,7 +34,10 @@ class Source(NamedTuple):
 
 
 class Factoring(NamedTuple):
-    """A gradient as disjoint pieces. `assemble` takes an array for each, and puts them in place."""
+    """A gradient as disjoint pieces. `assemble` takes an array for each, and puts them in place.
+
+    It only moves their elements, in any dtype, and may negate a whole piece.
+    """
 
     sources: list[Source]
     assemble: Callable[[Iterator[Array]], Array]
@@ -44,52 +47,84 @@ class Factoring(NamedTuple):
         return any(source.make is not Dense for source in self.sources)
 
 
-def factoring_of(flow: Dataflow, gradient: Any) -> Factoring:
-    """The cheapest way to hold `gradient`, a value of `flow`."""
-    shape, dtype = gradient.aval.shape, gradient.aval.dtype
-    is_static = all(isinstance(size, int) for size in shape)
-    factoring = (
-        _factored(flow, gradient) if is_static and jnp.issubdtype(dtype, jnp.floating) else None
-    )
-    if factoring and factoring.is_factored:
-        return factoring
-    return Factoring([Source([gradient], Dense)], lambda sums: next(sums).astype(dtype))
+class Search:
+    """Reads gradients from their ends. A subclass says which factors suit its own purpose.
+
+    This one chooses for norms and weighted sums.
+    """
+
+    opens_checkpoints = False  # their factors would outlive them, and take the memory they save
+
+    def keeps_product(self, terms: int, rows: int, columns: int) -> bool:
+        """Either way the product is formed once; Gram matrices replace each example's copy."""
+        factors, product = terms * (rows + columns), rows * columns
+        return 0 < factors < product and terms * factors < _ELEMENT_COST * product
+
+    def keeps_rows(self, terms: int, count: int) -> bool:
+        return 0 < terms < count
+
+    def ignores_cast(self, old: Any, new: Any) -> bool:
+        return bool(old == new)
+
+    def of_parameter(self, flow: Dataflow, gradient: Any, parameter: Any) -> Factoring:
+        """How to hold the `gradient` of `parameter`. Both are values of `flow`."""
+        return self.of_value(flow, gradient)
+
+    def of_value(self, flow: Dataflow, value: Any) -> Factoring:
+        is_static = all(isinstance(size, int) for size in value.aval.shape)
+        is_real = jnp.issubdtype(value.aval.dtype, jnp.floating)
+        factoring = self._factored(flow, value) if is_static and is_real else None
+        return factoring if factoring and factoring.is_factored else whole(value)
+
+    def of_last_step(self, flow: Dataflow, equation: Any) -> Factoring | None:
+        """The factors of an equation that does more than move elements, if it has any."""
+        kind = kind_of(equation)
+        if kind == "product":
+            return _matrix_product(equation, self)
+        if kind == "convolution":
+            return _convolution(equation, self)
+        if kind == "scatter_add" and flow.is_zero(equation.invars[0]):
+            return _scatter(equation, self)
+        return None
+
+    def _factored(self, flow: Dataflow, value: Any) -> Factoring | None:
+        if (inner := flow.inside_op(value)) is not None:
+            return self.of_value(flow, inner)
+        equation = flow.producer(value)
+        if equation is None:
+            return None
+        kind, operands = kind_of(equation), equation.invars
+        if not all(isinstance(size, int) for x in operands for size in x.aval.shape):
+            return None
+        if kind == "to" and self.ignores_cast(operands[0].aval.dtype, value.aval.dtype):
+            return self.of_value(flow, operands[0])
+        keeps_size = kind in ("expand", "sum") and operands[0].aval.size == value.aval.size
+        if kind in _LAYOUT or keeps_size:
+            return _rearranged(equation, [self.of_value(flow, operand) for operand in operands])
+        return self.of_last_step(flow, equation)
 
 
-def _factored(flow: Dataflow, gradient: Any) -> Factoring | None:
-    if (inner := flow.inside_op(gradient)) is not None:
-        return factoring_of(flow, inner)
-    equation = flow.producer(gradient)
-    if equation is None:
-        return None
-    if not all(isinstance(size, int) for value in equation.invars for size in value.aval.shape):
-        return None
-    kind, operands = kind_of(equation), equation.invars
-    keeps_elements = kind in ("expand", "to") and (
-        (operands[0].aval.size, operands[0].aval.dtype) == (gradient.aval.size, gradient.aval.dtype)
-    )
-    if kind in _LAYOUT or keeps_elements:
-        return _rearranged(equation, [factoring_of(flow, operand) for operand in operands])
-    if kind == "product":
-        return _matrix_product(equation)
-    if kind == "convolution":
-        return _convolution(equation)
-    if kind == "scatter_add" and flow.is_zero(operands[0]):
-        return _scatter(equation)
-    return None
+def whole(gradient: Any) -> Factoring:
+    return Factoring([Source([gradient], Dense)], next)
 
 
 def _rearranged(equation: Any, parts: list[Factoring]) -> Factoring:
     def assemble(sums: Iterator[Array]) -> Array:
-        return run_equation(equation, [part.assemble(sums) for part in parts])[0]
+        arrays = [part.assemble(sums) for part in parts]
+        return run_equation(equation, [x.astype(jnp.result_type(*arrays)) for x in arrays])[0]
 
     return Factoring([source for part in parts for source in part.sources], assemble)
 
 
-def _factors_are_cheaper(terms: int, rows: int, columns: int) -> bool:
-    """Either way the product is formed once; Gram matrices replace its copy for each example."""
-    factors, product = terms * (rows + columns), rows * columns
-    return 0 < factors < product and terms * factors < _ELEMENT_COST * product
+def summed_terms(equation: Any) -> Factoring:
+    """A sum over some axes, as the product of its terms with a column of ones."""
+    (terms,), (result,), axes = equation.invars, equation.outvars, settings_of(equation)["axes"]
+
+    def make(x: Array) -> Product:
+        right = _grouped(x, [], axes, [axis for axis in range(x.ndim) if axis not in axes])
+        return Product(jnp.ones((*right.shape[:2], 1), x.dtype), right)
+
+    return Factoring([Source([terms], make)], partial(_reshaped_like, result))
 
 
 def _size(value: Any, axes: Sequence[int]) -> int:
@@ -103,17 +138,17 @@ def _grouped(x: Array, *groups: Sequence[int]) -> Array:
 
 
 def _reshaped_like(result: Any, sums: Iterator[Array]) -> Array:
-    return next(sums).reshape(result.aval.shape).astype(result.aval.dtype)
+    return next(sums).reshape(result.aval.shape)
 
 
-def _matrix_product(equation: Any) -> Factoring | None:
+def _matrix_product(equation: Any, search: Search) -> Factoring | None:
     operands, (result,) = equation.invars, equation.outvars
     inner, batch = settings_of(equation)["dimension_numbers"]
     free = [
         [axis for axis in range(x.aval.ndim) if axis not in (*inner[side], *batch[side])]
         for side, x in enumerate(operands)
     ]
-    if not _factors_are_cheaper(_size(operands[0], inner[0]), *map(_size, operands, free)):
+    if not search.keeps_product(_size(operands[0], inner[0]), *map(_size, operands, free)):
         return None
 
     def make(*arrays: Array) -> Product:
@@ -133,14 +168,14 @@ def _patches(x: Array, kernel: Sequence[int], positions: Sequence[int], params: 
     return x
 
 
-def _convolution(equation: Any) -> Factoring | None:
+def _convolution(equation: Any, search: Search) -> Factoring | None:
     """A convolution is a product of patches and the kernel, which here is the layer's cotangent."""
     (images, kernel), (result,), params = equation.invars, equation.outvars, settings_of(equation)
     image_axes, kernel_axes, result_axes = params["dimension_numbers"]
     count, columns, *positions = (result.aval.shape[axis] for axis in result_axes)
     terms, rows = _size(kernel, kernel_axes[1:]), count * math.prod(positions)
     is_grouped = params["feature_group_count"] * params["batch_group_count"] > 1
-    if is_grouped or not _factors_are_cheaper(terms, rows, columns):
+    if is_grouped or not search.keeps_product(terms, rows, columns):
         return None
 
     def make(x: Array, g: Array) -> Product:
@@ -150,13 +185,13 @@ def _convolution(equation: Any) -> Factoring | None:
         return Product(left, _grouped(g, [], kernel_axes[1:], kernel_axes[:1]))
 
     def assemble(sums: Iterator[Array]) -> Array:
-        total = next(sums).reshape(*positions, count, columns).astype(result.aval.dtype)
+        total = next(sums).reshape(*positions, count, columns)
         return jnp.moveaxis(total, range(total.ndim), (*result_axes[2:], *result_axes[:2]))
 
     return Factoring([Source((images, kernel), make)], assemble)
 
 
-def _scatter(equation: Any) -> Factoring | None:
+def _scatter(equation: Any, search: Search) -> Factoring | None:
     """Whole rows added to a table of zeros, as in the gradient of an embedding."""
     (_, index, values), (table,) = equation.invars, equation.outvars
     if not table.aval.ndim:
@@ -169,7 +204,7 @@ def _scatter(equation: Any) -> Factoring | None:
         settings_of(equation)["dimension_numbers"] != whole_rows
         or settings_of(equation)["mode"] == lax.GatherScatterMode.CLIP
         or values.aval.shape != (*leading, *row)
-        or not 0 < index.aval.size < count
+        or not search.keeps_rows(index.aval.size, count)
     ):
         return None
 

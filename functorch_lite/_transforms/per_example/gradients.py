@@ -1,8 +1,8 @@
 """One example's backward pass, traced once, and then run on a batch or on chunks of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -22,8 +22,8 @@ from functorch_lite._transforms import trees
 from functorch_lite._transforms.boundary import tracing
 from functorch_lite._transforms.chunks import in_chunks
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at
-from functorch_lite._transforms.per_example.factors import factoring_of
-from functorch_lite._transforms.per_example.pieces import Dense, Piece, norms_of
+from functorch_lite._transforms.per_example.factors import Search
+from functorch_lite._transforms.per_example.pieces import Dense, Piece
 from functorch_lite._transforms.point import Point, VaryingTree, at_argnums
 from functorch_lite._transforms.vmap import refuse_explicit_batch
 from functorch_lite.errors import ArgumentError, ShapeError
@@ -33,8 +33,9 @@ from functorch_lite.errors import ArgumentError, ShapeError
 _CHUNK_ELEMENTS = 2**22
 _MIN_ELEMENTS = 2**23
 
-Weigh = Callable[[Array], Array]
-Reduced = tuple[list[Array], Array]
+T = TypeVar("T")
+Reduced = tuple[list[Array], list[Array]]
+Summarise = Callable[[list[Array], Array], Reduced]
 
 
 class Gradients:
@@ -47,27 +48,36 @@ class Gradients:
         randomness: str,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
+        *,
+        has_aux: bool = False,
+        search: Search | None = None,
+        first_position: Any = 0,
     ) -> None:
+        search = search or Search()
         self.examples = _count_examples(op, args)
         (arrays, template), reopen = trees.split(args[1:]), reopener()
         refuse_explicit_batch(op, "take examples from", arrays, [0] * len(arrays))
-        self.batch = [jnp.arange(self.examples), *arrays]
+        self.batch = [first_position + jnp.arange(self.examples), *arrays]
         keywords, reveal = trees.as_arguments(kwargs), revealer(op)
 
         def gradient(axis: ExampleAxis, params: Any, position: Array, *example: Array) -> list[Any]:
             lane = position if randomness == "different" else None
             with reopen(lane, forbid=randomness == "error"), axis.at(lane), reveal(), tracing(op):
                 given = params, *template.fill(example)
-                point = Point(op, *at_argnums(op, loss, 0, given, keywords), has_aux=False)
+                point = Point(op, *at_argnums(op, loss, 0, given, keywords), has_aux)
                 with along(position, chunked=self.examples, may_be_whole=True):
-                    value, outputs, _, pullback = pullback_at(point)
+                    value, outputs, aux, pullback = pullback_at(point)
             check_scalar(op, value)
             self.loss_is_tensor = is_tensor(value)
             self.mesh_axes = varying_axes(outputs.arrays[0])
-            return pullback([jnp.ones_like(outputs.arrays[0])])
+            aux_arrays, self.aux_template = trees.split(aux)
+            self._dtypes = [x.dtype for x in point.inputs.arrays]
+            gradients = pullback([jnp.ones_like(outputs.arrays[0])])
+            return [*gradients, *point.inputs.arrays, *outputs.arrays, *aux_arrays]
 
         def trace(params: Any, axis: ExampleAxis) -> Dataflow:
-            flow = Dataflow(partial(gradient, axis, params), list(map(example_type, self.batch)))
+            types = list(map(example_type, self.batch))
+            flow = Dataflow(partial(gradient, axis, params), types, search.opens_checkpoints)
             axis.require_positions(flow.traced)
             self.axis_name = axis.name(starts_at_zero=False)
             return flow
@@ -80,41 +90,50 @@ class Gradients:
                 side = VaryingTree(args[0], trees.is_trainable, op)
                 copies = side.template.fill(vary_over(self.mesh_axes, x) for x in side.arrays)
                 self.flow = over_examples(randomness, partial(trace, copies))
-            self.factorings = [factoring_of(self.flow, value) for value in self.flow.outputs]
+            count, found = len(self._dtypes), self.flow.outputs
+            pairs, self._results = zip(found[:count], found[count:]), found[2 * count :]
+            self.factorings = [search.of_parameter(self.flow, *pair) for pair in pairs]
         self.sources = [source for factoring in self.factorings for source in factoring.sources]
 
-    def pieces(self, batch: list[Array]) -> list[Piece]:
-        """The pieces of all the Plans, in order, for the examples in `batch`."""
+    def run(self, batch: list[Array], results: bool = False) -> tuple[list[Piece], list[Array]]:
+        """The pieces of all the leaves, in order; and if asked, the losses and the aux's arrays."""
         values = [value for source in self.sources for value in source.values]
 
-        def pieces_of(*example: Array) -> list[Piece]:
-            arrays = iter(self.flow.evaluate(values, example))
-            return [source.make(*(next(arrays) for _ in source.values)) for source in self.sources]
+        def run_one(*example: Array) -> tuple[list[Piece], list[Array]]:
+            arrays = iter(self.flow.evaluate(values + self._results * results, example))
+            pieces = [part.make(*(next(arrays) for _ in part.values)) for part in self.sources]
+            return pieces, list(arrays)
 
         with recording(False):
-            return jax.vmap(pieces_of, axis_name=self.axis_name)(*batch)
+            return jax.vmap(run_one, axis_name=self.axis_name)(*batch)
 
-    def norms(self, chunk_size: int | None) -> Array:
-        return self._reduce(None, chunk_size)[1]
+    def pieces(self, batch: list[Array]) -> list[Piece]:
+        return self.run(batch)[0]
 
-    def weighted_sum(self, weigh: Weigh, chunk_size: int | None) -> list[Array]:
-        """For each trainable leaf, the sum of its gradients, each times `weigh` of its norm."""
-        sums = iter(self._reduce(weigh, chunk_size)[0])
-        return [factoring.assemble(sums) for factoring in self.factorings]
+    def by_leaf(self, per_piece: Iterable[T]) -> list[list[T]]:
+        """One item for each piece, grouped by trainable leaf."""
+        feed = iter(per_piece)
+        return [[next(feed) for _ in factoring.sources] for factoring in self.factorings]
 
-    def _reduce(self, weigh: Weigh | None, chunk_size: int | None) -> Reduced:
-        def reduce(batch: list[Array], counts: Any = True) -> Reduced:
-            pieces = self.pieces(batch)
-            norms = norms_of(pieces, batch[0].shape[0])
-            if weigh is None:
-                return [], norms
-            weights = jnp.where(counts, weigh(norms), 0)
-            return [piece.weighted_sum(weights) for piece in pieces], norms
+    def assemble(self, per_piece: Iterable[Array]) -> list[Array]:
+        """An array for each trainable leaf, from one for each piece."""
+        feed = iter(per_piece)
+        return [factoring.assemble(feed) for factoring in self.factorings]
+
+    def like_gradients(self, per_piece: Iterable[Array]) -> list[Array]:
+        """`assemble`, in the dtypes of the leaves."""
+        return [x.astype(dtype) for x, dtype in zip(self.assemble(per_piece), self._dtypes)]
+
+    def reduce(self, summarise: Summarise, chunk_size: int | None) -> Reduced:
+        """What `summarise(batch, counts)` gives: sums over examples, and arrays with a row each.
+
+        It may be called on chunks, in which `counts` is false for the examples that only fill up.
+        """
 
         def in_chunks_of(size: int | None) -> Reduced:
             if size is None or size >= self.examples:
-                return reduce(self.batch)
-            return reusing(partial(_add_chunks, reduce, size=size))(self.batch)
+                return summarise(self.batch, jnp.ones((), bool))
+            return reusing(partial(_add_chunks, summarise, size=size))(self.batch)
 
         if chunk_size is None and (size := self._chunk_size_for_cpu()):
             return lax.platform_dependent(
@@ -141,18 +160,20 @@ class Gradients:
         return min(range(size, (size - 1) // 2, -1), key=lambda size: -self.examples % size)
 
 
-def _add_chunks(reduce: Callable[..., Reduced], batch: list[Array], size: int) -> Reduced:
+def _add_chunks(summarise: Summarise, batch: list[Array], size: int) -> Reduced:
     chunks = [in_chunks(x, size) for x in batch]
     counts = jnp.arange(chunks[0].size).reshape(-1, size) < len(batch[0])  # the filling does not
-    reduce = jax.jit(reduce)  # so that it is traced once
+    reduce = jax.jit(summarise)  # so that it is traced once
 
     def add(totals: list[Array], chunk: Any) -> Reduced:
-        sums, norms = reduce(*chunk)
-        return list(map(jnp.add, totals, sums)), norms
+        sums, rows = reduce(*chunk)
+        return list(map(jnp.add, totals, sums)), rows
 
-    *types, _ = jax.make_jaxpr(reduce)([x[0] for x in chunks], counts[0]).out_avals
-    totals, norms = lax.scan(add, list(map(zeros_of, types)), (chunks, counts))
-    return totals, norms.ravel()[: len(batch[0])]
+    trace = jax.make_jaxpr(reduce, return_shape=True)
+    traced, (sums, _) = trace([x[0] for x in chunks], counts[0])
+    zeros = list(map(zeros_of, traced.out_avals[: len(sums)]))
+    totals, rows = lax.scan(add, zeros, (chunks, counts))
+    return totals, [lax.collapse(x, 0, 2)[: len(batch[0])] for x in rows]
 
 
 def _count_examples(op: str, args: tuple[Any, ...]) -> Any:

@@ -4,6 +4,8 @@ NEWER_PYTHON ?= python3.12
 DEMO := .venv-demo
 DEV := .venv
 NEWER := .venv-newer
+# Its dependencies would bring torchvision, which the parts that we compare with do not use.
+CURVLINOPS := curvlinops-for-pytorch==3.0.1
 PYTEST := -m pytest -n auto --dist worksteal
 RELEASE_CHECKS := install-check-all test-newer test-examples notebooks test-exhaustive conformance
 
@@ -82,4 +84,5 @@ $(NEWER)/installed: override PYTHON := $(NEWER_PYTHON)
 %/installed: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet --editable ".[$(EXTRAS)]"
+	$(if $(filter test,$(EXTRAS)),$*/bin/python -m pip install --quiet --no-deps $(CURVLINOPS))
 	touch $@

@@ -8,6 +8,7 @@ from functorch_lite import (
     _moved,
     autograd,
     cuda,
+    curvature,
     dtypes,
     errors,
     fft,

@@ -13,7 +13,7 @@ from functorch_lite._rules.documenting import Code
 from functorch_lite._tensor.tensor import At
 
 PACKAGE = functorch_lite.__name__
-RESULTS = (f"{PACKAGE}.graph.", f"{PACKAGE}.nn.utils.rnn")
+RESULTS = (f"{PACKAGE}.curvature.", f"{PACKAGE}.graph.", f"{PACKAGE}.nn.utils.rnn")
 # Every object has most of these. Python adds others by itself, and which depends on its version.
 BOOKKEEPING = re.compile(
     r"__(dataclass_\w+|replace|new|(post_)?init|init_subclass|annotate\w*"

@@ -6,6 +6,7 @@ from numpy import dtype, newaxis
 
 from functorch_lite import (
     _moved,
+    amp,
     autograd,
     cuda,
     curvature,
@@ -19,15 +20,37 @@ from functorch_lite import (
     shapes,
     special,
     testing,
+    utils,
 )
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops import publish as _publish
+from functorch_lite._ops.creating.tensor_types import (
+    BFloat16Tensor,
+    BoolTensor,
+    ByteTensor,
+    CharTensor,
+    DoubleTensor,
+    FloatTensor,
+    HalfTensor,
+    IntTensor,
+    LongTensor,
+    ShortTensor,
+)
 from functorch_lite._optimizer import optimizer
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, inference_mode, is_grad_enabled, no_grad
+from functorch_lite._tensor import scripting as _scripting
 from functorch_lite._tensor.absent import with_hints as _with_hints
 from functorch_lite._tensor.devices import device
+from functorch_lite._tensor.formats import (
+    channels_last,
+    channels_last_3d,
+    contiguous_format,
+    preserve_format,
+    strided,
+)
 from functorch_lite._tensor.impure import make_functional, make_functional_with_buffers
+from functorch_lite._tensor.printing import set_printoptions
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite._transforms.checked import checked
@@ -52,6 +75,7 @@ from functorch_lite._transforms.tags import tag
 from functorch_lite._transforms.to_jax import to_jax
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
+from functorch_lite.amp import autocast, is_autocast_enabled
 from functorch_lite.dtypes import can_cast, promote_types, result_type
 from functorch_lite.dtypes._limits import finfo, get_default_dtype, iinfo
 from functorch_lite.dtypes._types import (
@@ -89,9 +113,11 @@ from functorch_lite.nn._core.functional_call import functional_call, stack_modul
 from functorch_lite.nn._core.functionalize import functionalize
 from functorch_lite.shapes import Shape
 
+__version__ = "0.1.0"
 Size = Shape
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 __all__ += _publish("fl", globals())
 __getattr__ = _with_hints(__name__)
 _moved.install()
+_scripting.install(jit)

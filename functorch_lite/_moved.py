@@ -14,6 +14,7 @@ from typing import Any
 
 from functorch_lite._recording.operations import Call
 from functorch_lite._rules.arguments import AS_GIVEN, Arguments, Slot, pack
+from functorch_lite._tensor.absent import ImportHints
 
 # For each package, its folders, and the files that went into each: `old`, or `old:new` if the name
 # changed by more than a leading underscore.
@@ -135,6 +136,6 @@ class _OldModules:
 
 def install() -> None:
     """Call this once, when the package's own modules have been imported."""
-    sys.meta_path.append(_OldModules())
+    sys.meta_path.extend([_OldModules(), ImportHints()])
     for still_there in _NAMES.keys() - _MODULES.keys():
         _add_old_names(importlib.import_module(_PREFIX + still_there))

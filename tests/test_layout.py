@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import functorch_lite
-from tools import generate
+from tools import generate, surface
 
 PACKAGE = Path(functorch_lite.__file__).parent
 # A module may import those of its own layer and of later ones. Public modules come before all.
@@ -58,9 +58,8 @@ def test_pytorch_and_jax_internals_stay_out():
     assert {layer for layer, _, _ in inner} == {"_naming", "_recording", "_rules", "_jax"}
 
 
-@pytest.mark.parametrize("name", [*generate.MODULES, "functorch_lite.nn", "functorch_lite.shapes"])
-def test_public_modules_list_their_names(name):
-    module = __import__(name, fromlist=["__all__"])
+@pytest.mark.parametrize("module", [*surface.modules()], ids=lambda module: module.__name__)
+def test_public_modules_list_their_names(module):
     assert all(hasattr(module, member) for member in module.__all__)
 
 

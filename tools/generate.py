@@ -89,7 +89,9 @@ def module_stub(name: str, place: str) -> tuple[Path, str]:
         stub.define(op, function)
     # Whatever the module imports or assigns by hand stays as it is written.
     written = [ast.unparse(node) for node in ast.parse(source.read_text()).body[1:]]
-    kept = [line for line in written if not re.search("_publish|_with_hints|^__all__", line)]
+    kept = [
+        line for line in written if not re.search("_publish|_with_hints|_scripting|^__all__", line)
+    ]
     return source.with_suffix(".pyi"), stub.text([*kept, f"__all__ = {sorted(module.__all__)}"])
 
 

@@ -4,12 +4,14 @@ import dataclasses
 import enum
 import inspect
 import re
+import typing
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
 import functorch_lite
 from functorch_lite._rules.documenting import Code
+from functorch_lite._tensor import scripting
 from functorch_lite._tensor.tensor import At
 
 PACKAGE = functorch_lite.__name__
@@ -30,9 +32,10 @@ def modules(module: ModuleType = functorch_lite) -> Iterator[ModuleType]:
 
 
 def exports(module: ModuleType) -> dict[str, Any]:
-    """What a module offers, but for other modules. Only `Tensor.at` leads to the class At."""
+    """What a module offers, but for other modules. Some names are attributes of its members."""
     found = {name: getattr(module, name) for name in sorted(module.__all__)}
-    found |= {"Tensor.at": At} if module is functorch_lite else {}
+    if module is functorch_lite:
+        found |= {"Tensor.at": At} | {f"jit.{k}": v for k, v in sorted(scripting.NAMES.items())}
     return {name: value for name, value in found.items() if not inspect.ismodule(value)}
 
 
@@ -71,6 +74,8 @@ def _is_offered(cls: type, name: str, value: Any) -> bool:
 def signature(value: Any) -> str:
     """The parameters with their defaults; nothing for what cannot be called."""
     if not callable(value) or isinstance(value, enum.EnumType) or is_made_by_us(value):
+        return ""
+    if value is typing.Final:
         return ""
     parameters = [
         p.replace(annotation=p.empty, default=_default(p.default))

@@ -16,7 +16,7 @@ from functorch_lite._rules.equations import applied_by
 from functorch_lite._rules.frame import Check, inside, is_known_true, local
 from functorch_lite._rules.no_grad import apply_no_grad
 from functorch_lite._rules.roles import Role
-from functorch_lite._tensor import impure
+from functorch_lite._tensor import formats, impure
 from functorch_lite._tensor.devices import has_several, place, together
 from functorch_lite._tensor.random_scope import next_key
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, unwrap, wrap
@@ -92,6 +92,8 @@ class Step:
             if name == "out":
                 if kwargs.pop(name) is not None:
                     raise impure.immutable("out=", f"out = {self.name}(...), without out=")
+            elif name in formats.ALLOWED and (self.factory or self.name in formats.COPIES):
+                formats.check(name, kwargs.pop(name))
             elif _SPELLINGS.get(name) in self.roles and _SPELLINGS[name] not in kwargs:
                 kwargs[_SPELLINGS[name]] = kwargs.pop(name)
 

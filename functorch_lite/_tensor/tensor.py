@@ -13,7 +13,7 @@ import jax
 import numpy as np
 
 from functorch_lite._registry import PUBLIC
-from functorch_lite._tensor import devices, impure
+from functorch_lite._tensor import devices, formats, impure
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.printing import format_tensor
@@ -39,10 +39,13 @@ def _is_operand(value: Any) -> bool:
     return isinstance(value, _OPERANDS) or is_array(value) or jax.export.is_symbolic_dim(value)
 
 
-def _is_size(value: Any) -> bool:
-    """Whether this is the shape of a tensor, ours or PyTorch's."""
-    kind = type(value)
-    return kind is Shape or (kind.__name__ == "Size" and kind.__module__ == "torch")
+def is_size(args: tuple[Any, ...]) -> bool:
+    """Whether a constructor's arguments are integers, or one shape, ours or PyTorch's."""
+    if all(isinstance(x, int | np.integer) and not isinstance(x, bool) for x in args):
+        return True
+    kind = type(args[0])
+    is_shape = kind is Shape or (kind.__name__ == "Size" and kind.__module__ == "torch")
+    return is_shape and len(args) == 1
 
 
 def _operator(name: str, *, reflected: bool = False) -> Callable[[Tensor, Any], Tensor]:
@@ -104,6 +107,7 @@ class Tensor(Methods):
 
     Args:
         data: an array of any library, which keeps its dtype; or a list, which becomes float32.
+        *sizes: if `data` is an integer or a shape, the tensor holds zeros of that size.
 
     Example:
         >>> x = fl.Tensor([1, 2])
@@ -116,17 +120,13 @@ class Tensor(Methods):
     _array: jax.Array
     _rebinds = True  # whether `x += y` may give the name a new tensor
 
-    def __init__(self, data: Any, *sizes: NoReturn) -> None:
-        if _is_size(data):
-            raise ArgumentError(
-                f"got the size {list(data)}, from which PyTorch would make uninitialised memory.",
-                "use fl.zeros(size) for a tensor of that size, or fl.tensor(size) for the numbers.",
-                op="Tensor",
-            )
+    def __init__(self, data: Any = 0, *sizes: int) -> None:
+        if is_size((data, *sizes)):
+            data, sizes = PUBLIC["fl.zeros"].function(data, *sizes), ()
         if sizes or not (is_array(data) or isinstance(data, list | tuple)):
             raise ArgumentError(
-                f"expected an array or a list, got {', '.join(map(repr, [data, *sizes]))}.",
-                "use fl.tensor(value) for a number, or fl.zeros(size) for a size.",
+                f"expected an array, a list or sizes, got {', '.join(map(repr, [data, *sizes]))}.",
+                "use fl.tensor(value) for a number.",
                 op="Tensor",
             )
         set_array(self, to_array(data, None if is_array(data) else float32))
@@ -217,9 +217,9 @@ class Tensor(Methods):
         """Whether the dtype is complex."""
         return CATEGORIES.get(self.dtype) == Category.COMPLEX
 
-    def is_contiguous(self) -> bool:
-        """Always true: there are no strides to see."""
-        return True
+    def is_contiguous(self, memory_format: str = formats.contiguous_format) -> bool:
+        """True, unless it is asked about channels last: there are no strides to see."""
+        return memory_format not in (formats.channels_last, formats.channels_last_3d)
 
     ndimension, nelement = dim, numel
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from functorch_lite._tensor.absent import with_hints
 from functorch_lite._tensor.tensor import Var as Parameter
-from functorch_lite.nn import functional, init, parameter, utils
+from functorch_lite.nn import attention, functional, init, parameter, utils
 from functorch_lite.nn._core.buffers import Buffer
 from functorch_lite.nn._core.module import Module
 from functorch_lite.nn._core.updates import stateful_call
@@ -153,6 +153,8 @@ from functorch_lite.nn._layers.reshaping import (
     Identity,
     PixelShuffle,
     PixelUnshuffle,
+    Rearrange,
+    Reduce,
     Unflatten,
     Unfold,
     Upsample,
@@ -267,6 +269,8 @@ __all__ = [
     "RReLU",
     "ReLU",
     "ReLU6",
+    "Rearrange",
+    "Reduce",
     "ReflectionPad1d",
     "ReflectionPad2d",
     "ReflectionPad3d",
@@ -302,6 +306,7 @@ __all__ = [
     "ZeroPad1d",
     "ZeroPad2d",
     "ZeroPad3d",
+    "attention",
     "functional",
     "init",
     "parameter",

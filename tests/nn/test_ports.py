@@ -142,8 +142,3 @@ def test_a_conversion_that_changes_nothing_keeps_a_parameter(call):
 def test_writes_in_a_constructor_reach_the_module(line):
     weight = Runs(line).layer.weight
     assert not (weight.any() and weight.requires_grad)
-
-
-def test_sizes_are_not_data():
-    with pytest.raises(fl.ArgumentError, match=r"got 2, 3\.\n.*fl\.zeros"):
-        fl.Tensor(2, 3)

@@ -111,7 +111,7 @@ def test_python_protocols():
         (lambda: list(fl.ones(())), fl.ArgumentError, "0-d"),
         (lambda: range(fl.ones(())), fl.DTypeError, "integer"),
         (lambda: fl.ones(2) + "a", fl.DTypeError, "string"),
-        (lambda: fl.Tensor(3), fl.ArgumentError, "fl.zeros"),
+        (lambda: fl.Tensor(3.0), fl.ArgumentError, "fl.tensor"),
         (lambda: fl.Var([1, 2]), fl.DTypeError, "requires_grad=False"),
         (lambda: fl.jit(lambda x: x.item())(fl.ones(())), fl.TransformError, "jit"),
         (lambda: fl.grad(np.asarray)(fl.ones(())), fl.TransformError, "drop the gradient"),

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from functorch_lite._ops.creating import tensor_types
 from functorch_lite._rules import Array, DType, Raw, Tensor, composite, define_op
 from functorch_lite._rules.declare import plain_function
+from functorch_lite._tensor import formats
 from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.devices import device_of, place
 from functorch_lite.dtypes import _types as t
@@ -47,12 +49,14 @@ def to(
     dtype: DType | None = None,
     non_blocking: bool = False,
     copy: bool = False,
+    memory_format: str | None = None,
 ) -> Tensor:
     """The tensor in another dtype, on another device, or both.
 
     Call it as `to(dtype)`, `to(device)`, `to(device, dtype)` or `to(other_tensor)`. Transfers never
     block, so `non_blocking` makes no difference. `copy` matters only under `fl.functionalize`.
     """
+    formats.check("memory_format", memory_format)
     rest = list(args)
     if rest and is_array(rest[0]) and device is None and dtype is None:
         other = to_array(rest.pop(0))
@@ -88,10 +92,22 @@ def type_as(input: Tensor, other: Raw) -> Tensor:
     return cast(input, other.dtype)
 
 
-@plain_function(places="Tensor", name="type", differs="needs a dtype: there are no tensor types")
-def _type(input: Tensor, dtype: DType, non_blocking: bool = False) -> Tensor:
-    """The tensor in another dtype."""
-    return _to(input, dtype)
+@plain_function(places="Tensor", name="type")
+def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
+    """The tensor in a dtype, or a type such as `fl.FloatTensor`. Without one, its type's name."""
+    if dtype is None:
+        return tensor_types.type_name(input)
+    kind = tensor_types.BY_NAME.get(dtype, dtype) if isinstance(dtype, str) else dtype
+    kind = tensor_types.FloatTensor if kind is Tensor else kind
+    if not isinstance(kind, tensor_types.TensorType):
+        return _to(input, kind)
+    return place(_to(input, kind.dtype), "cuda" if kind.is_cuda and not input.is_cuda else None)
+
+
+@plain_function(places="Tensor")
+def pin_memory(input: Tensor) -> Tensor:
+    """The same values. JAX manages the memory for transfers by itself."""
+    return clone(input)
 
 
 _UNDEFINED = "NaN gives 0, and a float that does not fit may differ: C leaves both undefined."

@@ -42,7 +42,12 @@ def _read(data: Any, dtype: Any) -> Any:
 
 @plain_function(places="fl")
 def tensor(
-    data: Any, *, dtype: DType | None = None, device: Any = None, requires_grad: bool = False
+    data: Any,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
 ) -> Tensor:
     """A copy of `data`: a number, nested lists, or an array of NumPy, pandas, JAX or PyTorch.
 
@@ -53,6 +58,7 @@ def tensor(
         dtype: The type of the elements, by default the array's own; Python floats give float32.
         device: Where to put the tensor, by default on JAX's default device.
         requires_grad: Whether to return a `Var`, which marks a parameter.
+        pin_memory: It has no effect, since JAX manages the memory for transfers.
 
     Examples:
         >>> fl.tensor([[1, 2], [3, 4.5]])

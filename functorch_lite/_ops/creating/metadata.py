@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functorch_lite._rules import Tensor, wrap
 from functorch_lite._rules.declare import plain_function
+from functorch_lite._tensor import formats
 from functorch_lite._tensor.convert import to_array
 
 
@@ -41,3 +42,17 @@ def is_same_size(input: Tensor, other: Tensor) -> bool:
 def is_nonzero(input: Tensor) -> bool:
     """Whether the one element is not zero."""
     return bool(wrap(to_array(input)))
+
+
+@plain_function(
+    places="property", aliases="is_mps is_xla is_meta is_sparse is_quantized is_nested is_mkldnn"
+)
+def is_xpu(input: Tensor) -> bool:
+    """Always False: there are no such tensors here."""
+    return False
+
+
+@plain_function(places="property")
+def layout(input: Tensor) -> str:
+    """Always `fl.strided`: there are no sparse tensors."""
+    return formats.strided

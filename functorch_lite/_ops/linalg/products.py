@@ -123,7 +123,7 @@ def _check_batches(a: Tensor, b: Tensor) -> None:
     infer_matmul(a.shape, b.shape)
 
 
-@composite(promote="same", accepts=NUMBERS, widen=False)
+@composite(promote="same", accepts=NUMBERS, widen=False, aliases="fl.spmm")
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     """The product of two matrices."""
     _check_ranks(input=(input, 2), mat2=(mat2, 2))

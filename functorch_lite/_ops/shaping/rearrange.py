@@ -1,49 +1,66 @@
-"""`rearrange`: einops reads the pattern, and the library's own ops move the elements."""
+"""einops on Tensors: it reads the pattern, and the library's own ops move the elements."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from einops import EinopsError, array_api
+import einops
+from einops._backends import AbstractBackend
 
-from functorch_lite._ops.shaping.joining import stack
+from functorch_lite._ops.shaping.joining import cat, stack
+from functorch_lite._registry import find
 from functorch_lite._rules import Tensor, composite
 from functorch_lite._rules.declare import plain_function
 from functorch_lite.errors import ShapeError
 
 
-@dataclass(frozen=True)
-class _Standard:
-    """A Tensor as the array API standard has it, and the part of its namespace that einops uses."""
+class _Backend(AbstractBackend):
+    """einops finds this among the subclasses, so that all its functions take Tensors."""
 
-    tensor: Tensor
+    framework_name = "functorch_lite"
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self.tensor.shape)
+    def is_appropriate_type(self, tensor: Any) -> bool:
+        return isinstance(tensor, Tensor)
 
-    @property
-    def ndim(self) -> int:
-        return self.tensor.ndim
+    def is_float_type(self, x: Tensor) -> bool:
+        return x.is_floating_point()
 
-    def __array_namespace__(self) -> type[_Standard]:
-        return _Standard
+    def to_numpy(self, x: Tensor) -> Any:
+        return x.numpy(force=True)
 
-    def reshape(self, shape: Sequence[int]) -> _Standard:
-        return _Standard(self.tensor.reshape(shape))
+    def shape(self, x: Tensor) -> tuple[int, ...]:
+        return tuple(x.shape)
 
-    def permute_dims(self, axes: Sequence[int]) -> _Standard:
-        return _Standard(self.tensor.permute(axes))
+    def transpose(self, x: Tensor, axes: Sequence[int]) -> Tensor:
+        return x.permute(axes)
+
+    def reduce(self, x: Tensor, operation: str, axes: Sequence[int]) -> Tensor:
+        if operation == "prod":  # it takes one dimension
+            return x.movedim(tuple(axes), tuple(range(len(axes)))).flatten(0, len(axes) - 1).prod(0)
+        return getattr(x, {"min": "amin", "max": "amax"}.get(operation, operation))(axes)
+
+    def add_axes(self, x: Tensor, n_axes: int, pos2len: dict[int, int]) -> Tensor:
+        for position in pos2len:
+            x = x.unsqueeze(position)
+        return x.expand([pos2len.get(position, -1) for position in range(n_axes)])
+
+    def stack_on_zeroth_dimension(self, tensors: list[Tensor]) -> Tensor:
+        return stack(tensors)
+
+    def concat(self, tensors: list[Tensor], axis: int) -> Tensor:
+        return cat(tensors, axis)
+
+    def einsum(self, pattern: str, *operands: Tensor) -> Tensor:
+        return find("einsum").function(pattern, *operands)
 
 
 @composite(name="rearrange")
 def _rearrange(tensor: Tensor | Sequence[Tensor], pattern: str, lengths: Any) -> Tensor:
     whole = tensor if isinstance(tensor, Tensor) else stack(tensor)
     try:
-        return array_api.rearrange(_Standard(whole), pattern, **dict(lengths)).tensor
-    except EinopsError as error:
+        return einops.rearrange(whole, pattern, **dict(lengths))
+    except einops.EinopsError as error:
         cause = str(error).strip().splitlines()[-1].strip().rstrip(".")
         raise ShapeError(f"cannot apply {pattern!r} to {whole.shape}: {cause}.") from None
 

@@ -61,7 +61,7 @@ def watcher(name: str, parameters: Collection[str]) -> Watcher | None:
         return None
 
     def link(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
-        if not args or not isinstance(base := args[0], Methods):
+        if not args or not isinstance(base := args[0], Methods) or type(result) is str:
             return result
         if name == "__getitem__" and not (args[1:] and views.is_basic(args[1])):
             return result

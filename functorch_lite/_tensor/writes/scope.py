@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 from functorch_lite._jax import staging_trace
+from functorch_lite._tensor import formats
 from functorch_lite._tensor.tensor import Tensor, Var, set_requires_grad, wrap
 from functorch_lite._tensor.writes import lost, methods, views
 from functorch_lite._tensor.writes import strides as layouts
@@ -151,6 +152,13 @@ class Scope:
                 if (base := bases[position]) is not None:
                     details = args, kwargs, base, strides_of(base), made, position
                     outcome = views.RULES[name](views.Call(name, function, *details))
+                if formats.may_rearrange(name, layout := kwargs.get("memory_format")):
+                    if outcome is Outcome.NEW:
+                        is_dense = layout == formats.contiguous_format
+                        self.own(tensor, peek(tensor), None if is_dense else _unknown(tensor))
+                        continue
+                    self._settle("memory_format=", tensor, base, Outcome.UNSURE)
+                    continue
                 if outcome is Outcome.SAME and (type(base) is Tensor or self.place(base)):
                     return base
                 if outcome is Outcome.NEW:

@@ -14,6 +14,7 @@ import numpy as np
 
 from functorch_lite._io.names import join
 from functorch_lite._naming.calls import note_copies
+from functorch_lite._tensor.absent import refuse_pytorchs
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.reading import PLAIN
 from functorch_lite._tensor.static import Static, find, ownership, snapshot
@@ -23,6 +24,7 @@ from functorch_lite._tracing import trace_state
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed, role_of
 from functorch_lite.nn._core.layout import (
+    COMPUTED,
     PLACES,
     Child,
     Compound,
@@ -262,6 +264,7 @@ class _Survey:
     def static(self, value: Any, where: str) -> tuple[Any, Watch | None]:
         """The module's copy of a static value, and a Watch if that copy can change."""
         if id(value) not in self.statics:
+            refuse_pytorchs(value, where)
             if state := _captured_state(value):
                 raise ArgumentError(
                     f"{where} hides a {type(state[0]).__name__} inside a {type(value).__name__}, "
@@ -287,6 +290,9 @@ class _Placement:
 
     def contents(self) -> Contents:
         values = self.module.__dict__
+        for name in values.keys() & values.get(COMPUTED, ()):
+            reason = f"{type(self.module).__name__}.{name} is normalised, so it cannot be assigned."
+            raise ArgumentError(reason, "assign it before you apply weight_norm or spectral_norm.")
         order = sorted(values, key=lambda name: _rank(values[name]))
         places = {name: self._place(values[name], name, named=True) for name in order}
         if unnamed := set(range(len(self.leaves))).difference(self.paths.values()):

@@ -39,6 +39,7 @@ class _Storage(Bundle, NamesItsLeaves, Placed):
         return build(self._frozen_layout.copied({}), self._frozen_leaves)
 
 
+COMPUTED = "_computed"  # an attribute: for each computed one, a function of the module and its name
 _new, _completing = object.__new__, threading.RLock()
 _attributes, _leaves = vars(_Storage)["__dict__"], vars(_Storage)["_frozen_leaves"]
 _set_layout = vars(_Storage)["_frozen_layout"].__set__
@@ -65,6 +66,8 @@ class ModuleTree(_Storage):
                         set_leaves(self, unpacked(self))
             elif name != "_frozen_layout" and name in getattr(self._frozen_layout, "places", ()):
                 return self.__dict__[name]
+            elif recipe := _attributes.__get__(self).get(COMPUTED, {}).get(name):
+                return recipe(self, name)
             return object.__getattribute__(self, name)
 
         def _all_attributes(self) -> dict[str, Any]:

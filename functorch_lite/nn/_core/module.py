@@ -12,21 +12,19 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import jax
-import numpy as np
 
 from functorch_lite._io.names import Names, join, listing, match, with_counters
 from functorch_lite._io.trees import restore
 from functorch_lite._naming.calls import call_module
 from functorch_lite._tensor import impure
-from functorch_lite._tensor.convert import is_array
-from functorch_lite._tensor.devices import place
+from functorch_lite._tensor.absent import refuse_pytorchs
 from functorch_lite._tensor.tensor import Tensor, Var, wrap
 from functorch_lite._tensor.writes import lost
 from functorch_lite._tensor.writes.scope import open_scope
 from functorch_lite._tensor.writes.state import writing
 from functorch_lite._tracing import Tracer
 from functorch_lite.dtypes import _types as t
-from functorch_lite.errors import ArgumentError, DTypeError, Error, MutationError
+from functorch_lite.errors import ArgumentError, Error, MutationError
 from functorch_lite.nn._core.buffers import (
     BUFFERS,
     STORED,
@@ -45,6 +43,7 @@ from functorch_lite.nn._core.construction import (
 )
 from functorch_lite.nn._core.exporting import register_for_export
 from functorch_lite.nn._core.layout import ModuleTree, build, set_contents
+from functorch_lite.nn._core.moving import moved, read_targets
 from functorch_lite.nn._core.nested import is_container, parts
 from functorch_lite.nn._core.replace import look_up, replace_all
 from functorch_lite.nn._core.updates import assign_frozen, assigned_buffer, check_open, frozen_error
@@ -170,6 +169,7 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             reason = f"{name!r} is the class {value.__name__}, not an instance of it."
             raise ArgumentError(reason, f"write {value.__name__}(...).")
         if not (value is None or isinstance(value, kind)):
+            refuse_pytorchs(value, repr(name))
             raise ArgumentError(f"{name!r} must be a {kind.__name__}, not {type(value).__name__}.")
         if self._frozen_layout is not None:
             raise frozen_error(self, name)
@@ -391,7 +391,12 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
         return draft
 
     def to(
-        self, *args: Any, device: Any = None, dtype: Any = None, non_blocking: bool = False
+        self,
+        *args: Any,
+        device: Any = None,
+        dtype: Any = None,
+        non_blocking: bool = False,
+        memory_format: str | None = None,
     ) -> Self:
         """A copy on a device or sharding, or with its floating tensors in another dtype.
 
@@ -402,15 +407,16 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             device: where the tensors go.
             dtype: a floating or complex dtype. Integer tensors keep theirs.
             non_blocking: has no effect, since JAX's transfers never block.
+            memory_format: has no effect, since XLA chooses layouts.
 
         Example:
             >>> nn.LayerNorm(2).to(fl.bfloat16).weight.dtype == fl.bfloat16
             True
         """
-        device, dtype = _read_targets(args, device, dtype)
+        device, dtype = read_targets(args, device, dtype)
         layout, leaves = contents(self)
         dtypes = [None if role is LeafRole.ATTRIBUTE else dtype for role in layout.roles]
-        return self._with_leaves([_moved(x, device, d) for x, d in zip(leaves, dtypes)])
+        return self._with_leaves([moved(x, device, d) for x, d in zip(leaves, dtypes)])
 
     def cpu(self) -> Self:
         """A copy on the CPU."""
@@ -572,27 +578,3 @@ def _detached(leaf: Any) -> Any:
 def _loaded(name: str, value: Any, leaf: Any) -> Any:
     array = value.array if isinstance(value, Tensor) else value
     return jax.tree.map(lambda like: restore(name, array, like, isinstance(leaf, Var)), leaf)
-
-
-def _read_targets(args: tuple[Any, ...], device: Any, dtype: Any) -> tuple[Any, Any]:
-    """The device and dtype among `to`'s arguments. A tensor gives its dtype and device."""
-    for target in args:
-        if is_array(target):
-            device, dtype = target.device, target.dtype
-        elif isinstance(target, type | np.dtype) or type(target).__name__ == "dtype":
-            dtype = target
-        else:
-            device = target
-    if dtype is not None and not t.is_inexact(dtype := t.requested(dtype)):
-        raise DTypeError(f"a module takes only floating and complex dtypes, not {dtype}.", op="to")
-    return device, dtype
-
-
-def _moved(leaf: Any, device: Any, dtype: Any) -> Any:
-    def move(array: Any) -> Any:
-        target = dtype if dtype is not None and t.is_inexact(array.dtype) else array.dtype
-        if device == "meta" or isinstance(array, jax.ShapeDtypeStruct):
-            return jax.ShapeDtypeStruct(array.shape, target)
-        return place(array if target == array.dtype else Tensor(array).to(target).array, device)
-
-    return jax.tree.map(move, leaf)

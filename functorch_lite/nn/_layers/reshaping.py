@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+import einops
+
+from functorch_lite._ops.shaping.rearrange import rearrange
+from functorch_lite._tensor.tensor import Tensor
 from functorch_lite.nn._core.module import Module
 from functorch_lite.nn._layers.base import FunctionLayer, Sizes, wraps
 
@@ -32,6 +36,49 @@ class Unflatten(FunctionLayer):
 
     def _keywords(self) -> dict[str, Any]:
         return {"dim": self.dim, "sizes": self.unflattened_size}
+
+
+class Rearrange(Module):
+    """`fl.rearrange` as a layer, in place of `einops.layers.torch.Rearrange`.
+
+    Example:
+        >>> list(nn.Rearrange("b (h p) -> b h p", p=2)(fl.ones(1, 6)).shape)
+        [1, 3, 2]
+    """
+
+    def __init__(self, pattern: str, **axes_lengths: int) -> None:
+        super().__init__()
+        self.pattern, self.axes_lengths = pattern, axes_lengths
+
+    def forward(self, input: Any) -> Any:
+        return rearrange(input, self.pattern, **self.axes_lengths)
+
+    def extra_repr(self) -> str:
+        return _einops_repr(self.pattern, **self.axes_lengths)
+
+
+class Reduce(Module):
+    """`einops.reduce` as a layer, in place of `einops.layers.torch.Reduce`.
+
+    Example:
+        >>> nn.Reduce("b n -> b", "sum")(fl.ones(1, 6))
+        tensor([6.])
+    """
+
+    def __init__(self, pattern: str, reduction: str, **axes_lengths: int) -> None:
+        super().__init__()
+        self.pattern, self.reduction, self.axes_lengths = pattern, reduction, axes_lengths
+
+    def forward(self, input: Any) -> Any:
+        tensor = input if isinstance(input, Tensor) else Tensor(input)
+        return einops.reduce(tensor, self.pattern, self.reduction, **self.axes_lengths)
+
+    def extra_repr(self) -> str:
+        return _einops_repr(self.pattern, self.reduction, **self.axes_lengths)
+
+
+def _einops_repr(*words: str, **lengths: int) -> str:
+    return ", ".join([*map(repr, words), *(f"{axis}={size}" for axis, size in lengths.items())])
 
 
 @wraps("F.interpolate")

@@ -5,3 +5,4 @@ DRAWS = "rand randn rand_like randn_like randint randint_like randperm normal be
 LAYERS = "dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_dropout gumbel_softmax"
 elsewhere("tests/ops/test_random.py", "fl.poisson", *(f"fl.{name}" for name in DRAWS.split()))
 elsewhere("tests/ops/test_random.py", *(f"F.{name}" for name in LAYERS.split()))
+elsewhere("tests/test_pytorch_names.py", "fl.svd_lowrank", "fl.pca_lowrank")

@@ -5,12 +5,16 @@ from typing import Any as _Any
 import jax as _jax
 import numpy as _np
 
+from functorch_lite._ops.creating.tensor_types import ON_CUDA as _TYPES
 from functorch_lite._tensor.devices import local_devices as _local_devices
 from functorch_lite._tensor.devices import place as _place
 from functorch_lite._tracing import is_staging as _is_staging
+from functorch_lite.cuda import amp
 from functorch_lite.errors import TransformError as _TransformError
 
-__all__ = ["device_count", "is_available", "synchronize"]
+__all__ = ["amp", "device_count", "is_available", "synchronize"]
+__all__ += list(_TYPES)
+globals().update(_TYPES)
 
 
 def device_count() -> int:

@@ -67,6 +67,7 @@ from functorch_lite._transforms.derivatives import (
 )
 from functorch_lite._transforms.editing import capture, capture_grads, patch, with_rules
 from functorch_lite._transforms.gradcheck import gradcheck
+from functorch_lite._transforms.implicit import fixed_point, implicit, root
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
 from functorch_lite._transforms.per_example import clipped_grad, grad_gram, grad_moments, grad_norms

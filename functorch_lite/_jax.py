@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 from jax import lax
 from jax.core import Tracer
 from jax.extend import source_info_util
@@ -411,6 +412,25 @@ def define_saving(primitive: Any, is_saved: Callable[[Any, Any], bool]) -> None:
         return forward, equation, [is_linear] * count, [True] * count, needed
 
     partial_eval.partial_eval_jaxpr_custom_rules[primitive] = split
+
+
+def define_zero_if_linear(primitive: Any) -> None:
+    """Make an identity primitive give known zeros where `linearize` would put off its operand."""
+
+    def while_tracing(trace: Any, x: Any) -> Any:
+        if x.is_known():
+            return trace.default_process_primitive(primitive, [x], {})
+        return np.zeros(x.aval.shape, x.aval.dtype)
+
+    def in_checkpoint(policy: Any, unknown: Any, at_hand: Any, equation: Any) -> tuple[Any, ...]:
+        (x,) = equation.invars
+        if unknown[0]:
+            zeros = Literal(np.zeros(x.aval.shape, x.aval.dtype), x.aval)
+            equation = equation.replace(invars=[zeros])
+        return equation, equation, [False], [True], [] if unknown[0] or at_hand[0] else [x]
+
+    partial_eval.custom_partial_eval_rules[primitive] = while_tracing
+    partial_eval.partial_eval_jaxpr_custom_rules[primitive] = in_checkpoint
 
 
 # XLA's programs and its profiler

@@ -3,6 +3,7 @@
 __all__ = [
     "ArgumentError",
     "CheckpointError",
+    "ConvergenceError",
     "DTypeError",
     "DimError",
     "DomainError",
@@ -65,6 +66,10 @@ class DomainError(Error, RuntimeError, ValueError):
 
 class LinAlgError(DomainError):
     """A matrix lacks a property that the op needs, such as being invertible."""
+
+
+class ConvergenceError(DomainError):
+    """An iterative solve ended before it reached its tolerance."""
 
 
 class TransformError(Error, RuntimeError, ValueError, TypeError):

@@ -216,6 +216,19 @@ def test_a_primitive_can_decide_what_a_checkpoint_saves():
         assert ((2, 4) in map(np.shape, jax.tree.leaves(pull))) == is_saved
 
 
+@pytest.mark.parametrize("around", [lambda f: f, jax.jit, jax.checkpoint])
+def test_a_primitive_can_stay_out_of_a_linear_program(around):
+    seen = Primitive("seen")
+    seen.def_abstract_eval(lambda x: x)
+    seen.def_impl(lambda x: x)
+    mlir.register_lowering(seen, lambda ctx, x: [x])
+    _jax.define_zero_if_linear(seen)
+    f = jax.custom_jvp(lambda x: x)
+    f.defjvp(lambda xs, ts: (xs[0], ts[0] * (seen.bind(xs[0]) + seen.bind(ts[0] ** 2))))
+    assert jax.jvp(around(f), [2.0], [1.0])[1] == 3
+    assert jax.grad(around(f))(2.0) == 2
+
+
 def test_a_lowering_rule_learns_its_target():
     probe, seen = Primitive("probe"), []
     probe.def_abstract_eval(lambda x: x)

@@ -1,7 +1,7 @@
 """Turning a call of a public function into one `node` equation, while a function is recorded."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +29,11 @@ def recording(is_on: bool) -> AbstractContextManager[Any]:
 
 def is_recording() -> bool:
     return interceptor.value is _record_call
+
+
+def unrecorded() -> AbstractContextManager[Any]:
+    """A block for a function that becomes part of one equation, so that its ops are no nodes."""
+    return recording(False) if is_recording() else nullcontext()
 
 
 def _record_call(

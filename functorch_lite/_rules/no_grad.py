@@ -116,7 +116,9 @@ def refuse_reverse_mode(array: Any) -> Any:
 def _refuse(cotangent: Any, x: Any) -> NoReturn:
     raise TransformError(
         "reverse mode cannot go through a loop whose length is not known in advance.",
-        "use fl.scan for a fixed number of steps, or forward mode (fl.jvp, fl.jacfwd).",
+        "if the loop solves an equation, use fl.fixed_point or fl.root, or pass its result to "
+        "fl.implicit. Otherwise use fl.scan for a fixed number of steps, or forward mode (fl.jvp, "
+        "fl.jacfwd).",
         op="while_loop",
     )
 

@@ -53,14 +53,18 @@ def _run_kept(closed: Any, arguments: Sequence[Any]) -> list[Any]:
         return jaxpr_as_fun(closed)(*arguments)
     if any(op and op.definition.piecemeal for op in map(op_of, closed.eqns)):
         return jaxpr_as_fun(closed)(*arguments)
+    jaxpr, constants = lift(closed)
+    with editor(None):  # whose value would be part of the key, though no Python runs
+        return _compiled(keyed(jaxpr))(*constants, *arguments)
+
+
+def lift(closed: Any) -> tuple[Any, list[Any]]:
+    """A jaxpr that takes the constants and float literals of `closed` first, and their values."""
     lifted = _Lifter()
     inputs = [Var(aval) for aval in closed.in_avals]
     outputs = lifted.run(closed, inputs)
     parts = {"invars": [*lifted.constants, *inputs], "eqns": lifted.equations, "outvars": outputs}
-    jaxpr = _jax.rebuilt(closed, {}, **parts)
-    program = _compiled(_Program(_key(jaxpr), jaxpr))
-    with editor(None):  # whose value would be part of the key, though no Python runs
-        return program(*lifted.constants.values(), *arguments)
+    return _jax.rebuilt(closed, {}, **parts), list(lifted.constants.values())
 
 
 class _Lifter(Inliner):
@@ -75,13 +79,19 @@ class _Lifter(Inliner):
 
 
 @dataclasses.dataclass(frozen=True)
-class _Program:
+class Program:
+    """A jaxpr, which equals any other of the same structure."""
+
     key: Hashable
     jaxpr: Any = dataclasses.field(compare=False)
 
 
+def keyed(jaxpr: Any) -> Program:
+    return Program(_key(jaxpr), jaxpr)
+
+
 @functools.lru_cache(_KEPT_PROGRAMS)
-def _compiled(program: _Program) -> Callable[..., list[Any]]:
+def _compiled(program: Program) -> Callable[..., list[Any]]:
     return jax.jit(lambda *arguments: jaxpr_as_fun(program.jaxpr)(*arguments))
 
 

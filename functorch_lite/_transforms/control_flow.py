@@ -19,7 +19,7 @@ from functorch_lite._transforms.boundary import check_callable, tracing
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
 
 
-class _FixedType:
+class FixedType:
     """The structure, shapes and dtypes that a loop's carry, or a second branch, has to keep."""
 
     def __init__(self, tree: Any, op: str) -> None:
@@ -96,7 +96,7 @@ def scan(
         (tensor(8.), tensor([1., 2., 4.]))
     """
     check_callable(func, "scan")
-    carry = _FixedType(init, "scan")
+    carry = FixedType(init, "scan")
     sequences, template = trees.split(xs)
     if length is not None:
         sequences = _with_length(sequences, length) if sequences or not template.slots else []
@@ -116,7 +116,7 @@ def scan(
             hint = "return (carry, None) if there is no output."
             raise TransformError("the function must return a pair (carry, y).", hint, op="scan")
         trees.check_result(trees.flatten(result)[0], "scan")
-        y = _FixedType(result[1], "scan")
+        y = FixedType(result[1], "scan")
         return carry.read(result[0], "the new carry", "init"), (y.arrays, y.template)
 
     arrays, (ys, y_template) = loops.scan(step, carry.arrays, sequences, reverse)
@@ -159,7 +159,7 @@ def cond(
     operands = trees.as_arguments(_as_tuple(operands, "operands", "cond"))
     choice = _predicate(pred, "cond")
     if (known := concrete(choice)) is not None:
-        layout = _FixedType(apart(true_fn if known else false_fn, "cond")(*operands), "cond")
+        layout = FixedType(apart(true_fn if known else false_fn, "cond")(*operands), "cond")
         return layout.template.fill(layout.arrays)
     reopen, layouts = reopener(), []
 
@@ -167,7 +167,7 @@ def cond(
         with reopen(), tracing("cond"):
             result = apart(func, "cond")(*operands)
         trees.check_result(trees.flatten(result)[0], "cond")
-        layouts.append(_FixedType(result, "cond"))
+        layouts.append(FixedType(result, "cond"))
         return layouts[0].read(result, f"the result of {name}", "the other branch's")
 
     arrays = loops.cond(
@@ -181,7 +181,8 @@ def while_loop(
 ) -> tuple[Any, ...]:
     """Repeat `carried = body_fn(*carried)` while `cond_fn(*carried)` holds, and give `carried`.
 
-    Forward mode works through it. Reverse mode needs a known number of steps: use `scan`.
+    Forward mode works through it. Reverse mode needs a known number of steps: use `scan`. For a
+    loop that solves an equation, use `fixed_point`, `root` or `implicit`.
 
     Args:
         cond_fn: a function that gives a tensor of one element.
@@ -194,7 +195,7 @@ def while_loop(
     """
     check_callable(cond_fn, "while_loop")
     check_callable(body_fn, "while_loop")
-    carry = _FixedType(_as_tuple(carried, "carried", "while_loop"), "while_loop")
+    carry = FixedType(_as_tuple(carried, "carried", "while_loop"), "while_loop")
 
     def goes_on(arrays: list[Any]) -> Any:
         with tracing("while_loop"):

@@ -17,6 +17,7 @@ nav:
   - floating-point.md
   - transforms.md
   - derivatives.md
+  - implicit-derivatives.md
   - per-example-gradients.md
   - writing-a-rule.md
   - editing.md

@@ -125,7 +125,7 @@ def test_solutions_from_scipy_and_from_a_while_loop():
         return fl.while_loop(lambda x: (x**3 - a).abs() > 1e-4, lambda x: (a / x).sqrt(), (a,))[0]
 
     assert fl.grad(fl.grad(by_scipy))(A).item() == pytest.approx(DERIVATIVES[2], 1e-4)
-    with pytest.raises(fl.TransformError, match="fl.fixed_point or fl.root.*fl.implicit"):
+    with pytest.raises(fl.TransformError, match=r"fl.fixed_point or fl.root.*fl.implicit"):
         fl.grad(by_loop)(A)
     mended = fl.grad(lambda a: fl.implicit(lambda x: x**3 - a, by_loop(a)))
     assert mended(A).item() == pytest.approx(DERIVATIVES[1], 1e-4)

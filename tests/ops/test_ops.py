@@ -204,6 +204,8 @@ def test_every_public_op_has_a_record_and_a_docstring():
 
 def test_public_names_are_pytorchs():
     ours_alone = {"fl.scale", "fl.promote_tensors", "fl.rearrange", "func.rearrange", "fl.tag"}
+    ours_alone |= {f"linalg.matrix_{name}" for name in ["function", "sqrt", "log"]}
+    ours_alone |= {"linalg.polar"}
 
     def in_pytorch(path):
         try:

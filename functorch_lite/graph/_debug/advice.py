@@ -39,6 +39,8 @@ _FORWARD = {
     "embedding gather index_select take __getitem__": "an index is out of range, which gives NaN "
     "under jit. Check it against the size of the table.",
     "cholesky": "the matrix is not positive definite. Add a small multiple of fl.eye(n).",
+    "matrix_sqrt matrix_log": "the matrix is not Hermitian, or not positive definite. Pass "
+    "(A + A.mH) / 2, or add a small multiple of fl.eye(n).",
     "inv inverse solve logdet slogdet": "the matrix is singular, or its determinant is negative. "
     "Add a small multiple of fl.eye(n), or use linalg.lstsq or linalg.pinv.",
     "to half type type_as": "the value does not fit the dtype. float16 ends at 65504: use "
@@ -53,7 +55,11 @@ _BACKWARD = {
     "65504: lower the loss scale, or use bfloat16.",
     "atan2 angle": "the angle has no derivative at the origin. Add an epsilon to one coordinate.",
     "eigh eig svd": "the vectors have no derivative where two eigenvalues or singular values are "
-    "equal. Use eigvalsh or svdvals if the values will do, or add a little noise to the matrix.",
+    "equal. To rebuild a matrix from them, use linalg.matrix_function, matrix_sqrt or matrix_log, "
+    "and for U @ Vh use linalg.polar. Use eigvalsh or svdvals if the values will do, or add a "
+    "little noise to the matrix.",
+    "matrix_sqrt matrix_function polar": "there is no derivative where the function is infinitely "
+    "steep, as a square root is at a singular matrix. Add a small multiple of fl.eye(n).",
 }
 DROPPED_BRANCH = (
     "no gradient arrives here, as in a branch that where drops, but in JAX's rules 0 times an "

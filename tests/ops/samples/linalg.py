@@ -209,3 +209,43 @@ record(
 record("linalg.eigvalsh", S(T(3, 3)), call=on_hermitian("linalg.eigvalsh"), complex=True)
 record("linalg.eig", S(T(3, 3)), NOT_FINITE, call=eig_in_any_order, complex=True)
 record("linalg.eigvals", S(T(2, 2)), call=lambda lib, a: lib.linalg.eigvals(a).exp().sum())
+
+# Matrix functions. PyTorch lacks them, so its side is built from eigh and svd.
+
+
+def by_eigenvalues(ours, fn):
+    def call(lib, a, *rest):
+        if lib is fl:
+            return ours(a, *rest)
+        w, v = lib.linalg.eigh(a + a.mH)
+        return (v * fn(w / 2, *rest).unsqueeze(-2)) @ v.mH
+
+    return call
+
+
+def polar(lib, a):
+    if lib is fl:
+        return tuple(fl.linalg.polar(a))
+    u, s, vh = lib.linalg.svd(a, full_matrices=False)
+    return u @ vh, (vh.mH * s.unsqueeze(-2)) @ vh
+
+
+def hermitian(*shape):
+    return T(*shape, make=lambda a: a + a.conj().mT)
+
+
+record(
+    "linalg.matrix_function",
+    S(hermitian(2, 2), T()),
+    S(hermitian(2, 3, 3), T()),
+    call=by_eigenvalues(
+        lambda a, t: fl.linalg.matrix_function(a, lambda w: (t.real * w).sin()),
+        lambda w, t: (t.real * w).sin(),
+    ),
+    complex=True,
+)
+for name, samples in [("sqrt", [S(positive_definite(2, 3, 3))]), ("log", [])]:
+    ours = getattr(fl.linalg, f"matrix_{name}")
+    call = by_eigenvalues(ours, lambda w, name=name: getattr(w, name)())
+    record(f"linalg.matrix_{name}", S(positive_definite(2, 2)), *samples, call=call, complex=True)
+record("linalg.polar", S(T(3, 2)), S(T(2, 2, 2)), S(T(2, 3)), NOT_FINITE, call=polar, complex=True)

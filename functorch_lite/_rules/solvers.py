@@ -88,7 +88,10 @@ class Solver:
                 return ~is_lower & (length > 2.0**-_HALVINGS)
 
             length = lax.while_loop(is_too_long, lambda t: t / 2, jnp.ones((), self.dtype))
-            return x + length * step, step, left < 0.1
+            # A residual that fades on long steps, as `exp` does, is about to underflow to zero.
+            is_long = _largest(step) > self.eps**0.5 * jnp.maximum(_largest(x), _largest(start))
+            fades = is_long & (_largest(value) < 1e3 * jnp.finfo(self.dtype).tiny)
+            return jnp.where(fades, jnp.nan, x + length * step), step, left < 0.1
 
         return self._iterate(advance, start)
 

@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from functorch_lite._ops._checks import nan_unless
 from functorch_lite._recording.recorder import unrecorded
+from functorch_lite._rules import Raw, Tensor, composite
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._rules.reporting import STATIC_HINT, describe
 from functorch_lite._rules.solvers import Tolerances
@@ -154,7 +154,15 @@ def _solve(
     found, ok = solve(
         residual, start, _tolerances(op, start, rtol, atol), Settings(op, op, *limits)
     )
-    return filled([nan_unless(ok, wrap(x)).array for x in found])
+    with unrecorded():
+        return filled([_nan_unless_converged(wrap(ok), wrap(x)).array for x in found])
+
+
+@composite(name="unconverged")
+def _nan_unless_converged(ok: Raw, x: Raw) -> Tensor:
+    """The NaN is computed and is no constant, so that `explain` blames this step."""
+    flag = ok.array.astype(x.dtype)
+    return x * wrap(flag / flag)
 
 
 def _unknowns(layout: FixedType, name: str) -> list[int]:

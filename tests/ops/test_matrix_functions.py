@@ -50,8 +50,11 @@ FUNCTIONS = {
 
 @pytest.mark.default_flags
 @pytest.mark.filterwarnings("ignore:logm result")
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_float32_as_a_gap_closes(name, record_property):
+@pytest.mark.parametrize(
+    "name",
+    ["log", "sin", *(pytest.param(x, marks=pytest.mark.exhaustive) for x in ["sqrt", "exp"])],
+)
+def test_float32_as_a_gap_closes(name):
     ours, theirs, scales = FUNCTIONS[name]
     spectra = [s * np.array([1, 1 + gap, 1 + 1.7 * gap, 1 + gap]) for s in scales for gap in GAPS]
     spectra += [s * np.array([1, 1 + gap, 2, 0.3]) for s in scales for gap in GAPS]
@@ -68,12 +71,11 @@ def test_float32_as_a_gap_closes(name, record_property):
     want = np.stack([by_blocks(theirs, a, e) for a, e in pairs], 1)
     scale = name == "log"  # near the identity, the logarithm is a difference of terms of size 1
     errors = [worst(*pair, scale) for pair in zip(orders(matrices), want)]
-    record_property("errors", errors)
     assert max(errors) < 1e-3
 
 
 @pytest.mark.default_flags
-def test_polar_in_float32_as_a_gap_closes(record_property):
+def test_polar_in_float32_as_a_gap_closes():
     rotation = np.linalg.qr(P[:3, :3])[0]
     matrices = single([(Q[:, :3] * [1, 1 + gap, 1 + 2 * gap]) @ rotation for gap in GAPS])
     e, h = single(E[:, :3]).expand_as(matrices), 1e-4
@@ -85,20 +87,20 @@ def test_polar_in_float32_as_a_gap_closes(record_property):
     )
     want = mid, (high - low) / (2 * h), (high - 2 * mid + low) / h**2
     errors = [worst(*pair) for pair in zip(got, want)]
-    record_property("errors", errors)
     assert max(errors) < 1e-3
 
 
-def test_the_logarithm_at_the_identity():
+def test_the_logarithm_at_the_identity(exhaustive):
     eye = fl.eye(3)
     loss = lambda e: matrix_log(eye + e * (1 - eye)).square().sum()
     modes = [fl.grad, lambda f: along(f, fl.tensor(1.0))]
     each = lambda e: [outer(inner(loss))(e) for outer in modes for inner in modes]
     assert fl.stack(fl.jit(each)(fl.tensor(0.0))).tolist() == pytest.approx([12] * 4)
-    # The loss is log(1 + 2e)^2 + 2 log(1 - e)^2.
-    assert fl.jit(fl.grad(fl.grad(fl.grad(loss))))(fl.tensor(0.0)).item() == pytest.approx(-36)
+    if exhaustive:  # the loss is log(1 + 2e)^2 + 2 log(1 - e)^2
+        assert fl.jit(fl.grad(fl.grad(fl.grad(loss))))(fl.tensor(0.0)).item() == pytest.approx(-36)
 
 
+@pytest.mark.exhaustive
 def test_a_complex_function_of_what_it_closes_over(x64):
     """The gradients are those of `matrix_exp`, at repeated eigenvalues, and Hermitian."""
     a, t = fl.tensor((Q * [1.0, 1.0, 1.0, 2.0]) @ Q.T), fl.tensor(0.3 + 0.7j, dtype=fl.cdouble)
@@ -131,6 +133,7 @@ def test_kinks_steps_and_cancellation(fn, values, slope):
     assert_close(corner(single(np.diag(values))), single([[0, slope / 2], [slope / 2, 0]]))
 
 
+@pytest.mark.exhaustive
 def test_a_slope_that_cancels_leaves_the_second_derivative_small():
     """In the tail of tanh, the slope 1 - tanh^2 has few digits."""
     fn = lambda w: w.sinh() / w.cosh()

@@ -49,6 +49,7 @@ def test_vmap_inside_and_outside_of_grad():
         assert_close(got, a ** (-2 / 3) / 3)
 
 
+@pytest.mark.exhaustive
 def test_second_derivatives_through_scan_and_checkpoint():
     f = fl.checkpoint(CUBE_ROOTS["fixed_point"])
     twice = lambda a: fl.scan(lambda x, _: (f(x), None), a, fl.arange(2))[0]
@@ -86,7 +87,7 @@ def test_a_closed_over_module_with_many_unknowns():
     assert_close(got.bias, want.bias, 1e-4)
 
 
-@pytest.mark.parametrize("size", [20, 120])
+@pytest.mark.parametrize("size", [20, pytest.param(120, marks=pytest.mark.exhaustive)])
 def test_an_ill_conditioned_root_in_float32(size):
     basis = np.linalg.qr(draw(size, size))[0]
     matrix, b = 1e6 * (basis * np.geomspace(1e-3, 1, size)) @ basis.T, draw(size)
@@ -101,6 +102,7 @@ def test_an_ill_conditioned_root_in_float32(size):
         assert_close(got, np.linalg.solve(matrix, b), 2e-3)
 
 
+@pytest.mark.exhaustive
 def test_a_module_as_the_unknown_keeps_its_frozen_vars():
     x, y = (fl.tensor(draw(6, n), dtype=fl.float32) for n in (2, 1))
     start = {"weight": fl.Var(fl.zeros(2, 1)), "bias": fl.Var(1.0, requires_grad=False)}
@@ -207,6 +209,22 @@ def test_checked_passes_good_derivatives_and_finds_bad_ones(around):
     assert slope(A).item() == pytest.approx(DERIVATIVES[1])
     with pytest.raises(fl.ConvergenceError, match="implicit: the linear solve"):
         slope(0 * A)
+
+
+def test_a_residual_that_only_underflows_is_no_root():
+    with pytest.raises(fl.ConvergenceError):
+        fl.root(fl.exp, 0.0)
+    assert abs(fl.root(lambda x: x**4, 1.0).item()) < 1e-8
+
+
+def test_explain_blames_the_solve():
+    assert "did not reach its tolerance" in str(fl.explain(FAILURES["Newton step"], A))
+
+
+@pytest.mark.exhaustive
+def test_a_solve_inside_a_solve():
+    cube = lambda b: fl.root(lambda a: CUBE_ROOTS["fixed_point"](a) - b, 5.0)
+    assert fl.checked(fl.jit(fl.grad(cube)))(fl.tensor(2.0)).item() == pytest.approx(12, 1e-4)
 
 
 def test_gmres_says_when_it_runs_out_of_restarts():

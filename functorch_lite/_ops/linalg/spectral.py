@@ -199,7 +199,7 @@ def matrix_function(A: Tensor, fn: Callable[[Tensor], Tensor]) -> Tensor:
     together = wrap(checked(w))
     with unrecorded():
         function, floats, integers = packed(checked, jax.ShapeDtypeStruct((), w.dtype))
-        return _second_half(a, w, v, ok, together, floats, integers, function)
+        return _second_half(a, wrap(w), wrap(v), wrap(ok), together, floats, integers, function)
 
 
 # `fn` runs afresh at each call, so `matrix_function` is two steps with `fn` between them.

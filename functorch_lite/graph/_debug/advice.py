@@ -46,6 +46,8 @@ _FORWARD = {
     "to half type type_as": "the value does not fit the dtype. float16 ends at 65504: use "
     "bfloat16, or scale the value down.",
     "mul matmul mm bmm linear sum prod cumsum cumprod square add sub einsum": _OVERFLOW,
+    "unconverged": "fixed_point, root or implicit did not reach its tolerance. Run the function "
+    "under fl.checked to learn why.",
     "scan while_loop": "the loop is too long to look inside. Explain a shorter one.",
 }
 _BACKWARD = {

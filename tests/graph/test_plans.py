@@ -215,7 +215,9 @@ def rebuilt(net):
     return reader.graph(graph)
 
 
-RECORDS = [record for record in records.load().values() if not record.dynamic]
+# Its op holds the user's function, so it is saved as an exported program. Its own tests check that.
+EXPORTED = "linalg.matrix_function"
+RECORDS = [r for r in records.load().values() if not r.dynamic and r.path != EXPORTED]
 
 
 @pytest.mark.parametrize("record", RECORDS, ids=lambda record: record.path)

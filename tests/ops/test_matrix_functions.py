@@ -207,9 +207,10 @@ def test_bad_input(call, error, message):
         call()
 
 
-def test_a_recording_runs():
+def test_a_plan_is_saved_and_loaded(tmp_path):
     f = lambda a: matrix_function(a, fl.exp)[0, 1] + matrix_log(a)[0, 1] + polar(a).H[0, 1]
-    assert_close(fl.record(fl.grad(f), fl.eye(2)).run().output, (1 - fl.eye(2)) * (fl.e + 2) / 2)
+    fl.record(fl.grad(f), fl.eye(2)).plan().save(tmp_path / "plan")
+    assert_close(fl.load_plan(tmp_path / "plan")(), (1 - fl.eye(2)) * (fl.e + 2) / 2)
 
 
 def test_explain_points_here():

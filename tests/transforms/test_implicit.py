@@ -173,11 +173,12 @@ def test_a_draw_is_the_same_at_every_step_and_differs_between_examples():
     assert_close(pull(fl.ones(3))[0], values)
 
 
-def test_no_grad_and_a_recording():
+def test_no_grad_and_a_saved_plan(tmp_path):
     f = CUBE_ROOTS["root"]
     assert fl.grad(lambda a: a * fl.no_grad(f)(a))(A).item() == pytest.approx(2)
     assert fl.record(f, A).run().output.item() == pytest.approx(2)
-    assert fl.record(fl.grad(f), A).run().output.item() == pytest.approx(DERIVATIVES[1])
+    fl.record(fl.grad(f), A).plan().save(tmp_path / "plan")
+    assert fl.load_plan(tmp_path / "plan")().item() == pytest.approx(DERIVATIVES[1])
 
 
 # Failures

@@ -86,7 +86,7 @@ def composite(**options: Unpack[Options]) -> Callable[[F], F]:
     def decorate(body: F) -> F:
         name, paths = _names(body, options)
         step = Step(name, body, inspect.signature(body), roles_of(body), **_step_options(options))
-        function = functools.wraps(body)(_entry(name, step.call, step))
+        function = functools.wraps(body)(_entry(name, step.call, step, bool(paths)))
         _publish(name, function, paths, options, None)
         return cast(F, function)
 
@@ -146,7 +146,7 @@ def make_op(definition: Definition, roles: dict[str, Role], **step_options: Any)
     application = Application(definition, roles)
     step = Step(definition.name, application, application.signature, roles, **step_options)
     op: Any = functools.wraps(definition.forward)(
-        _entry(definition.name, step.call, step, definition.is_users)
+        _entry(definition.name, step.call, step, not definition.is_users)
     )
 
     def attach(field: str, rule: F) -> F:
@@ -168,16 +168,19 @@ def make_op(definition: Definition, roles: dict[str, Role], **step_options: Any)
 
 
 def _entry(
-    name: str, body: Callable[..., Any], step: Step | None, is_users: bool = False
+    name: str, body: Callable[..., Any], step: Step | None, is_pytorchs: bool = True
 ) -> Callable[..., Any]:
-    """What users call. An outermost call can be intercepted, and reports errors under `name`."""
-    watch = None if is_users else lost.watcher(name, step.roles if step else ())
+    """What users call. An outermost call can be intercepted, and reports errors under `name`.
+
+    Only if `is_pytorchs` does the name tell whether the op is a view, or writes, in PyTorch.
+    """
+    watch = lost.watcher(name, step.roles if step else ()) if is_pytorchs else None
 
     def function(*args: Any, **kwargs: Any) -> Any:
         if local.frame is not None:
             return body(*args, **kwargs)
         if OPEN and (scope := writing.scope):
-            return scope.call("" if is_users else name, function, step, args, kwargs)
+            return scope.call(name if is_pytorchs else "", function, step, args, kwargs)
         if intercept := editor.value or interceptor.value:
             result = intercept(name, function, step, args, kwargs)
             return watch(args, kwargs, result) if watch else result

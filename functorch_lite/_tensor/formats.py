@@ -23,8 +23,3 @@ def check(name: str, value: Any) -> None:
     if value is not None and value not in ALLOWED[name]:
         choices = " or ".join(f"fl.{x}" if isinstance(x, str) else str(x) for x in ALLOWED[name])
         raise ArgumentError(f"{name} cannot be {value!r}.", f"leave it out, or pass {choices}.")
-
-
-def may_rearrange(op: str, memory_format: str | None) -> bool:
-    """Whether PyTorch's result may lie in memory otherwise than it would without the keyword."""
-    return memory_format not in (None, contiguous_format if op == "contiguous" else preserve_format)

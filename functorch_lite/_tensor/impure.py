@@ -112,7 +112,8 @@ def assignment(tensor: Any, name: str) -> MutationError:
         return _older_flag(name) if writing.scope else immutable(name, _FREEZE)
     if name != "data":
         hint = "keep the value beside the tensor, as an attribute of the module or in a dict."
-        return MutationError("a tensor takes no new attributes.", hint, op=f"x.{name} = ...")
+        reason = "a tensor takes new attributes only in the __init__ or functionalize that made it."
+        return MutationError(reason, hint, op=f"x.{name} = ...")
     spelling = "x = value, or model = model.replace({path: value}), or use fl.apply_updates"
     return immutable("x.data = ...", spelling, tensor)
 

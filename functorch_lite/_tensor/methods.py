@@ -2,4 +2,4 @@
 
 
 class Methods:
-    __slots__ = ()
+    __slots__ = ("_source",)  # seldom set: see `writes.lost`

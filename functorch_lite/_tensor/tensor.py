@@ -18,7 +18,7 @@ from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.printing import format_tensor
 from functorch_lite._tensor.writes import lost
-from functorch_lite._tensor.writes.state import OPEN, read_hidden, writing
+from functorch_lite._tensor.writes.state import LABELS, OPEN, read_hidden, writing
 from functorch_lite._tracing import Tracer, carries_gradient, concrete, tracer_name
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, DType, float32, is_inexact
@@ -66,12 +66,13 @@ def _augmented(name: str, symbol: str) -> Callable[[Tensor, Any], Tensor]:
 
     In a scope it may write to `x` instead. The library's own `+=` always rebinds.
     """
+    path = f"fl.{name}"
 
     def method(self: Tensor, other: Any) -> Tensor:
         frame = sys._getframe(1)
         is_users = not frame.f_globals.get("__name__", "").startswith("functorch_lite.")
         if OPEN and is_users and (scope := writing.scope) and scope.augments(self, frame):
-            return scope.write(self, lambda x: PUBLIC[f"fl.{name}"].function(x, other), symbol)
+            return scope.write(self, lambda x: PUBLIC[path].function(x, other), symbol)
         if not self._rebinds:
             raise MutationError(
                 "augmented assignment to a Var would rebind the name and train nothing.",
@@ -79,14 +80,14 @@ def _augmented(name: str, symbol: str) -> Callable[[Tensor, Any], Tensor]:
                 "Or write to a copy.deepcopy inside fl.functionalize.",
                 op=name,
             )
-        result = PUBLIC[f"fl.{name}"].function(self, other)
+        result = PUBLIC[path].function(self, other)
         hint = "write x = x + y, with your operator, to let the result decide."
         if result.shape != self.shape:
             reason = f"the result has shape {result.shape}, but x has {self.shape}."
             raise ShapeError(reason, hint, op=name)
         if not can_cast(result.dtype, self.dtype):
             raise DTypeError(f"the result is {result.dtype}, but x is {self.dtype}.", hint, op=name)
-        if is_users:
+        if is_users and (sys.getrefcount(self) > lost.ALONE or lost.is_linked(self)):
             lost.augmented(self, symbol, frame, is_buffer=isinstance(self, Var))
         return result if result.dtype == self.dtype else result.to(self.dtype)
 
@@ -115,7 +116,7 @@ class Tensor(Methods):
         (tensor([5., 2.]), tensor([1., 2.]))
     """
 
-    __slots__ = ("__weakref__", "_array", "_source")  # see `writes.lost` for the last
+    __slots__ = ("__weakref__", "_array")
     __array_priority__ = 1000  # NumPy and JAX operands defer to our reflected operators
     _array: jax.Array
     _rebinds = True  # whether `x += y` may give the name a new tensor
@@ -218,8 +219,10 @@ class Tensor(Methods):
         return CATEGORIES.get(self.dtype) == Category.COMPLEX
 
     def is_contiguous(self, memory_format: str = formats.contiguous_format) -> bool:
-        """True, unless it is asked about channels last: there are no strides to see."""
-        return memory_format not in (formats.channels_last, formats.channels_last_3d)
+        """True, except for channels last, and for a strided view under `fl.functionalize`."""
+        if memory_format in (formats.channels_last, formats.channels_last_3d):
+            return False
+        return writing.scope is None or bool(writing.scope.is_contiguous(self))
 
     ndimension, nelement = dim, numel
 
@@ -240,7 +243,10 @@ class Tensor(Methods):
                 "use x.array with jax.numpy to keep it, or x.detach().numpy() to drop it.",
                 op="numpy",
             )
-        return value.copy()
+        values = value.copy()
+        # PyTorch would pass a write on to the tensor.
+        values.flags.writeable = not (writing.scope and writing.scope.is_functional)
+        return values
 
     def _only_value(self, op: str) -> Any:
         if self.numel() != 1:
@@ -349,6 +355,8 @@ class Tensor(Methods):
         def __getattr__(self, name: str) -> Any:
             if name == "_array":
                 return read_hidden(self)
+            if name in (labels := LABELS.get(self) or ()):
+                return labels[name]
             if writing.scope and (method := writing.scope.method(name)):
                 return functools.partial(method, self)
             raise impure.missing_attribute(self, name)
@@ -357,6 +365,8 @@ class Tensor(Methods):
             scope = writing.scope
             if scope and name == "data":
                 scope.set_data(self, value)
+            elif scope and scope.place(self) and name != "grad" and not hasattr(type(self), name):
+                LABELS.set(self, (LABELS.get(self) or {}) | {name: value})
             elif not (scope and name == "requires_grad" and scope.set_trainable(self, bool(value))):
                 raise impure.assignment(self, name)
 

@@ -60,7 +60,7 @@ class Shells:
         self.marks: list[tuple[Any, list[bool], list[Any]]] = []
         owners: list[Any] = [kind for kind in dict.fromkeys(kinds) if kind]
         for slot in dict.fromkeys(x for kind in owners for x in slots_of(kind).values()):
-            if slot.__objclass__ is not Tensor:
+            if slot.__objclass__ not in Tensor.__mro__:
                 has = list(map(isinstance, leaves, repeat(slot.__objclass__)))
                 self.marks.append((slot, has, list(map(slot.__get__, compress(leaves, has)))))
         self.key = kinds, [values for _, _, values in self.marks]

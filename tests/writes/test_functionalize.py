@@ -46,6 +46,7 @@ GRADIENTS = {
     "overwritten": "y = x * x; y[0] = given[1] * 3; y.mT[1, 2].mul_(2)",
     "straight through": "y = x * 2; y.data.sign_(); z = x * 3; z.data = z.data.round()",
     "no_grad": "y = x * 2\nwith torch.no_grad(): y[0].clamp_(0, 1).add_(given[1])\ny[1] *= 2",
+    "reshaped": "with torch.no_grad(): x.unsqueeze_(0)\nx[0, 1] *= 2",
     "detached": "y = x * 2; d = y.detach(); d += given * 5; y *= 3",
 }
 
@@ -221,6 +222,9 @@ def test_symbolic_sizes():
         ("jax.vmap(lambda row: row.zero_())(x)", fl.MutationError, "JAX is tracing"),
         ("jax.jit(lambda: x.zero_())()", fl.MutationError, "JAX is tracing"),
         ("torch.jit(lambda: x + 1)(); x.zero_()", fl.MutationError, "captured"),
+        ("a = np.ones(2, 'f'); torch.from_numpy(a)[1:].zero_()", fl.MutationError, "NumPy"),
+        ("x.numpy()[0] = 1", ValueError, "read-only"),
+        ("i = x.long(); i.int().zero_(); i + 1", fl.TransformError, "integer width"),
         ("x[:1].expand(2, 3, 4).add_(1)", fl.MutationError, "expand"),
         ("x[0].add_(x)", fl.ShapeError, "add_"),
         ("x.long().div_(2)", fl.DTypeError, "float32"),
@@ -231,7 +235,7 @@ def test_symbolic_sizes():
 )
 def test_a_write_that_cannot_be_kept_raises(source, error, mention):
     def run(given):
-        exec(source, names(fl) | {"given": given, "x": given.clone(), "jax": jax})
+        exec(source, names(fl) | {"given": given, "x": given.clone(), "jax": jax, "np": np})
 
     given = fl.tensor(VALUES)
     with pytest.raises(error, match=re.escape(mention)):

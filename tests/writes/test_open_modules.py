@@ -136,6 +136,21 @@ def test_a_module_from_outside_cannot_change(write):
     assert norm.weight.all() and not norm.running_mean.any()
 
 
+@pytest.mark.parametrize(
+    "change", [nn.Module.eval, nn.Module.half, lambda m: m.bias.zero_(), lambda m: m.to("cpu")]
+)
+def test_a_module_that_jit_has_captured_cannot_change(change):
+    @fl.functionalize
+    def f(pass_it):
+        net = nn.Linear(2, 2)
+        fl.jit(lambda net: net(X))(net) if pass_it else fl.jit(lambda: net(X))()
+        change(net)
+
+    f(True)
+    with pytest.raises(fl.MutationError, match="captured"):
+        f(False)
+
+
 class Runs(nn.Module):
     def __init__(self, source, given=None):
         super().__init__()

@@ -30,7 +30,8 @@ _REMEDIES = {
     "model = model.replace({path: value})",
     DATA: "write model = fl.apply_updates(model, updates), or x = x + y for a value of your own",
 }
-_set = object.__setattr__
+_SOURCE = Methods.__dict__["_source"]
+_get_source, _set_source = _SOURCE.__get__, _SOURCE.__set__
 
 
 class _ViewOf(weakref.ref[Any]):
@@ -42,14 +43,14 @@ class _ViewOf(weakref.ref[Any]):
 
 
 def taken_from(tensor: T, source: str) -> T:
-    _set(tensor, "_source", source)
+    _set_source(tensor, source)
     return tensor
 
 
 def source_of(tensor: Any) -> Any:
     try:
-        return object.__getattribute__(tensor, "_source")
-    except AttributeError:
+        return _get_source(tensor)
+    except (AttributeError, TypeError):
         return None
 
 
@@ -61,18 +62,25 @@ def watcher(name: str, parameters: Collection[str]) -> Watcher | None:
         return None
 
     def link(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
-        if not args or not isinstance(base := args[0], Methods) or type(result) is str:
+        if kwargs and (not args or kwargs.get("copy") or kwargs.get("memory_format")):
             return result
-        if name == "__getitem__" and not (args[1:] and views.is_basic(args[1])):
-            return result
-        for view in result if type(result) is tuple else (result,):
-            edge = _ViewOf(base)
-            edge.op, edge.view = name, weakref.ref(view)
-            if view is not base:
-                _set(view, "_source", edge)
+        try:
+            edge = _ViewOf(args[0])
+            edge.op, edge.view = name, weakref.ref(result)
+            _set_source(result, edge)
+        except TypeError:  # one of the two is no Tensor
+            pass
         return result
 
-    return link
+    def link_pieces(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
+        for piece in result:
+            link(args, kwargs, piece)
+        return result
+
+    def link_basic(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
+        return link(args, kwargs, result) if not kwargs and views.is_basic(args[1]) else result
+
+    return link_basic if name == "__getitem__" else link_pieces if name in views.SPLITS else link
 
 
 def _watch_inplace(name: str, parameters: list[str]) -> Watcher:
@@ -104,6 +112,25 @@ def _target(code: CodeType, offset: int) -> str:
     return "item" if store.opname in ("STORE_SUBSCR", "STORE_SLICE") else "name"
 
 
+class _Probe:
+    def __iadd__(self, other: Any) -> Any:
+        return sys.getrefcount(self)
+
+
+def _references_when_alone() -> Any:
+    probe = _Probe()
+    probe += None
+    return probe
+
+
+# What `__iadd__` counts if only the name that it rebinds holds the tensor, so nothing can read it.
+ALONE = _references_when_alone()
+
+
+def is_linked(tensor: Any) -> bool:
+    return bool(weakref.getweakrefcount(tensor)) or source_of(tensor) is not None
+
+
 def augmented(tensor: Any, symbol: str, frame: FrameType, is_buffer: bool) -> None:
     """`x += y`, run by `frame`, has made a new tensor where PyTorch would have changed `x`."""
     source = BUFFERS if is_buffer else source_of(tensor)
@@ -124,8 +151,7 @@ def _overwritten(tensor: Any, source: Any, how: str, remedy: str, with_bases: bo
         )
         return
     frame = user_frame()[0]
-    where = f"{frame.f_code.co_filename}:{frame.f_lineno}"
-    on_read = functools.partial(_warn_of_read, how, where, remedy)
+    on_read = functools.partial(_warn_of_read, how, frame.f_code, frame.f_lasti, remedy)
     for each in [*_with_views(tensor), *(_bases(tensor) if source and with_bases else ())]:
         if not is_hidden(each):
             hide(each, on_read)
@@ -133,19 +159,23 @@ def _overwritten(tensor: Any, source: Any, how: str, remedy: str, with_bases: bo
 
 def _shares_memory(edge: _ViewOf) -> bool:
     """Whether it is certain. A reshape of a view may be a copy, and so may a conversion."""
-    base, view = edge(), edge.view()
-    if base is None or view is None:
+    base: Any = edge()
+    view: Any = edge.view()
+    if base is view or view is None or not issubclass(type(base), Methods):
         return False
     if edge.op in views.CONVERSIONS:
-        return bool(base.dtype == view.dtype and base.device == view.device)
+        is_same = base.dtype == view.dtype and base.device == view.device
+        return is_same and not views.has_two_names(base.dtype)
     return edge.op not in views.MAY_COPY or type(source_of(base)) is not _ViewOf
 
 
 def _with_views(tensor: Any) -> list[Any]:
     found = [tensor]
     for each in found:
-        edges = (x for x in weakref.getweakrefs(each) if type(x) is _ViewOf)
-        found += [edge.view() for edge in edges if _shares_memory(edge)]
+        references: list[Any] = weakref.getweakrefs(each)
+        for edge in references:
+            if type(edge) is _ViewOf and _shares_memory(edge):
+                found.append(edge.view())
     return found
 
 
@@ -156,10 +186,14 @@ def _bases(tensor: Any) -> list[Any]:
     return found
 
 
-def _warn_of_read(how: str, where: str, remedy: str, tensor: Any, array: Any) -> Any:
+def _warn_of_read(
+    how: str, code: CodeType, offset: int, remedy: str, tensor: Any, array: Any
+) -> Any:
     if _lends_only_its_type(tensor):
         return array
     show(tensor, array)
+    line = next(line for start, end, line in code.co_lines() if start <= offset < end)
+    where = f"{code.co_filename}:{line}"
     _warn_once(
         f"this reads a tensor that PyTorch would have overwritten, by {how} at {where}. Here it "
         "still has its old values, so the results may differ from PyTorch's.\n"

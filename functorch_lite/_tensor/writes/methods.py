@@ -81,7 +81,7 @@ def _uniform(x: Tensor, a: float = 0.0, b: float = 1.0, *, key: Any = None, **na
     _require(low <= high, f"the range [{low}, {high}) is empty.")
     if x.is_complex():
         parts = _uniform(_fl("view_as_real")(x), low, high, key=key)
-        return _fl("view_as_complex")(parts)  # type: ignore[no-any-return]
+        return _fl("view_as_complex")(parts)
     values = (_drawn(x, jax.random.uniform, key) * (high - low) + low).to(x.dtype)
     return values.where(values < high, low)  # rounding may reach the open end
 
@@ -94,12 +94,12 @@ def _random(x: Tensor, *bounds: Any, to: Any = None, key: Any = None) -> Tensor:
     elif high is None:
         high = 2 if x.dtype == bool else np.iinfo(x.dtype).max + (x.itemsize < 4)
     values = _fl("randint")(*start or [0], high, x.shape, key=key, device=x.device)
-    return values.to(x.dtype)  # type: ignore[no-any-return]
+    return values.to(x.dtype)
 
 
 def _bernoulli(x: Tensor, p: Any = 0.5, *, key: Any = None) -> Tensor:
     chance = _fl("as_tensor")(p, t.float32, x.device).expand(x.shape)
-    return chance.bernoulli(key=key).to(x.dtype)  # type: ignore[no-any-return]
+    return chance.bernoulli(key=key).to(x.dtype)
 
 
 def _exponential(x: Tensor, lambd: float = 1.0, *, key: Any = None) -> Tensor:
@@ -148,7 +148,7 @@ _NEW_VALUES: dict[str, Function] = {
 
 def _resize(x: Tensor, *size: Any) -> Tensor:
     shape = _fl("broadcast_shapes")(size[0] if len(size) == 1 else size)
-    if shape.numel() <= x.numel() and writing.scope.is_contiguous(x):
+    if shape.numel() <= x.numel() and x.is_contiguous():
         return x.view(-1)[: shape.numel()].view(shape)
     if x.numel():
         raise MutationError(
@@ -158,7 +158,16 @@ def _resize(x: Tensor, *size: Any) -> Tensor:
     return x.new_zeros(shape)
 
 
-_NEW_MEMORY: dict[str, Function] = {
+_VIEWS_IN_PLACE = [
+    "squeeze_",
+    "unsqueeze_",
+    "t_",
+    "transpose_",
+    "swapaxes_",
+    "swapdims_",
+    "detach_",
+]
+_NEW_MEMORY: dict[str, Any] = {
     "resize_": _resize,
     "resize_as_": lambda x, other: _resize(x, other.shape),
     "set_": lambda x, source: source,
@@ -173,8 +182,10 @@ def method(name: str) -> Function | None:
     if not name.endswith("_") or name.startswith("_"):
         return None
     declared = PUBLIC.get(f"Tensor.{name[:-1]}")
-    if name in _NEW_MEMORY or (declared and declared.name in views.OF_FIRST):
+    if name in _NEW_MEMORY or name in _VIEWS_IN_PLACE:
         return in_place(name, _NEW_MEMORY.get(name) or _fl(f"Tensor.{name[:-1]}"), moves=True)
+    if declared and declared.name in views.OF_FIRST:
+        return None
     pure = _NEW_VALUES.get(name, declared and declared.function)
     return in_place(name, pure) if pure else None
 

@@ -18,12 +18,16 @@ from functorch_lite._tensor.writes import strides as layouts
 from functorch_lite._tensor.writes.state import Notes, hide, is_hidden, show, suspended
 from functorch_lite._tensor.writes.strides import Strides
 from functorch_lite._tensor.writes.views import View
-from functorch_lite._tracing import Tracer, interceptor, no_grad_depth, trace_state
+from functorch_lite._tracing import Tracer, editor, interceptor, no_grad_depth, trace_state
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import MutationError, TransformError
 
 PLACES = Notes()  # of each tensor that was made in a scope that is still open
 Refusal = tuple[str, str]  # a reason and a hint
+_LENT = (
+    "in PyTorch this tensor shares the memory of a NumPy array, which would change too.",
+    "write to a copy, x = fl.tensor(array), or to the NumPy array before you convert it.",
+)
 _REPEATS = (
     "several elements of this tensor are one element of its base, as after expand.",
     "write to a copy: x = x.clone().",
@@ -33,12 +37,13 @@ _REPEATS = (
 class Memory:
     """What the places of one tree share."""
 
-    __slots__ = ("__weakref__", "current", "doubt", "refusal", "twins")
+    __slots__ = ("__weakref__", "current", "doubt", "lender", "refusal", "twins")
 
     def __init__(self, refusal: Refusal | None = None) -> None:
         self.refusal = refusal  # why it cannot be written to
         self.current: weakref.WeakSet[Place] = weakref.WeakSet()  # the places that are not stale
         self.twins: tuple[str, weakref.WeakSet[Memory]] | None = None  # PyTorch's may be this one
+        self.lender: weakref.ref[Any] | None = None  # a NumPy array whose memory PyTorch's would be
         self.doubt: str | None = None  # the op that made a twin which was then written to
 
 
@@ -57,8 +62,8 @@ class Place:
     ) -> None:
         self.array, self.scope, self.memory, self.base, self.view = array, scope, memory, base, view
         self._strides, self._tensor = strides, weakref.ref(tensor)
-        self.trace, self._settings = trace_state(), (no_grad_depth.value, interceptor.value)
-        self._return = returner() if base else None
+        self.trace = trace_state()
+        self._origin = base and (returner(), no_grad_depth.value, interceptor.value, editor.value)
         self.is_stale = False
         self.is_written = False  # if so, a detached view or a buffer has a history of its own
         self.repeats: bool = bool(base and view and (base.repeats or view.put is None))
@@ -77,6 +82,8 @@ class Place:
 
     @property
     def refusal(self) -> Refusal | None:
+        if self.memory.lender and self.memory.lender() is not None:
+            return _LENT
         return self.memory.refusal or (_REPEATS if self.repeats else None)
 
     def read(self) -> Tensor:
@@ -132,10 +139,10 @@ class Place:
     def _refresh(self) -> None:
         if self.memory.doubt:
             raise TransformError(
-                f"{self.memory.doubt} may give a view or a copy in PyTorch, by the layout of its "
-                "input. Its input or its result was written to, and now the other is read, so "
-                "the values that PyTorch would have here are not known.",
-                "for a copy, call .clone() on the result. For a view, use permute and view.",
+                f"{self.memory.doubt} may give a view or a copy in PyTorch, by the layout or the "
+                "integer width of its input. Its input or its result was written to, and now the "
+                "other is read, so the values that PyTorch would have here are not known.",
+                "for a copy, call .clone() on the result. For a view, use only permute and view.",
                 op="functionalize",
             )
         due, place = [], self
@@ -153,9 +160,9 @@ class Place:
     @contextmanager
     def _as_when_made(self) -> Iterator[None]:
         """The read may come from inside a transform, whose tracers must not stay in the place."""
-        assert self._return
-        depth, intercept = self._settings
-        with suspended(), self._return(), no_grad_depth(depth), interceptor(intercept):
+        assert self._origin
+        go_back, depth, intercept, edit = self._origin
+        with suspended(), go_back(), no_grad_depth(depth), interceptor(intercept), editor(edit):
             yield
 
     def freeze(self, is_usable: bool) -> None:
@@ -186,4 +193,4 @@ def with_history(old: Tensor, new: Tensor, in_reverse_only: bool = False) -> Ten
     cut = (old.clone(), new.clone()) if in_reverse_only else ()
     with no_grad_depth(0):
         history = old - cut[0] + cut[1] if cut else old
-        return PUBLIC["internal.with_values"].function(history, new)  # type: ignore[no-any-return]
+        return PUBLIC["internal.with_values"].function(history, new)

@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
 from typing import Any
 
+import numpy as np
+
 from functorch_lite._jax import staging_trace
 from functorch_lite._tensor import formats
 from functorch_lite._tensor.tensor import Tensor, Var, set_requires_grad, wrap
@@ -34,13 +36,23 @@ from functorch_lite._tracing import no_grad_depth, trace_state
 from functorch_lite.dtypes import can_cast
 from functorch_lite.errors import DTypeError, MutationError, ShapeError
 
-_CAPTURED = (
+CAPTURED = (
     "a compiled function has captured this tensor, and would go on using its old values.",
     "pass the tensor to that function as an argument.",
 )
 # PyTorch's results from these are often not contiguous, even if the operands are.
-_OWN_LAYOUT = ("einsum", "linalg.", "fft.", "cholesky", "inverse", "pinverse", "lu_", "stft")
+_OWN_LAYOUT: tuple[str, ...] = (
+    "einsum",
+    "linalg.",
+    "fft.",
+    "cholesky",
+    "inverse",
+    "pinverse",
+    "lu_",
+    "stft",
+)
 _OWN_LAYOUT += ("rot90", "nonzero", "argwhere", "scaled_dot", "multi_head", "cov", "corrcoef")
+_BORROW = ("from_numpy", "as_tensor", "asarray")
 _CONTIGUOUS = ("linear", "mm", "bmm", "masked_fill", "softmax", "log_softmax", "layer_norm")
 
 
@@ -84,6 +96,11 @@ class Scope:
     def was_written(tensor: Tensor) -> bool:
         place = PLACES.get(tensor)
         return place is not None and place.is_written
+
+    @staticmethod
+    def is_captured(tensor: Any) -> bool:
+        place = PLACES.get(tensor)
+        return place is not None and place.memory.refusal is CAPTURED
 
     def keep_history(self, tensor: Tensor) -> None:
         """Let gradients through a new buffer, as PyTorch does for one that is assigned."""
@@ -152,29 +169,27 @@ class Scope:
                 if (base := bases[position]) is not None:
                     details = args, kwargs, base, strides_of(base), made, position
                     outcome = views.RULES[name](views.Call(name, function, *details))
-                if formats.may_rearrange(name, layout := kwargs.get("memory_format")):
-                    if outcome is Outcome.NEW:
-                        is_dense = layout == formats.contiguous_format
-                        self.own(tensor, peek(tensor), None if is_dense else _unknown(tensor))
-                        continue
-                    self._settle("memory_format=", tensor, base, Outcome.UNSURE)
-                    continue
                 if outcome is Outcome.SAME and (type(base) is Tensor or self.place(base)):
                     return base
                 if outcome is Outcome.NEW:
-                    self.own(tensor, peek(tensor), _new_strides(name, step, tensor, operands))
+                    strides = _new_strides(name, step, tensor, operands, kwargs)
+                    memory = self.own(tensor, peek(tensor), strides).memory
+                    if self.is_functional and name in _BORROW and _is_lent(tensor, *args[:1]):
+                        memory.lender = weakref.ref(args[0])
                 else:
-                    self._settle(name, tensor, base, outcome)
+                    self._settle(name, kwargs, tensor, base, outcome)
         return result
 
-    def _settle(self, name: str, tensor: Tensor, base: Any, outcome: View | Outcome) -> None:
+    def _settle(
+        self, name: str, kwargs: dict[str, Any], tensor: Tensor, base: Any, outcome: View | Outcome
+    ) -> None:
         if outcome is Outcome.SAME:
             outcome = views.same_values(strides_of(base))
         if isinstance(outcome, View):
             is_detached = outcome.is_detached or bool(no_grad_depth.value)
             self._add_view(tensor, base, outcome._replace(is_detached=is_detached))
             return
-        is_dense = outcome is Outcome.COPY or name == "contiguous"
+        is_dense = outcome is Outcome.COPY or (name == "contiguous" and not kwargs)
         memory = self.own(tensor, peek(tensor), None if is_dense else _unknown(tensor)).memory
         if outcome is Outcome.UNSURE:
             other = self.place(base)
@@ -188,7 +203,7 @@ class Scope:
         in_jax = staging_trace() is not self.staging  # JAX's own transforms keep programs too
         for place in filter(None, map(PLACES.get, operands) if in_jax or self.jit_depth else ()):
             if place.scope.depth < self.jit_depth or (in_jax and place.trace == self.trace):
-                place.memory.refusal = place.memory.refusal or _CAPTURED
+                place.memory.refusal = place.memory.refusal or CAPTURED
 
     # Writes
 
@@ -232,7 +247,9 @@ class Scope:
     def become(self, tensor: Tensor, compute: Callable[[Tensor], Any], op: str) -> Tensor:
         """Move the tensor to the memory of `compute(tensor)`. Its views so far stay behind."""
         self.place_to_change(tensor, op)
-        if (other := compute(tensor)) is not tensor:
+        with no_grad_depth(0):  # a tensor that only changes its shape keeps its history
+            other = compute(tensor)
+        if other is not tensor:
             show(tensor, other.array)
             self._add_view(tensor, other, views.same_values(strides_of(other)))
         return tensor
@@ -308,7 +325,11 @@ def _unknown(tensor: Tensor) -> Strides:
     return layouts.unknown(tensor.shape)
 
 
-def _new_strides(name: str, step: Any, result: Tensor, operands: list[Tensor]) -> Strides | None:
+def _new_strides(
+    name: str, step: Any, result: Tensor, operands: list[Tensor], kwargs: dict[str, Any]
+) -> Strides | None:
+    if (asked := views.memory_format(kwargs)) != formats.preserve_format:
+        return None if asked == formats.contiguous_format else _unknown(result)
     if name in _CONTIGUOUS or name.startswith("new_") or result.ndim < 2:
         return None
     if name.startswith(_OWN_LAYOUT):
@@ -316,6 +337,10 @@ def _new_strides(name: str, step: Any, result: Tensor, operands: list[Tensor]) -
     is_copy = name == "clone" or name in views.CONVERSIONS or name.endswith("_like")
     laid_out = [(x.shape, strides_of(x)) for x in (operands[:1] if is_copy else operands)]
     return layouts.of_result(result.shape, laid_out, is_copy or bool(step and step.elementwise))
+
+
+def _is_lent(tensor: Tensor, source: Any = None) -> bool:
+    return isinstance(source, np.ndarray) and source.dtype == tensor.dtype
 
 
 def _tensors_in(values: Any) -> list[Tensor]:

@@ -4,7 +4,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import jax
@@ -71,6 +71,8 @@ class Notes:
         self._notes.pop(note.key, None)
 
 
+LABELS = Notes()  # attributes of the user's own, such as `_no_weight_decay`, by name
+
 # A hidden tensor has an empty `_array` slot, so Python sends each read of it to `__getattr__`.
 # That costs other tensors nothing.
 _hidden = Notes()
@@ -79,8 +81,9 @@ _READ_NO_VALUES = {"shape", "dtype", "ndim", "device", "dim", "numel", "__len__"
 
 def hide(tensor: Any, on_read: Callable[[Any, Any], Any]) -> None:
     """Make the next read of the tensor's values give `on_read(tensor, array)`."""
-    _hidden.set(tensor, (peek(tensor), on_read))
-    with suppress(AttributeError):
+    found = _hidden.get(tensor)
+    _hidden.set(tensor, (found[0] if found else tensor._array, on_read))
+    if not found:
         object.__delattr__(tensor, "_array")
 
 

@@ -65,7 +65,7 @@ def reshaped(shape: Sequence[Any], strides: Strides, new: Sequence[Any]) -> Stri
 
 
 def of_result(
-    shape: Sequence[Any], operands: list[tuple[Sequence[Any], Strides]], keeps_order: bool
+    shape: Sequence[Any], operands: Sequence[tuple[Sequence[Any], Strides]], keeps_order: bool
 ) -> Strides | None:
     """The strides of a new tensor, or None for a contiguous one.
 

@@ -15,10 +15,12 @@ import jax
 import numpy as np
 
 from functorch_lite._registry import find
+from functorch_lite._tensor import formats
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.writes import strides as layouts
 from functorch_lite._tensor.writes.strides import Strides
 from functorch_lite._tracing import interceptor
+from functorch_lite.dtypes._types import int32, int64, stored
 
 
 class View(NamedTuple):
@@ -35,7 +37,7 @@ class Outcome(enum.Enum):
     SAME = enum.auto()  # the very tensor that was passed
     COPY = enum.auto()  # new and contiguous
     NEW = enum.auto()  # new, and laid out like the operands
-    UNSURE = enum.auto()  # a view or a copy, by strides that are not known
+    UNSURE = enum.auto()  # a view or a copy, by strides or a dtype that are not known
 
 
 class Call(NamedTuple):
@@ -110,7 +112,13 @@ def _like_input(call: Call) -> Strides:
     return (layouts.dense if is_dense else layouts.unknown)(call.result.shape)
 
 
+def memory_format(kwargs: dict[str, Any]) -> str:
+    return kwargs.get("memory_format") or formats.preserve_format
+
+
 def _contiguous(call: Call) -> Outcome:
+    if memory_format(call.kwargs) in (formats.channels_last, formats.channels_last_3d):
+        return Outcome.UNSURE
     if layouts.is_contiguous(call.input.shape, call.strides):
         return Outcome.SAME
     return Outcome.COPY if call.strides.is_known else Outcome.UNSURE
@@ -119,7 +127,7 @@ def _contiguous(call: Call) -> Outcome:
 def _permute(call: Call) -> View:
     read, ndim = call.replay(), call.input.ndim
     # Each dimension of the probe has its own size, so the result's shape shows where each went.
-    probe = jax.tree.structure(call.result).unflatten([jax.ShapeDtypeStruct(range(ndim), bool)])
+    probe = jax.tree.map(lambda _: jax.ShapeDtypeStruct(range(ndim), bool), call.result)
     with interceptor(None):
         order = tuple(jax.eval_shape(read, probe).shape)
     back = [order.index(dim) for dim in range(ndim)]
@@ -153,7 +161,8 @@ def _subscript(index: Any, strides: Strides) -> View:
 def _sliced(call: Call, index: Any) -> View:
     items = index if isinstance(index, tuple) else (index,)
     skipped = call.input.ndim - sum(item is not None and item is not ... for item in items)
-    feed, steps = iter(call.strides.steps), []
+    feed = iter(call.strides.steps)
+    steps: list[int] = []
     for item in items:
         if item is ...:
             steps += itertools.islice(feed, skipped)
@@ -281,10 +290,20 @@ def _complex_part(call: Call) -> View | Outcome:
     return View(call.replay(), put, call.moved(moved))
 
 
+def has_two_names(dtype: Any) -> bool:
+    """Without the x64 flag, int32 also stands for int64. PyTorch copies between the two."""
+    return bool(dtype == int32 == stored(int64))
+
+
 def _conversion(call: Call) -> Outcome:
-    input, result = call.input, call.result
-    is_same = input.dtype == result.dtype and input.device == result.device
-    return Outcome.SAME if is_same and not call.kwargs.get("copy") else Outcome.NEW
+    input, result, given = call.input, call.result, [*call.args[1:], *call.kwargs.values()]
+    if input.dtype != result.dtype or input.device != result.device or call.kwargs.get("copy"):
+        return Outcome.NEW
+    names_dtype = call.name in ("int", "long") or any(hasattr(x, "itemsize") for x in given)
+    if names_dtype and has_two_names(input.dtype):
+        return Outcome.UNSURE
+    is_kept = memory_format(call.kwargs) == formats.preserve_format
+    return Outcome.SAME if is_kept else _contiguous(call)
 
 
 def is_idle(name: str, given: dict[str, Any]) -> bool:
@@ -310,6 +329,8 @@ def _rearranged(call: Call) -> Outcome:
 MAY_COPY = {"reshape", "reshape_as", "flatten", "ravel", "contiguous"}
 _CASTS = "bool byte char short int long bfloat16 half float double cfloat cdouble"
 CONVERSIONS = set(f"to type type_as cpu cuda as_tensor asarray {_CASTS}".split())
+_PIECES = "split split_with_sizes chunk tensor_split hsplit vsplit dsplit"
+SPLITS = {"unbind", *_PIECES.split()}  # these give tuples
 _FAMILIES: dict[Rule, str] = {
     _reshape: "reshape reshape_as flatten ravel view_as unflatten squeeze unsqueeze",
     _view: "view",
@@ -318,7 +339,7 @@ _FAMILIES: dict[Rule, str] = {
     _getitem: "__getitem__",
     _select: "select unbind",
     _narrow: "narrow",
-    _piece: "split split_with_sizes chunk tensor_split hsplit vsplit dsplit",
+    _piece: _PIECES,
     _diagonal: "diagonal linalg.diagonal",
     _unfold: "unfold",
     _expand: "expand expand_as broadcast_to",

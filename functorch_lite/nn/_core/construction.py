@@ -76,6 +76,7 @@ class Construction:
     def __init__(self) -> None:
         self.modules: list[ModuleTree] = []
         self._makers: dict[int, tuple[Any, Any]] = {}  # the scope and the trace of each, by its id
+        self.captured: set[int] = set()  # the ids of those that a compiled function has called
         self.empty_buffers: dict[tuple[int, str], LeafRole] = {}  # registered as None
         self._adopted: dict[int, tuple[ModuleTree, ModuleTree]] = {}
         self._holders: dict[int, list[tuple[ModuleTree, str]]] = {}  # of each leaf, by its id
@@ -94,6 +95,11 @@ class Construction:
     def is_local(self, module: ModuleTree) -> bool:
         """Whether the running function made the module, and not one outside a transform."""
         return self._makers.get(id(module)) == (writing.scope, trace_state())
+
+    def note_call(self, module: ModuleTree) -> None:
+        maker = self._makers.get(id(module), (None,))[0]
+        if maker and writing.scope and maker.depth < writing.scope.jit_depth:
+            self.captured.add(id(module))
 
     def adopt(self, module: ModuleTree, copies: dict[int, Any] | None = None) -> Any:
         """An open copy of a frozen module, with the same Vars. The original never changes.

@@ -131,6 +131,8 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if self._frozen_layout is None:
+            if construction := current():
+                construction.note_call(self)
             return self.forward(*args, **kwargs)
         return call_module(self._frozen_layout, self.forward, args, kwargs)
 

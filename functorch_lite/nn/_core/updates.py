@@ -177,6 +177,13 @@ def check_open(module: ModuleTree, name: str, old: Any = None) -> None:
     scope, construction = writing.scope, current()
     if not (scope and scope.is_functional and construction):
         return
+    is_captured = id(module) in construction.captured or scope.is_captured(old)
+    if is_captured and construction.is_local(module):
+        raise MutationError(
+            f"a compiled function has captured this {type(module).__name__}, and would not see "
+            f"the change to {name}.",
+            "pass the module to that function as an argument.",
+        )
     is_older_buffer = isinstance(old, Var) and role_of(old) in BUFFERS and not scope.place(old)
     if is_older_buffer or not construction.is_local(module):
         raise MutationError(

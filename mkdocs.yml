@@ -11,6 +11,7 @@ validation:
 nav:
   - getting-started.md
   - coming-from-pytorch.md
+  - functionalize.md
   - with-jax.md
   - solvers.md
   - shapes-and-dtypes.md

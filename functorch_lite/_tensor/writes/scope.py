@@ -195,7 +195,8 @@ class Scope:
             other = self.place(base)
             memory.refusal = other.memory.refusal if other else self._foreign()
             if other:
-                twins = other.memory.twins or (name, weakref.WeakSet([other.memory]))
+                maker = f"{name} with memory_format=" if "memory_format" in kwargs else name
+                twins = other.memory.twins or (maker, weakref.WeakSet([other.memory]))
                 memory.twins = other.memory.twins = twins
                 twins[1].add(memory)
 

@@ -205,7 +205,8 @@ def _warn_of_read(
 def _lends_only_its_type(tensor: Any) -> bool:
     """Whether the op that reads the tensor is one like `zeros_like` or `view_as`."""
     frame, outermost = sys._getframe(), user_frame()[0]
-    op, args = "", ()
+    op = ""
+    args: tuple[Any, ...] = ()
     while frame is not outermost and frame.f_back:
         if frame.f_code.co_qualname == "_entry.<locals>.function":
             op, args = frame.f_locals["name"], frame.f_locals["args"]

@@ -1,6 +1,7 @@
 """Pulling many cotangents back through each example, as the pieces of per-example gradients."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -11,16 +12,19 @@ from functorch_lite._rules.interpreter import equations_in
 from functorch_lite._tensor.tensor import unwrap
 from functorch_lite._transforms import trees
 from functorch_lite._transforms.per_example.factors import Search
-from functorch_lite._transforms.per_example.gradients import Gradients
+from functorch_lite._transforms.per_example.gradients import Gradients, Reduced, even_chunk_size
 from functorch_lite._transforms.per_example.pieces import Piece
 from functorch_lite.curvature._batch import Batch, Fault, as_rows, tolerance
 from functorch_lite.curvature._directions import Directions
 from functorch_lite.curvature._problem import EVALUATE
 from functorch_lite.errors import ShapeError, TransformError
 
-# The directions of a chunk share one forward pass. These bound their number and their memory.
-_MOST_DIRECTIONS = 16
-_CHUNK_ELEMENTS = 2**26
+_MOST_DIRECTIONS = 16  # in one round, in which they share a forward pass
+# In the pieces that are held at once. On a CPU it pays to keep to what the caches hold.
+_MOST_ELEMENTS = 2**27
+_CPU_CHUNK_ELEMENTS = 2**23
+
+Summarise = Callable[[list[Piece], Array], list[Array]]
 
 _COUPLED = Fault(
     "the examples must be independent, but f gives other outputs for an example alone than in its "
@@ -69,9 +73,9 @@ class Backward:
         flags = iter(flow.depend_on(flow.inputs[-1:], [x for s in sources for x in s.values]))
         return [[next(flags) for _ in source.values] for source in sources]
 
-    def run(self, cotangents: Array) -> tuple[list[Piece], Array]:
+    def run(self, batch: list[Array], cotangents: Array) -> tuple[list[Piece], Array]:
         """The pieces for a cotangent of each example, and the outputs of each example alone."""
-        pieces, (_, rows) = self.gradients.run([*self.gradients.batch[:-1], cotangents], True)
+        pieces, (_, rows) = self.gradients.run([*batch[:-1], cotangents], True)
         return pieces, rows
 
     def couples_examples(self, alone: Array) -> tuple[Fault, Array]:
@@ -86,40 +90,53 @@ class Backward:
         return _COUPLED, error > tolerance(epsilon) * size
 
     def total(
-        self, directions: Directions, summarise: Callable[[list[Piece], Array], Any]
-    ) -> tuple[Any, list[Piece], list[tuple[Fault, Array]]]:
-        """`summarise(pieces, signs)` added over the directions; the first one's pieces; the faults.
+        self, directions: Directions, each: Summarise, once: Summarise = lambda *_: []
+    ) -> tuple[list[Array], list[tuple[Fault, Array]]]:
+        """The sums that `each` and then `once` give, over all the examples; and the faults.
 
-        To `summarise`, each direction of each example is one more example.
+        Both take pieces and a weight for each example. To `each`, every direction of an example is
+        one more example, whose weight is its sign. `once` sees only the first direction.
         """
+        sources, count = self.gradients.sources, len(directions.vectors)
+        elements = max(1, sum(x.aval.size for source in sources for x in source.values))
+        rounds = -(-count // min(max(_MOST_ELEMENTS // elements, 1), _MOST_DIRECTIONS))
 
-        def run_chunk(vectors: Array, signs: Array) -> tuple[Any, Any]:
-            stacked = jax.vmap(self.run)(vectors)
-            merged = jax.tree.map(lambda x: lax.collapse(x, 0, 2), stacked[0])
-            return summarise(merged, signs.ravel()), jax.tree.map(lambda x: x[0], stacked)
+        def summarise(batch: list[Array], counts: Array) -> Reduced:
+            def run_round(vectors: Array, signs: Array) -> tuple[list[Array], Any]:
+                stacked = jax.vmap(partial(self.run, batch))(vectors)
+                merged = jax.tree.map(lambda x: lax.collapse(x, 0, 2), stacked[0])
+                return each(merged, signs.ravel()), jax.tree.map(lambda x: x[0], stacked)
 
-        vectors, signs, faults = directions
-        chunks = -(-len(vectors) // self._chunk_size())
-        if chunks == 1:
-            sums, (first, alone) = run_chunk(vectors, signs)
-        else:
-            first, alone = self.run(vectors[0])
-            add_up = jax.jit(lambda *chunk: run_chunk(*chunk)[0])  # so that it is traced once
-            stacks = [_in_chunks(x, chunks) for x in (vectors, signs)]
-            types = jax.eval_shape(add_up, *(x[0] for x in stacks))
-            sums, _ = lax.scan(
-                lambda sums, chunk: (jax.tree.map(jnp.add, sums, add_up(*chunk)), None),
-                jax.tree.map(jnp.zeros_like, types),
-                stacks,
-            )
-        return sums, first, [self.couples_examples(alone), *faults]
+            weights = jnp.ones(batch[0].shape, directions.signs.dtype) * counts
+            vectors = directions.vectors[:, batch[0]] * weights[:, None]
+            signs = directions.signs[:, batch[0]] * weights
+            if rounds == 1:
+                sums, (first, alone) = run_round(vectors, signs)
+            else:
+                first, alone = self.run(batch, vectors[0])
+                sums = _add_rounds(lambda *xs: run_round(*xs)[0], [vectors, signs], rounds)
+            return [*sums, *once(first, weights)], [alone]
 
-    def _chunk_size(self) -> int:
-        each = sum(x.aval.size for source in self.gradients.sources for x in source.values)
-        return int(min(max(_CHUNK_ELEMENTS // (each * self._batch.examples), 1), _MOST_DIRECTIONS))
+        size = self._chunk_size(elements * -(-count // rounds))
+        sums, (alone,) = self.gradients.reduce(summarise, size)
+        return sums, [self.couples_examples(alone), *directions.faults]
+
+    def _chunk_size(self, elements: int) -> int:
+        """Every chunk reads the weights and adds to sums as large, so it should hold as much."""
+        is_one_cpu = jax.default_backend() == "cpu" and jax.device_count() == 1
+        shared = 4 * sum(x.size for x in self._batch.weights)
+        most = max(_CPU_CHUNK_ELEMENTS if is_one_cpu else _MOST_ELEMENTS, shared) // elements
+        return even_chunk_size(self._batch.examples, most) or self._batch.examples
 
 
-def _in_chunks(x: Array, chunks: int) -> Array:
-    """Zeros fill the last chunk, and add nothing."""
-    padded = jnp.pad(x, [(0, -len(x) % chunks), *[(0, 0)] * (x.ndim - 1)])
-    return padded.reshape(chunks, -1, *x.shape[1:])
+def _add_rounds(run: Callable[..., list[Array]], arrays: list[Array], rounds: int) -> list[Array]:
+    """The sum of `run` over parts of the arrays. Zeros fill the last part, and add nothing."""
+    padded = (jnp.pad(x, [(0, -len(x) % rounds), *[(0, 0)] * (x.ndim - 1)]) for x in arrays)
+    stacks = [x.reshape(rounds, -1, *x.shape[1:]) for x in padded]
+    run = jax.jit(run)  # so that it is traced once
+
+    def add(sums: list[Array], parts: list[Array]) -> tuple[list[Array], None]:
+        return list(map(jnp.add, sums, run(*parts))), None
+
+    zeros = list(map(jnp.zeros_like, jax.eval_shape(run, *(x[0] for x in stacks))))
+    return lax.scan(add, zeros, stacks)[0]

@@ -13,8 +13,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from functorch_lite._jax import kind_of
-from functorch_lite._ops.linalg.products import contract
-from functorch_lite._rules import wrap
+from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._rules.dataflow import Dataflow
 from functorch_lite._rules.equations import op_of
 from functorch_lite._transforms.per_example.factors import (
@@ -108,20 +107,25 @@ def factors(batch: Batch, kind: str, samples: int, max_width: int, key: Any = No
     def output_factors(pieces: list[Piece], signs: Array) -> list[Array]:
         return [_output_factor(x, max_width) for x in map(_oriented, pieces, flags)]
 
-    outputs, pieces, faults = backward.total(directions, output_factors)
-    pieces = list(map(_oriented, pieces, flags))
-    pairs = [(g, _input_factor(piece, max_width)) for g, piece in zip(outputs, pieces)]
-    form = [(isinstance(x, Dense), g.shape, a.shape) for x, (g, a) in zip(pieces, pairs)]
+    def input_factors(pieces: list[Piece], weights: Array) -> list[Array]:
+        pieces = list(map(_oriented, pieces, flags))
+        is_dense[:] = [isinstance(x, Dense) for x in pieces]
+        return [_input_factor(x, weights, max_width) for x in pieces]
+
+    is_dense: list[bool] = []
+    sums, faults = backward.total(directions, output_factors, input_factors)
+    pairs = list(zip(sums[: len(flags)], sums[len(flags) :]))
+    form = [(dense, g.shape, a.shape) for dense, (g, a) in zip(is_dense, pairs)]
 
     numbered = []  # from 1, since assembling may negate them
-    for leaf in by_leaf(zip(pieces, pairs, flags)):
+    for leaf in by_leaf(zip(backward.gradients.sources, pairs, flags)):
         start = 1
-        for piece, (g, a), own in leaf:
+        for source, (g, a), own in leaf:
             shape = (*g.shape[:2], a.shape[1])
             block = start + jnp.arange(math.prod(shape), dtype=jnp.int32).reshape(shape)
             start += block.size
-            if isinstance(piece, Dense):
-                numbered.append(block.reshape(piece.gradients.shape[1:]))
+            if source.make is Dense:
+                numbered.append(block.reshape(source.values[0].aval.shape))
             else:
                 numbered.append(block if own == [True, False] else block.mT)
     layout = [abs(x) - 1 for x in backward.gradients.assemble(numbered)]
@@ -140,7 +144,9 @@ def _outer_products(x: Array, max_width: int) -> Array:
     x = widened(x)
     if x.shape[3] > max_width:
         return (x * x).sum((0, 2))
-    return contract(wrap(x), wrap(x), "bgtm", "bgtn", "gmn").array
+    # `contract` would make a transposed copy, which for so few columns costs more than it saves.
+    rows = x.swapaxes(0, 1).reshape(x.shape[1], -1, x.shape[3])
+    return jnp.einsum("gtm,gtn->gmn", rows, rows, precision=matmul_precision())
 
 
 def _output_factor(piece: Any, max_width: int) -> Array:
@@ -151,13 +157,13 @@ def _output_factor(piece: Any, max_width: int) -> Array:
     )
 
 
-def _input_factor(piece: Any, max_width: int) -> Array:
+def _input_factor(piece: Any, weights: Array, max_width: int) -> Array:
+    """Each weight is 0 or 1."""
     if isinstance(piece, Product):
-        return _outer_products(piece.left, max_width) / piece.left.shape[2]
+        inputs = jnp.where(weights[:, None, None, None] == 0, 0, piece.left)
+        return _outer_products(inputs, max_width) / piece.left.shape[2]
     if isinstance(piece, Dense):
-        return jnp.full((1, 1), len(piece.gradients), piece.built().dtype)
+        return weights.sum().reshape(1, 1)
     # The inputs of a table are one-hot, so their outer products count the uses of each row.
-    shares = jnp.full(
-        (*piece.index.shape, 1), 1 / piece.index.shape[1], widened(piece.values).dtype
-    )
-    return Rows(piece.index, shares, piece.count).weighted_sum(jnp.ones(len(shares))).T
+    shares = jnp.full((*piece.index.shape, 1), 1 / piece.index.shape[1], weights.dtype)
+    return Rows(piece.index, shares, piece.count).weighted_sum(weights).T

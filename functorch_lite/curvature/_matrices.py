@@ -181,7 +181,7 @@ def _products(batch: Batch, matrix: Callable[[Batch], Linear], vectors: list[Arr
 
 def _check(batch: Batch) -> Part:
     backward = Backward(batch, ForSquares())
-    _, alone = backward.run(batch.head.rows)
+    _, alone = backward.run(backward.gradients.batch, batch.head.rows)
     faults = [backward.couples_examples(alone), _directions.couples_examples(batch.head)]
     return Part(jnp.zeros((), "float32"), faults)
 
@@ -195,6 +195,6 @@ def _diagonal(batch: Batch, kind: str) -> Part:
     else:
         directions = _directions.empirical(batch)
     backward = Backward(batch, ForSquares())
-    sums, _, faults = backward.total(directions, squares)
+    sums, faults = backward.total(directions, squares)
     signs = backward.gradients.assemble(map(jnp.ones_like, sums))  # assembling may negate a piece
     return Part(list(map(jnp.multiply, backward.gradients.assemble(sums), signs)), faults)

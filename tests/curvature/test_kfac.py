@@ -10,7 +10,7 @@ import pytest
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from functorch_lite import curvature, nn
-from functorch_lite.curvature import _directions
+from functorch_lite.curvature import _backward, _directions
 from functorch_lite.curvature._batch import Batch
 from tests.curvature.problems import (
     call,
@@ -68,6 +68,15 @@ def test_the_factors_are_averaged_over_all_batches():
     assert_close(operator.factors["w"][0].input, x.T @ x / 6)
     assert_close(operator.factors["b"][0].output, whole("ggn", f, loss, params, batches)[:4, :4])
     assert_close(operator.factors["w"][0].output, operator.factors["b"][0].output)
+
+
+def test_chunks_of_examples_that_do_not_divide_the_batch(monkeypatch):
+    f = lambda p, x: F.linear(F.embedding(x, p["e"]).sum(1).tanh() * p["s"], p["w"])
+    params = draw(e=(5, 2), s=(2,), w=(3, 2))
+    problem = f, F.cross_entropy, params, [(labels(5, 5, 2), labels(3, 5))]
+    want = from_factors(exact(*problem), params)
+    monkeypatch.setattr(_backward.Backward, "_chunk_size", lambda *_: 2)
+    assert_close(from_factors(exact(lambda p, x: f(p, x), *problem[1:]), params), want)
 
 
 TOKEN = np.array([[3]])

@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 
 from functorch_lite._jax import kind_of, run_equation, settings_of
@@ -158,13 +157,16 @@ def _matrix_product(equation: Any, search: Search) -> Factoring | None:
 
 
 def _patches(x: Array, kernel: Sequence[int], positions: Sequence[int], params: Any) -> Array:
-    """[images, channels, *spatial] as [images, channels, position, offset, position, ...]."""
+    """[channels, *spatial, images] as [channels, *offsets, positions * images].
+
+    These are slices, since a gather would move one element at a time.
+    """
     edges = [(*pad, gap - 1) for pad, gap in zip(params["padding"], params["lhs_dilation"])]
-    x = lax.pad(x, jnp.zeros((), x.dtype), [(0, 0, 0), (0, 0, 0), *edges])
+    x = lax.pad(x, jnp.zeros((), x.dtype), [(0, 0, 0), *edges, (0, 0, 0)])
     for axis in reversed(range(len(kernel))):
-        starts = np.arange(positions[axis]) * params["window_strides"][axis]
-        offsets = np.arange(kernel[axis]) * params["rhs_dilation"][axis]
-        x = x.take(starts[:, None] + offsets, axis=2 + axis, mode="clip")
+        step, gap = params["window_strides"][axis], params["rhs_dilation"][axis]
+        starts, span = range(0, positions[axis] * step, step), (kernel[axis] - 1) * gap + 1
+        x = jnp.concatenate([lax.slice_in_dim(x, i, i + span, gap, 1 + axis) for i in starts], -1)
     return x
 
 
@@ -180,8 +182,8 @@ def _convolution(equation: Any, search: Search) -> Factoring | None:
 
     def make(x: Array, g: Array) -> Product:
         window = [g.shape[axis] for axis in kernel_axes[2:]]
-        patches = _patches(x.transpose(image_axes), window, positions, params)
-        left = _grouped(patches, [], range(1, patches.ndim, 2), [*range(2, patches.ndim, 2), 0])
+        patches = _patches(x.transpose(*image_axes[1:], image_axes[0]), window, positions, params)
+        left = patches.reshape(1, terms, rows)
         return Product(left, _grouped(g, [], kernel_axes[1:], kernel_axes[:1]))
 
     def assemble(sums: Iterator[Array]) -> Array:

@@ -154,10 +154,15 @@ class Gradients:
         ):
             return None
         # Every chunk reads all that the examples share, so it should build about as much.
-        size = max(1, max(_CHUNK_ELEMENTS, shared) // built)
-        if self.examples < 2 * size:
-            return None
-        return min(range(size, (size - 1) // 2, -1), key=lambda size: -self.examples % size)
+        return even_chunk_size(self.examples, max(_CHUNK_ELEMENTS, shared) // built)
+
+
+def even_chunk_size(examples: int, most: int) -> int | None:
+    """The size near `most` that leaves least to fill up; None if a loop would be too short."""
+    most = max(1, most)
+    if examples < 2 * most:
+        return None
+    return min(range(most, (most - 1) // 2, -1), key=lambda size: -examples % size)
 
 
 def _add_chunks(summarise: Summarise, batch: list[Array], size: int) -> Reduced:

@@ -20,6 +20,7 @@ nav:
   - derivatives.md
   - implicit-derivatives.md
   - per-example-gradients.md
+  - curvature.md
   - writing-a-rule.md
   - editing.md
   - graphs.md

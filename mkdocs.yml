@@ -30,6 +30,7 @@ nav:
   - accelerators.md
   - ops.md
   - layers.md
+  - distributions.md
   - conformance.md
   - architecture.md
   - testing.md

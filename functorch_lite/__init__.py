@@ -10,6 +10,7 @@ from functorch_lite import (
     autograd,
     cuda,
     curvature,
+    distributions,
     dtypes,
     errors,
     fft,

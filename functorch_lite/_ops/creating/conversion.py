@@ -97,7 +97,7 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     """The tensor in a dtype, or a type such as `fl.FloatTensor`. Without one, its type's name."""
     if dtype is None:
         return tensor_types.type_name(input)
-    kind = tensor_types.BY_NAME.get(dtype, dtype) if isinstance(dtype, str) else dtype
+    kind: Any = tensor_types.BY_NAME.get(dtype, dtype) if isinstance(dtype, str) else dtype
     kind = tensor_types.FloatTensor if kind is Tensor else kind
     if not isinstance(kind, tensor_types.TensorType):
         return _to(input, kind)

@@ -6,3 +6,7 @@ LAYERS = "dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_drop
 elsewhere("tests/ops/test_random.py", "fl.poisson", *(f"fl.{name}" for name in DRAWS.split()))
 elsewhere("tests/ops/test_random.py", *(f"F.{name}" for name in LAYERS.split()))
 elsewhere("tests/test_pytorch_names.py", "fl.svd_lowrank", "fl.pca_lowrank")
+FOR_DISTRIBUTIONS = "constrained gamma_log_density log_gamma_draw binomial_draw"
+elsewhere(
+    "tests/test_distributions.py", *(f"internal.{name}" for name in FOR_DISTRIBUTIONS.split())
+)

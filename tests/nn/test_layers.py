@@ -210,6 +210,7 @@ CASES = [
 ]
 RANDOM = (*DROPOUTS, "RReLU")
 LAYERS = [name for name in nn.__all__ if isinstance(getattr(nn, name), type(nn.Module))]
+LAYERS = [name for name in LAYERS if name not in ("Rearrange", "Reduce")]  # these are einops'
 
 
 def arguments(case, inputs, tensor):

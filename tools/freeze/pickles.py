@@ -40,6 +40,8 @@ def layers() -> Iterator[tuple[str, tuple[Any, ...], list[Any]]]:
     yield "LogSoftmax Softmax Softmin", (1,), [x]
     yield "Threshold", (0.1, 2.0), [x]
     yield "Unflatten", (1, (2, 2)), [x]
+    yield "Rearrange", ("a b -> b a",), [x]
+    yield "Reduce", ("a b -> a", "sum"), [x]
     yield "LayerNorm RMSNorm", (4,), [x]
     yield "GroupNorm", (2, 4), [x]
     yield "Linear GRUCell LSTMCell RNNCell", (4, 2), [x]

@@ -80,12 +80,12 @@ class Block(NamedTuple):
     Attributes:
         output: the cotangents' outer products, summed over positions and averaged over examples.
         input: the inputs' outer products, averaged over both. For a bias it is 1.
-        index: where the block's elements are in the flattened parameter, as [outputs, inputs].
+        places: where the block's elements are in the flattened parameter, as [outputs, inputs].
     """
 
     output: Tensor
     input: Tensor
-    index: Tensor
+    places: Tensor
 
 
 class _Leaf(NamedTuple):

@@ -72,7 +72,7 @@ class _ForBias(_ForKronecker):
 
 def _sums_with(flow: Dataflow, value: Any) -> list[int] | None:
     """The sizes of the sums that `value` is a term of; None if it has any other use."""
-    sizes = []
+    sizes: list[int] = []
     for equation in flow.readers(value):
         if op := op_of(equation):
             position = next(i for i, x in enumerate(equation.invars) if x is value)

@@ -39,7 +39,8 @@ def solve(times: Times, b: np.ndarray, rtol: float, max_steps: int, epsilon: flo
         matrix = _operator(times_or_stop, len(b))
         x, unfinished = linalg.cg(matrix, b / length, rtol=rtol, maxiter=max_steps)
         residual = np.linalg.norm(times_or_stop(x) - b / length)
-    if not residual <= (rtol if unfinished else max(2 * rtol, 10 * epsilon**0.5)):
+    rounding = min(10 * epsilon**0.5, 1e-2)
+    if not residual <= (rtol if unfinished else max(2 * rtol, rounding)):
         cause = f"in {max_steps} steps" if unfinished else "at this precision"
         raise LinAlgError(
             f"conjugate gradients did not converge {cause}: the residual is {residual:.1e} of the "
@@ -114,5 +115,6 @@ def density(times: Times, size: int, steps: int, samples: int) -> tuple[np.ndarr
     order, angle = np.arange(steps + 1), np.pi / (steps + 2)
     damping = (steps + 2 - order) * np.cos(order * angle) + np.sin(order * angle) / np.tan(angle)
     grid = chebyshev.chebpts1(8 * steps)
+    grid = grid[abs(grid) < 0.99]  # the ends hold no eigenvalue, and magnify the series' ripples
     series = chebyshev.chebval(grid, moments * damping / (steps + 2))
     return centre + radius * grid, np.maximum(series, 0) / (np.pi * radius * np.sqrt(1 - grid**2))

@@ -122,11 +122,13 @@ class Operator:
         check_count(max_steps, "max_steps", f"{self._op}.solve")
         rtol = max(1e-10, self._epsilon**0.72) if rtol is None else rtol
         with self._iterating("solve") as times:
-            if not (isinstance(rtol, numbers.Real) and 0 < rtol < 1):
+            if not (isinstance(rtol, float | np.floating) and 0 < rtol < 1):
                 raise ArgumentError(f"rtol must be a number between 0 and 1, not {rtol!r}.")
             if not np.isfinite(b).all():
                 raise LinAlgError("the right-hand side holds NaN or inf.")
-            x = _krylov.solve(lambda v: times(v) + shift * v, b, rtol, max_steps, self._epsilon)
+            x = _krylov.solve(
+                lambda v: times(v) + shift * v, b, float(rtol), max_steps, self._epsilon
+            )
         return self._tree(self._split(x))
 
     def dense(self) -> Tensor:

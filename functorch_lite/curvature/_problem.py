@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from types import FunctionType, ModuleType
 from typing import Any
 
 import jax
@@ -139,7 +140,9 @@ class Problem:
 
     def _key(self, program: Program) -> Any:
         plain = [None if isinstance(x, Module) else x for x in self.functions]
-        outer = [value for *_, value in OuterVariables(plain[0], plain[1:], self.op).watched]
+        # `Static` alone would miss what a helper reads, and a change inside a global object.
+        values = OuterVariables(plain[0], plain[1:], self.op).values
+        outer = [x for x in values if not isinstance(x, ModuleType | FunctionType | type)]
         shapes = tuple(x.shape for x in self.params.arrays)
         return program, self.op, shapes, Static([plain, outer], Purpose.SETTING)
 

@@ -116,11 +116,11 @@ def test_the_diagonal_for_a_loss_that_is_not_convex(outputs):
     assert_close(flat(curvature.ggn(*problem).diagonal()), want)
 
 
-SCALE = 1.0
+SETTINGS = {"scale": 1.0}
 
 
 def scaled(x):
-    return SCALE * x
+    return SETTINGS["scale"] * x
 
 
 def test_a_new_operator_compiles_nothing_unless_its_function_differs(monkeypatch):
@@ -140,7 +140,7 @@ def test_a_new_operator_compiles_nothing_unless_its_function_differs(monkeypatch
     traces = len(calls)
     assert product(2.0) == [1, 1] and len(calls) == traces and not compiled
     assert product(1.0, gain=2) == [4, 4]
-    monkeypatch.setitem(globals(), "SCALE", 3.0)
+    monkeypatch.setitem(SETTINGS, "scale", 3.0)
     assert product(1.0) == [9, 9]
 
 

@@ -50,6 +50,7 @@ _FOLDERS = {
             "_linear _losses _normalization _padding _pooling _recurrent _reshaping"
         ),
     },
+    "_transforms": {"crossing": "trees objects point boundary"},
     "graph": {
         "_debug": "_explain _flow",
         "_display": "_drawing _listing",

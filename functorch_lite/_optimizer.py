@@ -15,8 +15,8 @@ from functorch_lite._io.names import NamesItsLeaves, listing
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.tensor import is_tensor
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.point import has_zeros
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.point import has_zeros
 from functorch_lite._transforms.updates import as_parameter, same_places
 from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError, TransformError

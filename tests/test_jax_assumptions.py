@@ -15,7 +15,7 @@ from jax.extend.core import Primitive, Var, jaxpr_as_fun
 from jax.interpreters import mlir
 
 from functorch_lite import _jax
-from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._rules.jaxprs.interpreter import equations_in
 
 X = np.ones((2, 2), np.float32)
 TRANSFORMS = {

@@ -14,7 +14,7 @@ import functorch_lite as fl
 from functorch_lite._registry import Declaration
 from functorch_lite._rules.definition import Definition
 from functorch_lite._rules.equations import linear_map_p, op_of
-from functorch_lite._rules.interpreter import equations_in, passes_gradient, sources
+from functorch_lite._rules.jaxprs.interpreter import equations_in, passes_gradient, sources
 from functorch_lite._rules.roles import roles_of
 from tests import records
 from tests.records import Record, S, T

@@ -9,7 +9,7 @@ import numpy as np
 
 from functorch_lite._tensor.convert import from_foreign
 from functorch_lite._tracing import Tracer
-from functorch_lite._transforms.paths import Names, NamesItsLeaves, join, leaf_names
+from functorch_lite._transforms.crossing.paths import Names, NamesItsLeaves, join, leaf_names
 from functorch_lite.errors import CheckpointError
 
 __all__ = [

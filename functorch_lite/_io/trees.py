@@ -22,7 +22,7 @@ from functorch_lite._tensor.convert import (
 )
 from functorch_lite._tensor.tensor import Var, is_tensor, wrap
 from functorch_lite._tracing import Tracer
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
 from functorch_lite._warnings import warn
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, is_inexact

@@ -14,8 +14,8 @@ from jax.extend.core import Primitive, jaxprs_in_params
 from jax.interpreters import ad, batching, mlir
 
 from functorch_lite import _jax
-from functorch_lite._rules.interpreter import Interpreter
-from functorch_lite._rules.reuse import reusing
+from functorch_lite._rules.jaxprs.interpreter import Interpreter
+from functorch_lite._rules.jaxprs.reuse import reusing
 from functorch_lite._rules.step import is_step
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError

@@ -12,7 +12,7 @@ from functorch_lite._jax import Tracer
 from functorch_lite._recording.nodes import bind_node
 from functorch_lite._recording.operations import Call, Values, arrays_in
 from functorch_lite._rules.arguments import AS_GIVEN, Arguments, pack
-from functorch_lite._rules.interpreter import passes_gradient, sources
+from functorch_lite._rules.jaxprs.interpreter import passes_gradient, sources
 from functorch_lite._rules.step import Step
 from functorch_lite._tensor.convert import NUMBERS
 from functorch_lite._tracing import concrete, interceptor, no_grad_depth, recorded_values

@@ -27,8 +27,8 @@ from functorch_lite._rules.equations import (
     op_p,
     trace,
 )
-from functorch_lite._rules.linearity import is_linear
-from functorch_lite._rules.reuse import evaluate
+from functorch_lite._rules.jaxprs.linearity import is_linear
+from functorch_lite._rules.jaxprs.reuse import evaluate
 from functorch_lite._tracing import plain
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError

@@ -10,8 +10,8 @@ from functorch_lite._rules.frame import deferred_error
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import checking, concrete
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing, transform_of
 from functorch_lite.errors import TransformError
 
 P = ParamSpec("P")

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 
-from functorch_lite._rules.saving import checkpointed
+from functorch_lite._rules.jaxprs.saving import checkpointed
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import revealer
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing, transform_of
 from functorch_lite.errors import ArgumentError
 
 P = ParamSpec("P")

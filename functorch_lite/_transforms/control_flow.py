@@ -14,8 +14,9 @@ from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import concrete
-from functorch_lite._transforms import loops, trees
-from functorch_lite._transforms.boundary import check_callable, tracing
+from functorch_lite._transforms import loops
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import check_callable, tracing
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
 
 

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 
 from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
 from functorch_lite._tensor.tensor import Tensor
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import transform_of
-from functorch_lite._transforms.point import Point, VaryingTree, at_argnums
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import transform_of
+from functorch_lite._transforms.crossing.point import Point, VaryingTree, at_argnums
 from functorch_lite.errors import DTypeError, ShapeError, TransformError
 
 P = ParamSpec("P")

@@ -9,9 +9,9 @@ import numpy as np
 
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import unwrap
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import check_callable
-from functorch_lite._transforms.point import VaryingTree
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import check_callable
+from functorch_lite._transforms.crossing.point import VaryingTree
 from functorch_lite.errors import ArgumentError, GradcheckError
 
 Flat = Callable[[list[Any]], Any]  # from the float inputs to one real vector

@@ -9,18 +9,18 @@ import numpy as np
 
 from functorch_lite._recording.recorder import unrecorded
 from functorch_lite._rules import Raw, Tensor, composite
+from functorch_lite._rules.implicit.solvers import Tolerances
+from functorch_lite._rules.implicit.solving import Settings, solve
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._rules.reporting import STATIC_HINT, describe
-from functorch_lite._rules.solvers import Tolerances
-from functorch_lite._rules.solving import Settings, solve
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.random_scope import reopener, rewinder
 from functorch_lite._tensor.tensor import Var, unwrap, wrap
 from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import checking, concrete
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import check_callable, tracing
 from functorch_lite._transforms.control_flow import FixedType
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import check_callable, tracing
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DTypeError
 

@@ -13,10 +13,10 @@ from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor, wrap
 from functorch_lite._tracing import concrete
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import transform_of
+from functorch_lite._transforms.crossing.point import Point, VaryingTree, at_argnums, has_zeros
 from functorch_lite._transforms.derivatives import Argnums, Linear, pullback_at, push_forward
-from functorch_lite._transforms.point import Point, VaryingTree, at_argnums, has_zeros
 from functorch_lite._transforms.vmap import check_options, vmap
 from functorch_lite.errors import DTypeError
 

@@ -11,19 +11,19 @@ import jax
 import numpy as np
 
 from functorch_lite._jax import Tracer, primal
+from functorch_lite._rules.jaxprs.reuse import reusing
 from functorch_lite._rules.reporting import describe
-from functorch_lite._rules.reuse import reusing
 from functorch_lite._tensor import devices
 from functorch_lite._tensor.reading import PLAIN, Purpose
 from functorch_lite._tensor.static import Static
 from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
 from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import editor, is_staging
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing, transform_of
-from functorch_lite._transforms.bundles import Bundle, Packing, pack, standing_for
-from functorch_lite._transforms.captures import BoundObjects, OuterVariables
-from functorch_lite._transforms.objects import node_settings, refuse_batch
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing.bundles import Bundle, Packing, pack, standing_for
+from functorch_lite._transforms.crossing.captures import BoundObjects, OuterVariables
+from functorch_lite._transforms.crossing.objects import node_settings, refuse_batch
 from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError
 

@@ -19,12 +19,12 @@ from jax import lax
 from functorch_lite._jax import reverse_depth, scan_hoists_residuals, zeros_of
 from functorch_lite._recording.recorder import is_recording
 from functorch_lite._rules.any_example import any_example
-from functorch_lite._rules.closure import Closure
-from functorch_lite._rules.dataflow import example_type
 from functorch_lite._rules.frame import checking_if
-from functorch_lite._rules.own_draws import own_key_p
+from functorch_lite._rules.jaxprs.closure import Closure
+from functorch_lite._rules.jaxprs.dataflow import example_type
+from functorch_lite._rules.jaxprs.own_draws import own_key_p
+from functorch_lite._rules.jaxprs.reuse import reusing
 from functorch_lite._rules.promotion import HALVES
-from functorch_lite._rules.reuse import reusing
 from functorch_lite._tensor.random_scope import example_axes
 from functorch_lite._tracing import Tracer, checking
 from functorch_lite.dtypes._types import is_inexact

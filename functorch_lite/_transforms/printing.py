@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 from functorch_lite._tracing import Tracer, concrete, is_staging, recorded_values
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
 
 
 def print(

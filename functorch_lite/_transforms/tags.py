@@ -5,7 +5,7 @@ from typing import TypeVar
 from functorch_lite._naming.editors import offer
 from functorch_lite._rules.tags import tag_p
 from functorch_lite._tracing import concrete, editor, is_staging, recorded_values
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
 from functorch_lite.errors import ArgumentError
 
 T = TypeVar("T")

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-from functorch_lite._rules.opening import run_opened
+from functorch_lite._rules.jaxprs.opening import run_opened
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.writes.state import apart
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing, transform_of
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from functorch_lite._tensor.convert import to_array
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
 from functorch_lite.dtypes import can_cast
 from functorch_lite.errors import DTypeError, ShapeError, TransformError
 

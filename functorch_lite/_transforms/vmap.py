@@ -9,15 +9,15 @@ import jax.numpy as jnp
 
 from functorch_lite._jax import is_unmappable_output
 from functorch_lite._naming.editors import along
-from functorch_lite._rules.own_draws import ExampleAxis, over_examples
+from functorch_lite._rules.jaxprs.own_draws import ExampleAxis, over_examples
 from functorch_lite._rules.reporting import AUTO_HINT
 from functorch_lite._tensor.convert import NUMBERS
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
 from functorch_lite._tensor.writes.state import apart
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing, transform_of
 from functorch_lite._transforms.chunks import map_chunks
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing, transform_of
 from functorch_lite.errors import ArgumentError, Error, ShapeError, TransformError
 from functorch_lite.shapes._dims import normalize_dim, reported_as
 

@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._rules.jaxprs.interpreter import equations_in
 from functorch_lite._tensor.tensor import unwrap
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.per_example.factors import Search
 from functorch_lite._transforms.per_example.gradients import Gradients, Reduced, even_chunk_size
 from functorch_lite._transforms.per_example.pieces import Piece

@@ -12,10 +12,10 @@ from jax import Array
 
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.tensor import unwrap
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.point import Point
 from functorch_lite._transforms.derivatives import check_scalar
 from functorch_lite._transforms.per_example.pieces import widened
-from functorch_lite._transforms.point import Point
 from functorch_lite.errors import DTypeError, ShapeError
 
 

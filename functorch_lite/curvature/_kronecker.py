@@ -14,8 +14,8 @@ from jax import Array
 
 from functorch_lite._jax import kind_of
 from functorch_lite._ops.linalg.products import matmul_precision
-from functorch_lite._rules.dataflow import Dataflow
 from functorch_lite._rules.equations import op_of
+from functorch_lite._rules.jaxprs.dataflow import Dataflow
 from functorch_lite._transforms.per_example.factors import (
     Factoring,
     Search,

@@ -15,8 +15,8 @@ from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.random_scope import next_key
 from functorch_lite._tensor.tensor import Tensor, wrap
 from functorch_lite._tracing import Tracer
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.point import VaryingTree
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.point import VaryingTree
 from functorch_lite.curvature._problem import progress_bar
 from functorch_lite.errors import ArgumentError, LinAlgError, ShapeError, TransformError
 from functorch_lite.shapes._dims import reported_as

@@ -14,10 +14,10 @@ from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
 from functorch_lite._tensor.reading import Purpose
 from functorch_lite._tensor.static import Static
 from functorch_lite._tracing import concrete
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.captures import OuterVariables
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.captures import OuterVariables
+from functorch_lite._transforms.crossing.point import VaryingTree
 from functorch_lite._transforms.jit import jit
-from functorch_lite._transforms.point import VaryingTree
 from functorch_lite.curvature._batch import Batch, Fault, Part, count_examples
 from functorch_lite.errors import (
     ArgumentError,

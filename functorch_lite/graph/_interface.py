@@ -13,9 +13,9 @@ from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.reading import PLAIN
 from functorch_lite._tensor.static import Static, checksum
 from functorch_lite._tensor.tensor import wrap
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.bundles import Bundle
-from functorch_lite._transforms.objects import node_settings
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.bundles import Bundle
+from functorch_lite._transforms.crossing.objects import node_settings
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError

@@ -12,8 +12,8 @@ import jax.numpy as jnp
 from functorch_lite._recording.operations import Vjp, core
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tracing import Tracer
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import check_callable
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import check_callable
 from functorch_lite.errors import ArgumentError, Error
 from functorch_lite.graph._display import listing
 from functorch_lite.graph._display.drawing import Drawing

@@ -13,7 +13,7 @@ from functorch_lite import _jax
 from functorch_lite._naming.calls import module_of
 from functorch_lite._recording.nodes import node_p
 from functorch_lite._recording.operations import NoGrad, Operation
-from functorch_lite._rules.interpreter import Interpreter
+from functorch_lite._rules.jaxprs.interpreter import Interpreter
 from functorch_lite._rules.no_grad import loop_result_p, no_grad_p
 from functorch_lite._rules.step import is_step
 from functorch_lite._rules.tags import tag_p

@@ -15,8 +15,8 @@ from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tracing import Tracer, user_line
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing
 from functorch_lite._transforms.editing.roots import call_with
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, TransformError

@@ -10,7 +10,7 @@ from jax.experimental.jet import jet
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
-from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._rules.jaxprs.interpreter import equations_in
 
 ACTIVATIONS = {
     "tanh": (fl.tanh, jnp.tanh),

@@ -12,7 +12,7 @@ from jax.extend.core import Literal, jaxpr_as_fun, jaxprs_in_params
 import functorch_lite as fl
 from functorch_lite._registry import DECLARATIONS, PUBLIC
 from functorch_lite._rules.equations import op_of
-from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._rules.jaxprs.interpreter import equations_in
 from tests.ops.cases import RECORDS, Case, cases, differentiable, each, flat, inner
 from tests.oracle import to_torch
 

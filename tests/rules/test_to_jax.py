@@ -4,7 +4,7 @@ import jax
 import numpy as np
 
 import functorch_lite as fl
-from functorch_lite._rules.interpreter import ops_in
+from functorch_lite._rules.jaxprs.interpreter import ops_in
 from tests.ops.cases import Loss, cases, differentiable, each, flat
 
 

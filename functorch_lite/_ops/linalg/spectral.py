@@ -45,8 +45,8 @@ from functorch_lite._rules import (
     scale,
     wrap,
 )
+from functorch_lite._rules.implicit.packing import Packed, packed, to_vector
 from functorch_lite._rules.no_grad import enable_grad
-from functorch_lite._rules.packing import Packed, packed, to_vector
 from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.tensor import is_tensor
 from functorch_lite.errors import ArgumentError, ShapeError

@@ -17,11 +17,11 @@ from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._tensor.writes.state import writing
 from functorch_lite._tracing import editor, revealer
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing.point import Point
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at
 from functorch_lite._transforms.editing.roots import call_with
-from functorch_lite._transforms.point import Point
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DTypeError, TransformError
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._naming.editors import Editor
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import transform_of
 from functorch_lite._transforms.editing.roots import call_with
 from functorch_lite.errors import ArgumentError
 

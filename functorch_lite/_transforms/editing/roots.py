@@ -11,7 +11,7 @@ from functorch_lite._naming.editors import Editor, editing
 from functorch_lite._naming.paths import Paths, Placed, below
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._tensor.writes.state import apart
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
 
 
 def call_with(

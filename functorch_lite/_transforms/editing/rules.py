@@ -20,8 +20,8 @@ from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.step import Step
 from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.tensor import Tensor, wrap
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import transform_of
 from functorch_lite._transforms.editing.roots import call_with
 from functorch_lite.errors import ArgumentError
 

@@ -12,12 +12,12 @@ from functorch_lite._rules import require
 from functorch_lite._rules.no_grad import apply_no_grad
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.tensor import wrap
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import transform_of
-from functorch_lite._transforms.paths import Names
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import transform_of
+from functorch_lite._transforms.crossing.paths import Names
+from functorch_lite._transforms.crossing.point import VaryingTree
 from functorch_lite._transforms.per_example.gradients import Gradients, Reduced
 from functorch_lite._transforms.per_example.pieces import norms_of
-from functorch_lite._transforms.point import VaryingTree
 from functorch_lite._transforms.vmap import check_options
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes._dims import reported_as

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from functorch_lite._jax import kind_of, run_equation, settings_of
-from functorch_lite._rules.dataflow import Dataflow
+from functorch_lite._rules.jaxprs.dataflow import Dataflow
 from functorch_lite._transforms.per_example.pieces import Dense, Piece, Product, Rows
 
 # Storing and twice reading an element of an example's gradient takes about as long as this many

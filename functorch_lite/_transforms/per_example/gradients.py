@@ -11,20 +11,20 @@ from jax import Array, lax
 from functorch_lite._jax import vary_over, varying_axes, zeros_of
 from functorch_lite._naming.editors import along, is_capturing
 from functorch_lite._recording.recorder import recording
-from functorch_lite._rules.dataflow import Dataflow, example_type
-from functorch_lite._rules.own_draws import ExampleAxis, over_examples
-from functorch_lite._rules.reuse import reusing
+from functorch_lite._rules.jaxprs.dataflow import Dataflow, example_type
+from functorch_lite._rules.jaxprs.own_draws import ExampleAxis, over_examples
+from functorch_lite._rules.jaxprs.reuse import reusing
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
 from functorch_lite._tracing import concrete, revealer
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import tracing
 from functorch_lite._transforms.chunks import in_chunks
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import tracing
+from functorch_lite._transforms.crossing.point import Point, VaryingTree, at_argnums
 from functorch_lite._transforms.derivatives import check_scalar, pullback_at
 from functorch_lite._transforms.per_example.factors import Search
 from functorch_lite._transforms.per_example.pieces import Dense, Piece
-from functorch_lite._transforms.point import Point, VaryingTree, at_argnums
 from functorch_lite._transforms.vmap import refuse_explicit_batch
 from functorch_lite.errors import ArgumentError, ShapeError
 

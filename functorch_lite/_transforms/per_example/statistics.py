@@ -11,12 +11,12 @@ from jax import Array
 from functorch_lite._rules.no_grad import apply_no_grad
 from functorch_lite._tensor.random_scope import rewinder
 from functorch_lite._tensor.tensor import wrap
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import transform_of
+from functorch_lite._transforms.crossing.point import VaryingTree
 from functorch_lite._transforms.per_example.factors import Factoring, Search
 from functorch_lite._transforms.per_example.gradients import Gradients, Reduced
 from functorch_lite._transforms.per_example.pieces import Dense, Piece
-from functorch_lite._transforms.point import VaryingTree
 from functorch_lite._transforms.vmap import check_options
 from functorch_lite.errors import ArgumentError
 

@@ -12,7 +12,7 @@ import jax
 from functorch_lite import _jax
 from functorch_lite._naming.calls import module_of
 from functorch_lite._rules.equations import linear_map_p, op_of
-from functorch_lite._rules.interpreter import Inliner
+from functorch_lite._rules.jaxprs.interpreter import Inliner
 from functorch_lite._rules.primitives import push
 from functorch_lite._rules.step import is_step
 

@@ -13,10 +13,10 @@ from functorch_lite._recording.operations import Operation, Values, Vjp
 from functorch_lite._recording.recorder import MISTAKES_IN_VALUES
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tracing import recorded_values, user_line
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import check_callable, tracing
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import check_callable, tracing
+from functorch_lite._transforms.crossing.point import VaryingTree
 from functorch_lite._transforms.editing.roots import call_with
-from functorch_lite._transforms.point import VaryingTree
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
 from functorch_lite.graph._evaluate import as_array

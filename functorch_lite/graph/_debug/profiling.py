@@ -13,10 +13,10 @@ import jax
 from functorch_lite import _jax
 from functorch_lite._naming.editors import Editor
 from functorch_lite._naming.paths import folding
-from functorch_lite._rules.reuse import evaluate
+from functorch_lite._rules.jaxprs.reuse import evaluate
 from functorch_lite._tensor.random_scope import reopener
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import check_callable, tracing
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import check_callable, tracing
 from functorch_lite._transforms.editing.roots import call_with
 from functorch_lite.errors import ArgumentError, TransformError
 from functorch_lite.graph._debug.costs import Label, Ledger, busy_times

@@ -18,7 +18,7 @@ from functorch_lite._io.names import listing
 from functorch_lite._io.trees import PLAN_PREFIX, read_all, save
 from functorch_lite._rules.arguments import Slot
 from functorch_lite._rules.reporting import first_line
-from functorch_lite._transforms import trees
+from functorch_lite._transforms.crossing import trees
 from functorch_lite.errors import ArgumentError, CheckpointError, Error
 from functorch_lite.graph._display.listing import Text
 from functorch_lite.graph._format import codec

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._tensor.writes.scope import open_scope
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import transform_of
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import transform_of
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.construction import constructing
 

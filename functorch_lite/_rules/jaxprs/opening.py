@@ -11,7 +11,7 @@ from jax.extend.core import jaxpr_as_fun
 
 from functorch_lite import _jax
 from functorch_lite._rules.equations import linear_map_p, op_of
-from functorch_lite._rules.interpreter import Interpreter, rewrite
+from functorch_lite._rules.jaxprs.interpreter import Interpreter, rewrite
 from functorch_lite._rules.no_grad import loop_result_p
 from functorch_lite._rules.opaque import opaque_p
 from functorch_lite._rules.primitives import push

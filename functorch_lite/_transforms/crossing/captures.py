@@ -20,7 +20,7 @@ from functorch_lite._tensor.reading import (
 )
 from functorch_lite._tensor.static import same
 from functorch_lite._tensor.tensor import Tensor
-from functorch_lite._transforms.bundles import Bundle
+from functorch_lite._transforms.crossing.bundles import Bundle
 from functorch_lite._warnings import warn
 
 _MOST_FUNCTIONS = 200

@@ -17,7 +17,7 @@ from jax.extend.core import Var, jaxpr_as_fun
 from functorch_lite import _jax
 from functorch_lite._rules.definition import BoundOp
 from functorch_lite._rules.equations import Body, LinearMap, op_of
-from functorch_lite._rules.interpreter import Inliner, ops_in
+from functorch_lite._rules.jaxprs.interpreter import Inliner, ops_in
 from functorch_lite._tracing import editor, shows_values
 from functorch_lite.dtypes._types import is_inexact
 

@@ -16,7 +16,7 @@ from functorch_lite import _jax
 from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.static import Static, snapshot
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor, wrap
-from functorch_lite._transforms.objects import is_traced, refuse_hidden
+from functorch_lite._transforms.crossing.objects import is_traced, refuse_hidden
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import TransformError
 

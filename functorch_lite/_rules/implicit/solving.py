@@ -24,8 +24,8 @@ from jax.interpreters import ad, batching, mlir
 from functorch_lite import _jax
 from functorch_lite._rules.definition import Arrays, MappedDims
 from functorch_lite._rules.frame import Check, local
-from functorch_lite._rules.reuse import lift, reusing
-from functorch_lite._rules.solvers import Solver
+from functorch_lite._rules.implicit.solvers import Solver
+from functorch_lite._rules.jaxprs.reuse import lift, reusing
 from functorch_lite._tracing import checking
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ConvergenceError

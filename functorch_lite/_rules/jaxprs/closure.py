@@ -7,7 +7,7 @@ import jax
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
 from functorch_lite._jax import kind_of, settings_of
-from functorch_lite._rules.interpreter import Interpreter, equations_in
+from functorch_lite._rules.jaxprs.interpreter import Interpreter, equations_in
 from functorch_lite._rules.step import is_step
 
 

@@ -10,7 +10,7 @@ from jax.extend.core import jaxpr_as_fun
 
 from functorch_lite import _jax
 from functorch_lite._rules.equations import LinearMap, op_of
-from functorch_lite._rules.interpreter import Interpreter, passes_gradient, sources
+from functorch_lite._rules.jaxprs.interpreter import Interpreter, passes_gradient, sources
 
 
 def is_linear(map: LinearMap) -> bool:

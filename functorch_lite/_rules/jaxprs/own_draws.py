@@ -21,7 +21,7 @@ from jax.interpreters import batching, mlir
 
 from functorch_lite._jax import staging_trace
 from functorch_lite._rules.frame import local
-from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._rules.jaxprs.interpreter import equations_in
 from functorch_lite._tensor.random_scope import example_axes, rewinder
 
 R = TypeVar("R")

@@ -12,7 +12,7 @@ from jax.extend.core import jaxpr_as_fun
 from functorch_lite import _jax
 from functorch_lite._registry import PUBLIC
 from functorch_lite._rules.equations import op_p
-from functorch_lite._rules.interpreter import equations_in
+from functorch_lite._rules.jaxprs.interpreter import equations_in
 from functorch_lite._rules.tags import tag_p
 from functorch_lite._tracing import interceptor
 from functorch_lite._warnings import warn

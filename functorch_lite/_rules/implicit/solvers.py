@@ -13,7 +13,7 @@ import numpy as np
 from jax import lax
 from jax.scipy.sparse.linalg import gmres
 
-from functorch_lite._rules.packing import from_vector, to_vector
+from functorch_lite._rules.implicit.packing import from_vector, to_vector
 
 Function = Callable[[Any], Any]
 

@@ -12,10 +12,10 @@ from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import Var, unwrap, wrap
 from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import has_tangent
-from functorch_lite._transforms import trees
-from functorch_lite._transforms.boundary import check_callable
-from functorch_lite._transforms.bundles import warn_if_untied
-from functorch_lite._transforms.paths import Names, leaf_names
+from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.boundary import check_callable
+from functorch_lite._transforms.crossing.bundles import warn_if_untied
+from functorch_lite._transforms.crossing.paths import Names, leaf_names
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError

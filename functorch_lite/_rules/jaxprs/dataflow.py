@@ -8,7 +8,7 @@ from jax.extend.core import Var, jaxpr_as_fun, mapped_aval
 
 from functorch_lite import _jax
 from functorch_lite._rules.equations import op_of
-from functorch_lite._rules.interpreter import Inliner
+from functorch_lite._rules.jaxprs.interpreter import Inliner
 
 
 def example_type(batch: Any) -> Any:

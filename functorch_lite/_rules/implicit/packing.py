@@ -10,8 +10,8 @@ from jax.extend.core import jaxpr_as_fun
 
 from functorch_lite import _jax
 from functorch_lite._rules.definition import Definition
-from functorch_lite._rules.interpreter import ops_in
-from functorch_lite._rules.reuse import Program, keyed, lift
+from functorch_lite._rules.jaxprs.interpreter import ops_in
+from functorch_lite._rules.jaxprs.reuse import Program, keyed, lift
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import RandomnessError
 

@@ -1,0 +1,1 @@
+"""The `solve` primitive, behind `fixed_point`, `root` and `implicit`."""

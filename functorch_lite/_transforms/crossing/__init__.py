@@ -1,0 +1,1 @@
+"""How arguments and results cross a transform's boundary."""

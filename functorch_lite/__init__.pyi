@@ -9,8 +9,11 @@ from numpy import dtype, newaxis
 
 from functorch_lite import (
     _moved,
+    amp,
     autograd,
     cuda,
+    curvature,
+    distributions,
     dtypes,
     errors,
     fft,
@@ -21,8 +24,21 @@ from functorch_lite import (
     shapes,
     special,
     testing,
+    utils,
 )
 from functorch_lite._io.trees import load, save
+from functorch_lite._ops.creating.tensor_types import (
+    BFloat16Tensor,
+    BoolTensor,
+    ByteTensor,
+    CharTensor,
+    DoubleTensor,
+    FloatTensor,
+    HalfTensor,
+    IntTensor,
+    LongTensor,
+    ShortTensor,
+)
 from functorch_lite._ops.elementwise.rounding import MantissaExponent
 from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.linalg.lu import PLU
@@ -34,7 +50,15 @@ from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, inference_mode, is_grad_enabled, no_grad
 from functorch_lite._rules.roles import TensorLike
 from functorch_lite._tensor.devices import device
+from functorch_lite._tensor.formats import (
+    channels_last,
+    channels_last_3d,
+    contiguous_format,
+    preserve_format,
+    strided,
+)
 from functorch_lite._tensor.impure import make_functional, make_functional_with_buffers
+from functorch_lite._tensor.printing import set_printoptions
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite._tensor.tensor import Tensor as Tensor
@@ -50,14 +74,18 @@ from functorch_lite._transforms.derivatives import (
     value_and_grad,
     vjp,
 )
+from functorch_lite._transforms.editing import capture, capture_grads, patch, with_rules
 from functorch_lite._transforms.gradcheck import gradcheck
+from functorch_lite._transforms.implicit import fixed_point, implicit, root
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.jit import jit
-from functorch_lite._transforms.per_example import clipped_grad, grad_norms
+from functorch_lite._transforms.per_example import clipped_grad, grad_gram, grad_moments, grad_norms
+from functorch_lite._transforms.printing import print
 from functorch_lite._transforms.tags import tag
 from functorch_lite._transforms.to_jax import to_jax
 from functorch_lite._transforms.updates import apply_updates
 from functorch_lite._transforms.vmap import vmap
+from functorch_lite.amp import autocast, is_autocast_enabled
 from functorch_lite.dtypes import can_cast, promote_types, result_type
 from functorch_lite.dtypes._limits import finfo, get_default_dtype, iinfo
 from functorch_lite.dtypes._types import (
@@ -88,28 +116,42 @@ from functorch_lite.dtypes._types import (
 from functorch_lite.errors import *
 from functorch_lite.graph._debug.explain import explain
 from functorch_lite.graph._debug.flow import gradient_flow
+from functorch_lite.graph._debug.profiling import profile
 from functorch_lite.graph._network import record
 from functorch_lite.graph._plan import load_plan
 from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
+from functorch_lite.nn._core.functionalize import functionalize
 from functorch_lite.shapes import Shape
 from functorch_lite.shapes._shape import Shape
 
+__version__ = "0.1.0"
 Size = Shape
 _moved.install()
 __all__ = [
     "ArgumentError",
+    "BFloat16Tensor",
+    "BoolTensor",
+    "ByteTensor",
+    "CharTensor",
     "CheckpointError",
+    "ConvergenceError",
     "DTypeError",
     "DimError",
     "DomainError",
+    "DoubleTensor",
     "Error",
+    "FloatTensor",
     "GradcheckError",
+    "HalfTensor",
+    "IntTensor",
     "LinAlgError",
+    "LongTensor",
     "MutationError",
     "OutOfRangeError",
     "RandomnessError",
     "Shape",
     "ShapeError",
+    "ShortTensor",
     "Size",
     "Tensor",
     "TransformError",
@@ -131,6 +173,7 @@ __all__ = [
     "amax",
     "amin",
     "aminmax",
+    "amp",
     "angle",
     "any",
     "apply_updates",
@@ -156,6 +199,7 @@ __all__ = [
     "atleast_1d",
     "atleast_2d",
     "atleast_3d",
+    "autocast",
     "autograd",
     "baddbmm",
     "bartlett_window",
@@ -178,6 +222,8 @@ __all__ = [
     "broadcast_to",
     "bucketize",
     "can_cast",
+    "capture",
+    "capture_grads",
     "cartesian_prod",
     "cat",
     "cdist",
@@ -186,6 +232,8 @@ __all__ = [
     "celu",
     "cfloat",
     "channel_shuffle",
+    "channels_last",
+    "channels_last_3d",
     "checked",
     "checkpoint",
     "cholesky_inverse",
@@ -207,6 +255,7 @@ __all__ = [
     "cond",
     "conj",
     "conj_physical",
+    "contiguous_format",
     "conv1d",
     "conv2d",
     "conv3d",
@@ -227,6 +276,7 @@ __all__ = [
     "cumprod",
     "cumsum",
     "cumulative_trapezoid",
+    "curvature",
     "define_op",
     "deg2rad",
     "det",
@@ -240,6 +290,7 @@ __all__ = [
     "diff",
     "digamma",
     "dist",
+    "distributions",
     "div",
     "divide",
     "dot",
@@ -268,6 +319,7 @@ __all__ = [
     "fill",
     "finfo",
     "fix",
+    "fixed_point",
     "flatten",
     "flip",
     "fliplr",
@@ -290,6 +342,7 @@ __all__ = [
     "full_like",
     "func",
     "functional_call",
+    "functionalize",
     "gather",
     "gcd",
     "ge",
@@ -297,6 +350,8 @@ __all__ = [
     "get_default_dtype",
     "grad",
     "grad_and_value",
+    "grad_gram",
+    "grad_moments",
     "grad_norms",
     "gradcheck",
     "gradient",
@@ -323,6 +378,7 @@ __all__ = [
     "igammac",
     "iinfo",
     "imag",
+    "implicit",
     "index_add",
     "index_copy",
     "index_fill",
@@ -338,6 +394,7 @@ __all__ = [
     "int64",
     "int8",
     "inverse",
+    "is_autocast_enabled",
     "is_complex",
     "is_floating_point",
     "is_grad_enabled",
@@ -447,6 +504,8 @@ __all__ = [
     "optimizer",
     "outer",
     "pairwise_distance",
+    "patch",
+    "pca_lowrank",
     "pdist",
     "permute",
     "pi",
@@ -459,7 +518,10 @@ __all__ = [
     "positive",
     "pow",
     "prelu",
+    "preserve_format",
+    "print",
     "prod",
+    "profile",
     "promote_tensors",
     "promote_types",
     "put",
@@ -488,6 +550,7 @@ __all__ = [
     "rms_norm",
     "rng",
     "roll",
+    "root",
     "rot90",
     "round",
     "row_stack",
@@ -505,6 +568,7 @@ __all__ = [
     "select",
     "select_scatter",
     "selu",
+    "set_printoptions",
     "sgn",
     "shapes",
     "short",
@@ -521,6 +585,7 @@ __all__ = [
     "special",
     "split",
     "split_with_sizes",
+    "spmm",
     "sqrt",
     "square",
     "squeeze",
@@ -529,9 +594,11 @@ __all__ = [
     "std",
     "std_mean",
     "stft",
+    "strided",
     "sub",
     "subtract",
     "sum",
+    "svd_lowrank",
     "swapaxes",
     "swapdims",
     "t",
@@ -568,6 +635,7 @@ __all__ = [
     "unique_consecutive",
     "unravel_index",
     "unsqueeze",
+    "utils",
     "value_and_grad",
     "vander",
     "var",
@@ -581,6 +649,7 @@ __all__ = [
     "vstack",
     "where",
     "while_loop",
+    "with_rules",
     "xlogy",
     "zeros",
     "zeros_like",
@@ -1006,7 +1075,7 @@ def celu(
 
     Differences from PyTorch:
         The slope is 0 once the result has rounded to its limit, so a logarithm cannot blow it up.
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
@@ -2535,6 +2604,20 @@ def pairwise_distance(
         Integers are converted first, so they do not wrap around.
     """
 
+def pca_lowrank(
+    A: TensorLike,
+    q: builtins.int | None = None,
+    center: builtins.bool = True,
+    niter: builtins.int = 2,
+    *,
+    key: TensorLike | builtins.int | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`svd_lowrank` of the centred rows of `A`. The columns of `V` are the principal directions.
+
+    Differences from PyTorch:
+        It draws from `key=` or the random scope, not from a generator.
+    """
+
 def pdist(input: TensorLike, p: builtins.float = 2) -> Tensor:
     """The distance between each pair of rows: the upper triangle of `cdist(input, input, p)`."""
 
@@ -2799,10 +2882,10 @@ def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
 
     Args:
         input: a tensor of real numbers.
-        inplace: has no effect, since tensors are immutable. Use the result.
+        inplace: whether to overwrite the input, which happens only under `fl.functionalize`.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
 
     Examples:
         >>> F.relu(fl.tensor([-1.0, 0.0, 2.0]))
@@ -2891,8 +2974,8 @@ def rrelu(
     """A leaky ReLU whose slopes are uniform in [lower, upper] in training, and else the mean.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
     """
 
 def rsqrt(input: TensorLike) -> Tensor:
@@ -2993,7 +3076,7 @@ def selu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """The scaled `elu` of self-normalising networks.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def sgn(input: TensorLike) -> Tensor:
@@ -3109,6 +3192,9 @@ def split_with_sizes(
     input: TensorLike, split_sizes: Sequence[builtins.int], dim: builtins.int = 0
 ) -> tuple[Tensor, ...]:
     """Consecutive pieces of these lengths along `dim`."""
+
+def spmm(input: TensorLike, mat2: TensorLike) -> Tensor:
+    """The product of two matrices."""
 
 def sqrt(input: TensorLike) -> Tensor:
     """The square root.
@@ -3250,6 +3336,22 @@ def sum(
         [[9.0], [12.0]]
     """
 
+def svd_lowrank(
+    A: TensorLike,
+    q: builtins.int | None = 6,
+    niter: builtins.int | None = 2,
+    M: TensorLike | None = None,
+    *,
+    key: TensorLike | builtins.int | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`U, S, V` of rank `q`, such that `U @ S.diag_embed() @ V.mH` is close to `A - M`.
+
+    It projects onto `q` random directions, refined by `niter` steps of subspace iteration.
+
+    Differences from PyTorch:
+        It draws from `key=` or the random scope, not from a generator.
+    """
+
 def swapaxes(input: TensorLike, axis0: builtins.int, axis1: builtins.int) -> Tensor:
     """Swap two dimensions."""
 
@@ -3301,6 +3403,7 @@ def tensor(
     dtype: np.dtype[Any] | None = None,
     device: Any = None,
     requires_grad: builtins.bool = False,
+    pin_memory: builtins.bool = False,
 ) -> Tensor:
     """A copy of `data`: a number, nested lists, or an array of NumPy, pandas, JAX or PyTorch.
 
@@ -3311,6 +3414,7 @@ def tensor(
         dtype: The type of the elements, by default the array's own; Python floats give float32.
         device: Where to put the tensor, by default on JAX's default device.
         requires_grad: Whether to return a `Var`, which marks a parameter.
+        pin_memory: It has no effect, since JAX manages the memory for transfers.
 
     Examples:
         >>> fl.tensor([[1, 2], [3, 4.5]])
@@ -3342,7 +3446,7 @@ def threshold(
     """`input` where it is above `threshold`, and `value` elsewhere.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def tile(

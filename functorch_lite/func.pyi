@@ -8,9 +8,11 @@ from functorch_lite._transforms.derivatives import grad, grad_and_value, jvp, li
 from functorch_lite._transforms.jacobians import hessian, jacfwd, jacrev
 from functorch_lite._transforms.vmap import vmap
 from functorch_lite.nn._core.functional_call import functional_call, stack_module_state
+from functorch_lite.nn._core.functionalize import functionalize
 
 __all__ = [
     "functional_call",
+    "functionalize",
     "grad",
     "grad_and_value",
     "hessian",

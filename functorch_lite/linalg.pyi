@@ -1,6 +1,6 @@
 # Written by tools/generate.py from the op declarations. Do not edit.
 import builtins
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from functorch_lite._ops.linalg.determinants import Slogdet
 from functorch_lite._ops.linalg.eigen import Eig
 from functorch_lite._ops.linalg.least_squares import Lstsq
 from functorch_lite._ops.linalg.lu import PLU, LUFactor, LUFactorEx
+from functorch_lite._ops.linalg.polar import Polar
 from functorch_lite._ops.linalg.qr import QR
 from functorch_lite._ops.linalg.singular_values import SVD
 from functorch_lite._ops.linalg.solves import InvEx, SolveEx
@@ -38,12 +39,16 @@ __all__ = [
     "lu_solve",
     "matmul",
     "matrix_exp",
+    "matrix_function",
+    "matrix_log",
     "matrix_norm",
     "matrix_power",
     "matrix_rank",
+    "matrix_sqrt",
     "multi_dot",
     "norm",
     "pinv",
+    "polar",
     "qr",
     "slogdet",
     "solve",
@@ -201,6 +206,36 @@ def matrix_exp(input: TensorLike) -> Tensor:
         Half precision is computed in float32, where PyTorch may give NaN.
     """
 
+def matrix_function(A: TensorLike, fn: Callable[[TensorLike], TensorLike]) -> Tensor:
+    """`V @ diag(fn(w)) @ V.mH`, for a Hermitian matrix with eigenvalues `w` and eigenvectors `V`.
+
+    Unlike that formula, it has the right derivatives where eigenvalues repeat or nearly do. Its
+    gradient is Hermitian. It can also be differentiated for what `fn` closes over.
+
+    Args:
+        A: Symmetric or Hermitian matrices [..., n, n].
+        fn: An elementwise function of a real tensor, which may give a complex one. It is compiled,
+            so it cannot read values.
+
+    Examples:
+        >>> corner = lambda A: fl.linalg.matrix_function(A, lambda w: w**3)[0, 1]
+        >>> fl.grad(corner)(fl.eye(2)).tolist()
+        [[0.0, 1.5], [1.5, 0.0]]
+    """
+
+def matrix_log(A: TensorLike) -> Tensor:
+    """The Hermitian logarithm of a positive definite matrix, which `matrix_exp` undoes.
+
+    Its derivatives hold where eigenvalues repeat, and its gradient is Hermitian.
+
+    Args:
+        A: Symmetric or Hermitian matrices [..., n, n].
+
+    Examples:
+        >>> fl.grad(lambda A: fl.linalg.matrix_log(A)[0, 1])(fl.eye(2)).tolist()
+        [[0.0, 0.5], [0.5, 0.0]]
+    """
+
 def matrix_norm(
     input: TensorLike,
     ord: builtins.float | str = "fro",
@@ -229,6 +264,20 @@ def matrix_rank(
     """How many singular values exceed both `atol` and `rtol` times the largest.
 
     Unless `atol` is positive, `rtol` defaults to `max(m, n)` roundings. `tol` means `atol` alone.
+    """
+
+def matrix_sqrt(A: TensorLike) -> Tensor:
+    """The positive semidefinite square root of a positive semidefinite matrix.
+
+    Its derivatives hold where eigenvalues repeat, and its gradient is Hermitian. An eigenvalue that
+    is negative only by rounding counts as zero, where the slope is infinite.
+
+    Args:
+        A: Symmetric or Hermitian matrices [..., n, n].
+
+    Examples:
+        >>> fl.linalg.matrix_sqrt(fl.tensor([[5.0, 4.0], [4.0, 5.0]])).round().tolist()
+        [[2.0, 1.0], [1.0, 2.0]]
     """
 
 def multi_dot(tensors: Sequence[TensorLike]) -> Tensor:
@@ -270,6 +319,21 @@ def pinv(
     rtol: TensorLike | builtins.float | None = None,
 ) -> Tensor:
     """The pseudo-inverse. The tolerances are those of `matrix_rank`, and `rcond` means `rtol`."""
+
+def polar(A: TensorLike) -> Polar:
+    """`A = U @ H`, where `U` has orthonormal columns and `H` is positive semidefinite.
+
+    `U` is the nearest such matrix to `A`. If `A` is wide, it has orthonormal rows instead. The
+    derivatives hold where singular values repeat, as long as `A` has full rank.
+
+    Args:
+        A: Matrices [..., m, n]. `U` has the same shape, and `H` is [..., n, n].
+
+    Examples:
+        >>> U, H = fl.linalg.polar(fl.tensor([[0.0, -3.0], [2.0, 0.0]]))
+        >>> U.round().int().tolist(), H.round().int().tolist()
+        ([[0, -1], [1, 0]], [[2, 0], [0, 3]])
+    """
 
 def qr(A: TensorLike, mode: str = "reduced") -> QR:
     """`A = Q @ R`, with orthonormal columns in `Q` and an upper triangular `R`.

@@ -372,7 +372,7 @@ class Methods:
     def conj_physical(self, /) -> Tensor:
         """The complex conjugate."""
     def contiguous(self, /) -> Tensor:
-        """The tensor itself, since every tensor is contiguous."""
+        """The same values. Under `fl.functionalize`, it is a copy wherever PyTorch's would be."""
     def copysign(self, /, other: TensorLike) -> Tensor:
         """The magnitude of `input`, with the sign of `other`."""
     def corrcoef(self, /) -> Tensor:
@@ -1121,6 +1121,12 @@ class Methods:
         """`-input`."""
     def negative(self, /) -> Tensor:
         """`-input`."""
+    def new(self, /, *args: Any, device: Any = None) -> Tensor:
+        """A tensor in this one's dtype and on its device: of a list or an array, or of some sizes.
+
+        Differences from PyTorch:
+            Sizes give zeros, and data is copied.
+        """
     def new_empty(
         self,
         /,
@@ -1226,6 +1232,8 @@ class Methods:
             >>> tuple(images.permute(0, 3, 1, 2).shape)
             (8, 3, 32, 32)
         """
+    def pin_memory(self, /) -> Tensor:
+        """The same values. JAX manages the memory for transfers by itself."""
     def pinverse(self, /, rcond: TensorLike | builtins.float = 1e-15) -> Tensor:
         """`linalg.pinv`, with a default tolerance that keeps nearly every singular value."""
     def polygamma(self, /, n: builtins.int) -> Tensor:
@@ -1294,10 +1302,10 @@ class Methods:
 
         Args:
             input: a tensor of real numbers.
-            inplace: has no effect, since tensors are immutable. Use the result.
+            inplace: whether to overwrite the input, which happens only under `fl.functionalize`.
 
         Differences from PyTorch:
-            With `inplace=True` it returns the result, and the input stays as it was.
+            With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
 
         Examples:
             >>> F.relu(fl.tensor([-1.0, 0.0, 2.0]))
@@ -1689,11 +1697,12 @@ class Methods:
         dtype: np.dtype[Any] | None = None,
         non_blocking: builtins.bool = False,
         copy: builtins.bool = False,
+        memory_format: str | None = None,
     ) -> Tensor:
         """The tensor in another dtype, on another device, or both.
 
         Call it as `to(dtype)`, `to(device)`, `to(device, dtype)` or `to(other_tensor)`. Transfers never
-        block and tensors never change, so `non_blocking` and `copy` make no difference.
+        block, so `non_blocking` makes no difference. `copy` matters only under `fl.functionalize`.
         """
     def topk(
         self,
@@ -1739,12 +1748,8 @@ class Methods:
         """`input / other`."""
     def trunc(self, /) -> Tensor:
         """Round towards 0."""
-    def type(self, /, dtype: np.dtype[Any], non_blocking: builtins.bool = False) -> Tensor:
-        """The tensor in another dtype.
-
-        Differences from PyTorch:
-            Needs a dtype: there are no tensor types.
-        """
+    def type(self, /, dtype: Any = None, non_blocking: builtins.bool = False) -> Any:
+        """The tensor in a dtype, or a type such as `fl.FloatTensor`. Without one, its type's name."""
     def type_as(self, /, other: TensorLike) -> Tensor:
         """The tensor in the dtype of `other`."""
     def unbind(self, /, dim: builtins.int = 0) -> tuple[Tensor, ...]:
@@ -1860,6 +1865,33 @@ class Methods:
     @property
     def imag(self, /) -> Tensor:
         """The imaginary part of a complex tensor."""
+    @property
+    def is_meta(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def is_mkldnn(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def is_mps(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def is_nested(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def is_quantized(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def is_sparse(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def is_xla(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def is_xpu(self, /) -> builtins.bool:
+        """Always False: there are no such tensors here."""
+    @property
+    def layout(self, /) -> str:
+        """Always `fl.strided`: there are no sparse tensors."""
     @property
     def mH(self, /) -> Tensor:
         """The conjugate transpose of the last two dimensions."""

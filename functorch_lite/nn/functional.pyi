@@ -181,8 +181,8 @@ def alpha_dropout(
     """Dropout for SELU networks, which keeps a mean of 0 and a variance of 1.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
     """
 
 def avg_pool1d(
@@ -315,7 +315,7 @@ def celu(
 
     Differences from PyTorch:
         The slope is 0 once the result has rounded to its limit, so a logarithm cannot blow it up.
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def channel_shuffle(input: TensorLike, groups: builtins.int) -> Tensor:
@@ -527,12 +527,12 @@ def dropout(
         input: A floating tensor of any shape.
         p: The chance that an element is dropped, as a number or a 0-d tensor.
         training: If False, the input is returned as it is, and no key is needed.
-        inplace: Has no effect.
+        inplace: Whether to overwrite the input, which happens only under `fl.functionalize`.
         key: A JAX key or an integer. By default it comes from `fl.rng` or `fl.manual_seed`.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
 
     Examples:
         >>> sorted(set(F.dropout(fl.ones(100), 0.2, key=0).tolist()))
@@ -552,8 +552,8 @@ def dropout1d(
     """Dropout of whole channels of `[N, C, L]` or `[C, L]`.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
     """
 
 def dropout2d(
@@ -567,8 +567,8 @@ def dropout2d(
     """Dropout of whole channels of `[N, C, H, W]`. As in PyTorch, 3-D input is `[N, C, L]`.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
     """
 
 def dropout3d(
@@ -582,8 +582,8 @@ def dropout3d(
     """Dropout of whole channels of `[N, C, D, H, W]` or `[C, D, H, W]`.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
     """
 
 def elu(
@@ -593,7 +593,7 @@ def elu(
 
     Differences from PyTorch:
         The slope is 0 once the result has rounded to its limit, so a logarithm cannot blow it up.
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def embedding(
@@ -658,8 +658,8 @@ def feature_alpha_dropout(
     """Alpha dropout of whole channels of `[N, C, ...]`.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
     """
 
 def fold(
@@ -749,14 +749,14 @@ def hardsigmoid(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`relu6(input + 3) / 6`.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def hardswish(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`input * hardsigmoid(input)`.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def hardtanh(
@@ -768,7 +768,7 @@ def hardtanh(
     """Clamp to `[min_val, max_val]`. Unlike that of `clamp`, its slope on a bound is 0.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def hinge_embedding_loss(
@@ -917,7 +917,7 @@ def leaky_relu(
     """`input` above 0, and `negative_slope * input` elsewhere.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def linear(input: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> Tensor:
@@ -1119,7 +1119,7 @@ def mish(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`input * tanh(softplus(input))`.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def mse_loss(
@@ -1357,10 +1357,10 @@ def relu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
 
     Args:
         input: a tensor of real numbers.
-        inplace: has no effect, since tensors are immutable. Use the result.
+        inplace: whether to overwrite the input, which happens only under `fl.functionalize`.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
 
     Examples:
         >>> F.relu(fl.tensor([-1.0, 0.0, 2.0]))
@@ -1371,7 +1371,7 @@ def relu6(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`min(max(input, 0), 6)`.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def rms_norm(
@@ -1394,8 +1394,8 @@ def rrelu(
     """A leaky ReLU whose slopes are uniform in [lower, upper] in training, and else the mean.
 
     Differences from PyTorch:
-        It draws from `key=` or the random scope, not from a generator. With `inplace=True` it
-        returns the result, and the input stays as it was.
+        It draws from `key=` or the random scope, not from a generator. With `inplace=True`, the
+        input stays as it was, except under `fl.functionalize`.
     """
 
 def scaled_dot_product_attention(
@@ -1446,7 +1446,7 @@ def selu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """The scaled `elu` of self-normalising networks.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def sigmoid(input: TensorLike) -> Tensor:
@@ -1464,7 +1464,7 @@ def silu(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
     """`input * sigmoid(input)`, also called swish.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def smooth_l1_loss(
@@ -1578,7 +1578,7 @@ def threshold(
     """`input` where it is above `threshold`, and `value` elsewhere.
 
     Differences from PyTorch:
-        With `inplace=True` it returns the result, and the input stays as it was.
+        With `inplace=True`, the input stays as it was, except under `fl.functionalize`.
     """
 
 def triplet_margin_loss(

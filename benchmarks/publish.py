@@ -24,6 +24,8 @@ PARTS = {
     "ops": ["benchmarks.ops"],
     "memory": ["benchmarks.memory"],
     "clipping": ["benchmarks.clipping"],
+    "statistics": ["benchmarks.gradient_statistics"],
+    "curvature": ["benchmarks.curvature"],
     "patching": ["benchmarks.patching"],
     "eager": ["benchmarks.eager"],
 }

@@ -52,8 +52,9 @@ def test_a_plan_keeps_what_its_outputs_need():
     assert [line.split()[0] for line in lines] == ["%0", "%1", "%3", "%4"]
     assert int(re.search(r"(\d+) FLOPs", summary)[1]) >= 2 * 4 * 3 * 2
     assert "bytes of memory" in summary
-    assert "stablehlo.tanh" in plan.stablehlo()
-    assert "stablehlo.subtract" not in plan.stablehlo()
+    assert "func private @tanh" in plan.stablehlo()
+    assert "func private @sub" not in plan.stablehlo()
+    assert "func private @sub" in net.plan().stablehlo()
 
 
 @pytest.mark.parametrize("f", models.PORTABLE, ids=lambda f: f.__name__)

@@ -173,7 +173,11 @@ def assert_declared_structure(equation):
 
     def draw():
         types = [x.aval for x in equation.invars]
-        return [(rng.uniform(0.5, 1.5, x.shape) * is_float(x)).astype(x.dtype) for x in types]
+        # Indices must be in range, and a probe that is set stands for a tie, which gives NaN.
+        drawn = [is_float(x) and name != "probe" for x, name in zip(types, filter(None, op.inputs))]
+        return [
+            (rng.uniform(0.5, 1.5, x.shape) * on).astype(x.dtype) for x, on in zip(types, drawn)
+        ]
 
     a, b = draw(), draw()
     for group in op.linear_groups():

@@ -59,8 +59,11 @@ def pairs():
 @pytest.mark.parametrize(("outer", "inner"), list(pairs()))
 def test_pair(outer, inner):
     def composed(T, tanh, spelling):
+        def curved(z):
+            return tanh(z * z.sum() / 2)  # gentle, so that a second pass does not saturate
+
         first, second = TRANSFORMS[inner][spelling], TRANSFORMS[outer][spelling]
-        return lambda x: second(T, lambda y: first(T, lambda z: tanh(z * z.sum()), y), x)
+        return lambda x: second(T, lambda y: first(T, curved, y), x)
 
     ours = fl.jit(composed(fl, fl.tanh, 0))
     if outer in REVERSE and inner == "while_loop":

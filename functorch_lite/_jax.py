@@ -511,3 +511,8 @@ def with_devices(ctx: Any) -> Any:
         return ctx
     axes = dataclasses.replace(axes, device_assignment=devices)
     return ctx.replace(module_context=module.replace(axis_context=axes))
+
+
+# Memory
+
+HOST_ALIGNMENT = 64  # on the CPU, `device_put` does not copy a NumPy array at a multiple of this

@@ -323,3 +323,12 @@ def test_a_scope_reaches_xlas_instructions_and_those_its_profiler():
     assert len(fusion.operands) == 1
     calls = _jax.profiled(lambda: jax.block_until_ready(compiled(X)), 2)
     assert [[event[1:] for event in call] for call in calls] == [[(name, 1), (name, -1)]] * 2
+
+
+def test_the_cpu_takes_an_aligned_array_without_a_copy():
+    memory = np.zeros(4096, np.uint8)
+    step = _jax.HOST_ALIGNMENT
+    for start in range(-memory.ctypes.data % step, 4 * step, step):
+        host = memory[start:][:1024].view(np.float32)
+        array = jax.device_put(host, jax.devices("cpu")[0])
+        assert array.unsafe_buffer_pointer() == host.ctypes.data

@@ -1,9 +1,11 @@
 """One safetensors file: written whole or not at all, and read with errors that name the cause."""
 
+import json
 import os
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,6 +13,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from functorch_lite._io.entries import Unread
 from functorch_lite.errors import CheckpointError
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -47,18 +50,28 @@ def write_file(
         draft.replace(target)
 
 
-def read_file(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    """The arrays and the metadata of a safetensors file from any writer."""
+def open_file(path: FilePath, files: ExitStack) -> tuple[dict[str, Unread], dict[str, str]]:
+    """The entries and the metadata of a safetensors file from any writer.
+
+    It stays open until `files` closes, so a save that replaces it cannot mix two checkpoints.
+    """
     _refuse_special(path, "read")
-    with open(path, "rb") as raw:
-        start = raw.read(64)
+    file = files.enter_context(open(path, "rb"))  # noqa: SIM115
+    start = file.read(64)
     try:
-        with safe_open(path, framework="np") as file:
-            metadata = file.metadata() or {}
-            _check_version(path, metadata.get(_VERSION_KEY))
-            return {name: _read_array(file, name) for name in file.offset_keys()}, metadata
+        with safe_open(path, framework="np"):  # checks the shapes and the offsets against the size
+            length = int.from_bytes(start[:_LENGTH_BYTES], "little")
     except SafetensorError as error:
         raise _diagnose(path, start, error) from None
+    file.seek(_LENGTH_BYTES)
+    header = json.loads(file.read(length))
+    metadata = header.pop("__metadata__", None) or {}
+    _check_version(path, metadata.get(_VERSION_KEY))
+    entries = {}
+    for name, entry in sorted(header.items(), key=lambda item: item[1]["data_offsets"]):
+        offset = _LENGTH_BYTES + length + entry["data_offsets"][0]
+        entries[name] = Unread(file, name, entry["dtype"], tuple(entry["shape"]), offset)
+    return entries, metadata
 
 
 def _refuse_special(path: FilePath, verb: str) -> None:
@@ -68,14 +81,6 @@ def _refuse_special(path: FilePath, verb: str) -> None:
             f"cannot {verb} {path}: it is a pipe, a socket or a device, not a regular file.",
             "use a regular file, and copy it there or from there.",
         )
-
-
-def _read_array(file: safe_open, name: str) -> np.ndarray:
-    try:
-        return file.get_tensor(name)
-    except (AttributeError, TypeError):  # NumPy lacks the dtype
-        dtype = file.get_slice(name).get_dtype()
-        raise CheckpointError(f"{name!r} has the unsupported dtype {dtype}.") from None
 
 
 def _check_version(path: FilePath, version: str | None) -> None:

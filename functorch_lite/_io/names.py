@@ -1,12 +1,13 @@
 """The names under which a tree's leaves are stored, and matching stored values to them."""
 
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
+from functorch_lite._io.entries import Unread
 from functorch_lite._tensor.convert import from_foreign
 from functorch_lite._tracing import Tracer
 from functorch_lite._transforms.crossing.paths import Names, NamesItsLeaves, join, leaf_names
@@ -18,6 +19,7 @@ __all__ = [
     "describe",
     "join",
     "leaf_names",
+    "lineage",
     "listing",
     "match",
     "same_values",
@@ -35,6 +37,13 @@ _NO_VALUES = (
 def listing(items: Sequence[str]) -> str:
     more = len(items) - _MOST_SHOWN
     return ", ".join(items[:_MOST_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def lineage(name: str) -> Iterator[str]:
+    """A dotted name and the names that it lies under: "a.b", "a" and the root's, ""."""
+    yield name
+    while name:
+        yield (name := name.rpartition(".")[0])
 
 
 def with_counters(wanted: Sequence[tuple[Names, Any]], stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,6 +96,9 @@ def same_values(a: Any, b: Any) -> bool:
     """Traced values cannot be compared, and count as the same."""
     if a is b or any(isinstance(x, Tracer) for x in jax.tree.leaves([a, b])):
         return True
+    if isinstance(a, Unread) and isinstance(b, Unread):
+        return a.shape == b.shape and all(map(same_values, a.pieces(), b.pieces()))
+    a, b = (x.read() if isinstance(x, Unread) else x for x in (a, b))
     return np.array_equal(from_foreign(a), from_foreign(b), equal_nan=True)
 
 

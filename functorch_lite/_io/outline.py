@@ -4,13 +4,14 @@ A run starts with `{"history": [], "best": None}`, and cannot know what those wi
 """
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import jax
 import numpy as np
 
-from functorch_lite._io.names import NamesItsLeaves, join
+from functorch_lite._io.entries import Unread
+from functorch_lite._io.names import NamesItsLeaves, join, lineage
 from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite.errors import CheckpointError
@@ -24,8 +25,6 @@ _FROM_NUMPY: dict[str, Any] = {
     "Var": Var,
     "frozen Var": lambda array: Var(array, requires_grad=False),
     "jax.Array": to_array,
-    "ndarray": np.asarray,
-    "NumPy scalar": lambda array: array[()],
 }
 
 
@@ -58,6 +57,22 @@ def outline_from(names: Iterable[str]) -> dict[str, Entry]:
     }
 
 
+def pruned(
+    outline: Mapping[str, Entry], selected: Iterable[str], is_named: Callable[[str], bool]
+) -> dict[str, Entry]:
+    """The outline of what is named or leads to a selected key. A list keeps all its places."""
+    needed = {name for key in selected for name in lineage(key)}
+
+    def stays(name: str) -> bool:
+        return name in needed or is_named(name)
+
+    return {
+        name: (kind, [key for key in keys if kind != "dict" or stays(join(name, str(key)))])
+        for name, (kind, keys) in outline.items()
+        if stays(name)
+    }
+
+
 def grown(like: Any, stored: Mapping[str, Any], outline: Mapping[str, Entry]) -> Any:
     """`like`, with room for what was saved at each None, empty dict, and list of another length.
 
@@ -71,9 +86,8 @@ def grown(like: Any, stored: Mapping[str, Any], outline: Mapping[str, Entry]) ->
         """A tree of the kind that was saved under this name, for `load` to fill."""
         kind, keys = outline.get(name, ("Tensor", []))
         if name in stored:
-            if not isinstance(stored[name], np.ndarray):
-                return stored[name]
-            return _FROM_NUMPY.get(kind, Tensor)(np.zeros_like(stored[name]))
+            value = stored[name]
+            return _blank(kind, value) if isinstance(value, np.ndarray | Unread) else value
         if kind in ("dict", *_SEQUENCES):
             values = [saved(join(name, str(key))) for key in keys]
             return dict(zip(keys, values)) if kind == "dict" else _SEQUENCES[kind](values)
@@ -103,6 +117,16 @@ def grown(like: Any, stored: Mapping[str, Any], outline: Mapping[str, Entry]) ->
         return treedef.unflatten(values) if children else node
 
     return grow(like, "")
+
+
+def _blank(kind: str, value: np.ndarray | Unread) -> Any:
+    """A leaf of this kind, with the value's shape and dtype, that takes no memory."""
+    zero = np.zeros((), value.dtype)
+    if kind in ("ndarray", "NumPy scalar"):
+        array = np.broadcast_to(zero, value.shape)
+        return array if kind == "ndarray" else array[()]
+    leaf = _FROM_NUMPY.get(kind, Tensor)(zero)
+    return jax.tree.map(lambda x: jax.ShapeDtypeStruct(value.shape, x.dtype), leaf)
 
 
 def _children(node: Any) -> tuple[list[tuple[str, Any]], Any]:

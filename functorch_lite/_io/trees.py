@@ -1,17 +1,20 @@
-"""`save` and `load`: any tree of arrays, as one safetensors file."""
+"""`save` and `load`: any tree of arrays, in safetensors files."""
 
 import json
 import os
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-from functorch_lite._io.files import FilePath, read_file, write_file
+from functorch_lite._io.entries import Unread
+from functorch_lite._io.files import FilePath, open_file, write_file
 from functorch_lite._io.names import describe, leaf_names, match, with_counters
-from functorch_lite._io.outline import Entry, grown, outline_from, outline_of
+from functorch_lite._io.outline import Entry, grown, outline_from, outline_of, pruned
+from functorch_lite._io.shards import Keys, Selection, open_checkpoint
 from functorch_lite._tensor.convert import (
     NUMBERS,
     check_fits,
@@ -24,6 +27,7 @@ from functorch_lite._tensor.tensor import Var, is_tensor, wrap
 from functorch_lite._tracing import Tracer
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._warnings import warn
+from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, is_inexact
 from functorch_lite.errors import ArgumentError, CheckpointError, Error, TransformError
@@ -75,17 +79,22 @@ def save(tree: Any, path: FilePath) -> None:
         write_file(path, arrays, metadata)
 
 
-def load(path: FilePath, like: Any = None) -> Any:
-    """Read a safetensors file: as a flat dict, or as a tree with `like`'s structure.
+def load(path: FilePath, like: Any = None, *, keys: Keys = None) -> Any:
+    """Read a safetensors checkpoint: as a flat dict, or as a tree with `like`'s structure.
 
     In a flat dict, arrays are Tensors; Python numbers, strings and random keys are as they were.
-    Nothing is ever unpickled.
+    float8 becomes bfloat16, which holds its values exactly. Nothing is ever unpickled. Weights
+    are read in pieces, so loading needs little more memory than its result.
 
     Args:
-        path: a safetensors file, from `save` or from any other writer.
+        path: a safetensors file from any writer, the JSON index of a sharded checkpoint, or a
+            folder that holds either, such as one from `save_pretrained` or in the hub's cache.
         like: a tree in which each leaf gives its type, dtype and devices to the value that
             replaces it. None, an empty dict, and a list that is empty or holds only numbers and
             strings take whatever was saved in their place, and a Python int takes a saved float.
+        keys: what to read, if not everything: one name or several, each of which selects that
+            key and all those under it, or a function that says whether a key is wanted. The rest
+            is not read, and `like` must fit what is selected.
 
     Examples:
         >>> import tempfile
@@ -94,22 +103,25 @@ def load(path: FilePath, like: Any = None) -> Any:
         ...     fl.save({"w": fl.ones(2), "history": [0.5, 0.25], "best": 0.25}, path)
         ...     fl.load(path, like={"w": fl.zeros(2), "history": [], "best": None})
         {'w': tensor([1., 1.]), 'history': [0.5, 0.25], 'best': 0.25}
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     fl.save({"body": nn.Linear(2, 3), "epoch": 7}, f"{folder}/model.safetensors")
+        ...     sorted(fl.load(folder, keys=["body"]))
+        ['body.bias', 'body.weight']
     """
     _check_path(path, like, "load", "fl.load(path, like=tree)")
     try:
-        arrays, metadata = read_file(path)
-        arrays = {k: v for k, v in arrays.items() if not k.startswith(PLAN_PREFIX)}
-        stored = _decode_all(arrays, metadata)
-        if like is None:
-            return {name: restore(name, value, None) for name, value in stored.items()}
-        like = grown(like, stored, _read_outline(metadata, stored))
-        leaves, structure = jax.tree.flatten(like)
-        wanted = list(zip(leaf_names(like), leaves, strict=True))
-        in_var, stored = list(_is_in_var(like)), with_counters(wanted, stored)
-        for index, name in match(wanted, stored, str(path)).items():
-            leaves[index] = restore(name, stored.pop(name), leaves[index], in_var[index])
-        tensors, _ = trees.flatten(jax.tree.unflatten(structure, leaves))
-        return trees.flatten(like)[1].build(tensors)  # with the dicts in their own order
+        with ExitStack() as files:
+            stored: dict[str, Any] = {}
+            selection, outline = Selection(keys), None
+            for entries, metadata, is_shard in open_checkpoint(path, selection, files):
+                entries = {k: v for k, v in entries.items() if not k.startswith(PLAN_PREFIX)}
+                stored |= _decode_all(entries, metadata)
+                outline = None if is_shard else metadata.get(_OUTLINE)
+            if like is None:
+                return {name: _read_like(name, value, None) for name, value in stored.items()}
+            nodes = outline_from(stored) if outline is None else _read_outline(outline)
+            nodes = nodes if keys is None else pruned(nodes, stored, selection.is_named)
+            return _fill(grown(like, stored, nodes), stored, str(path))
     except Error as error:
         error.op = "load"
         raise
@@ -117,7 +129,45 @@ def load(path: FilePath, like: Any = None) -> Any:
 
 def read_all(path: FilePath) -> dict[str, Any]:
     """Every entry of a file, as a NumPy array, a random key, a number or a string."""
-    return _decode_all(*read_file(path))
+    with ExitStack() as files:
+        stored = _decode_all(*open_file(path, files))
+        return {name: x.read() if isinstance(x, Unread) else x for name, x in stored.items()}
+
+
+def _fill(like: Any, stored: dict[str, Any], source: str) -> Any:
+    leaves, structure = jax.tree.flatten(like)
+    wanted = list(zip(leaf_names(like), leaves, strict=True))
+    in_var, stored = list(_is_in_var(like)), with_counters(wanted, stored)
+    for index, name in match(wanted, stored, source).items():
+        leaves[index] = _read_like(name, stored[name], leaves[index], in_var[index])
+    tensors, _ = trees.flatten(jax.tree.unflatten(structure, leaves))
+    return trees.flatten(like)[1].build(tensors)  # with the dicts in their own order
+
+
+def _read_like(name: str, value: Any, like: Any, in_var: bool = False) -> Any:
+    """`restore`, for a value that may still be in its file."""
+    if isinstance(value, Unread):
+        host = _read_converted(value, like)
+        if host is None:
+            value = value.read()  # for `restore` to convert, to warn of or to refuse
+        elif isinstance(like, np.ndarray):
+            return host
+        else:
+            with jax.ensure_compile_time_eval():
+                value = jax.device_put(host)
+            value = wrap(value) if like is None else value
+    # Without the wait, arrays would pile up on the host while they are copied to a device.
+    return jax.block_until_ready(restore(name, value, like, in_var))
+
+
+def _read_converted(entry: Unread, like: Any) -> np.ndarray | None:
+    """The entry in its final dtype, if rounding is all that it needs."""
+    if not (like is None or isinstance(like, np.ndarray | jax.Array | jax.ShapeDtypeStruct)):
+        return None
+    dtype = entry.dtype if like is None else like.dtype
+    if CATEGORIES.get(dtype) != CATEGORIES[entry.dtype]:
+        return None
+    return entry.read_as(dtype if isinstance(like, np.ndarray) else t.stored(dtype))
 
 
 def _check_path(path: Any, other: Any, op: str, spelling: str) -> None:
@@ -147,13 +197,11 @@ def _in_first_process(write: Callable[[], None]) -> None:
         raise CheckpointError(f"process 0, which writes the file, failed: {failure}", op="save")
 
 
-def _read_outline(metadata: dict[str, str], stored: dict[str, Any]) -> dict[str, Entry]:
-    if _OUTLINE not in metadata:
-        return outline_from(stored)
+def _read_outline(text: str) -> dict[str, Entry]:
     try:
         return {
             name: (str(kind), [key for key in keys if not str(key).startswith(PLAN_PREFIX)])
-            for name, (kind, keys) in json.loads(metadata[_OUTLINE]).items()
+            for name, (kind, keys) in json.loads(text).items()
         }
     except (AttributeError, TypeError, ValueError) as error:
         raise CheckpointError(f"the file's {_OUTLINE} entry is damaged: {error}") from None
@@ -203,17 +251,21 @@ def _encode(name: str, leaf: Any) -> tuple[np.ndarray, str | None]:
     return array, _NUMBER if is_number else None
 
 
-def _decode_all(arrays: dict[str, np.ndarray], metadata: dict[str, str]) -> dict[str, Any]:
+def _decode_all(entries: dict[str, Unread], metadata: dict[str, str]) -> dict[str, Any]:
+    """Plain arrays stay unread."""
     try:
         encodings = json.loads(metadata.get(_ENCODINGS, "{}"))
-        return {name: _decode(array, encodings.get(name)) for name, array in arrays.items()}
+        return {name: _decode(entry, encodings.get(name)) for name, entry in entries.items()}
+    except CheckpointError:
+        raise
     except (AttributeError, TypeError, ValueError) as error:
         raise CheckpointError(f"the file's {_ENCODINGS} entry is damaged: {error}") from None
 
 
-def _decode(array: np.ndarray, encoding: str | None) -> Any:
+def _decode(entry: Unread, encoding: str | None) -> Any:
     if encoding is None:
-        return array
+        return entry
+    array = entry.read()
     if encoding == _TEXT:
         return array.tobytes().decode()
     if encoding == _NUMBER:

@@ -147,9 +147,11 @@ def test_other_unreadable_files(path):
     safetensors.numpy.save_file({}, path, {"functorch_lite.format_version": "2"})
     with pytest.raises(fl.CheckpointError, match="format version 2"):
         fl.load(path)
-    safetensors.torch.save_file({"w": torch.ones(2).to(torch.float8_e5m2)}, path)
-    with pytest.raises(fl.Error, match="'w'"):
+    packed = torch.zeros(2, dtype=torch.uint8).view(torch.float4_e2m1fn_x2)
+    safetensors.torch.save_file({"w": packed, "b": torch.ones(1)}, path)
+    with pytest.raises(fl.CheckpointError, match="'w' has the unsupported dtype F4"):
         fl.load(path)
+    assert fl.load(path, keys="b")["b"].tolist() == [1]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ validation:
 nav:
   - getting-started.md
   - coming-from-pytorch.md
+  - from-torch.md
   - functionalize.md
   - with-jax.md
   - solvers.md

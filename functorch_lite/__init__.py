@@ -54,6 +54,7 @@ from functorch_lite._tensor.impure import make_functional, make_functional_with_
 from functorch_lite._tensor.printing import set_printoptions
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
+from functorch_lite._torch.converted import from_torch, to_torch
 from functorch_lite._transforms.checked import checked
 from functorch_lite._transforms.checkpoint import checkpoint
 from functorch_lite._transforms.control_flow import cond, scan, while_loop

@@ -11,6 +11,7 @@ from tools import generate, surface
 PACKAGE = Path(functorch_lite.__file__).parent
 # A module may import those of its own layer and of later ones. Public modules come before all.
 LAYERS = [
+    "_torch",
     "nn",
     "graph",
     "_optimizer",
@@ -53,7 +54,8 @@ def test_imports_point_down():
 
 
 def test_pytorch_and_jax_internals_stay_out():
-    assert not [item for item in imports() if item[2].startswith(("torch.", "jax._src."))]
+    assert not [item for item in imports() if item[2].startswith("jax._src.")]
+    assert {layer for layer, _, name in imports() if name.startswith("torch.")} == {"_torch"}
     inner = [item for item in imports() if item[2].startswith(("jax.extend.", "jax.interpreters."))]
     assert {layer for layer, _, _ in inner} == {"_naming", "_recording", "_rules", "_jax"}
 

@@ -73,6 +73,5 @@ def refuse_pytorchs(value: Any, where: str) -> None:
             "these tensors or be trained with them.",
             "use fl.nn.Rearrange or fl.nn.Reduce."
             if is_einops
-            else "build it from functorch_lite.nn, and load its weights with "
-            "layer.with_state_dict(theirs.state_dict()).",
+            else "convert it with fl.from_torch(layer).",
         )

@@ -62,6 +62,7 @@ from functorch_lite._tensor.printing import set_printoptions
 from functorch_lite._tensor.random_scope import manual_seed, rng
 from functorch_lite._tensor.tensor import Tensor, Var, is_tensor
 from functorch_lite._tensor.tensor import Tensor as Tensor
+from functorch_lite._torch.converted import from_torch, to_torch
 from functorch_lite._transforms.checked import checked
 from functorch_lite._transforms.checkpoint import checkpoint
 from functorch_lite._transforms.control_flow import cond, scan, while_loop
@@ -338,6 +339,7 @@ __all__ = [
     "frexp",
     "from_dlpack",
     "from_numpy",
+    "from_torch",
     "full",
     "full_like",
     "func",
@@ -614,6 +616,7 @@ __all__ = [
     "threshold",
     "tile",
     "to_jax",
+    "to_torch",
     "topk",
     "trace",
     "transpose",

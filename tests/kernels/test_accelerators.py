@@ -28,8 +28,8 @@ CASES = {
     "cumprod": (lambda x: fl.cumprod(x, 1), (3, 10)),
     "prod": (lambda x: fl.prod(x, 1), (3, 10)),
     "cumsum": (lambda x: fl.cumsum(x, 1), (3, 100)),
-    "norm": (lambda x: x.norm(dim=1), (3, 10)),
-    "std": (lambda x: x.std(1), (3, 10)),
+    "norm": (lambda x: fl.norm(x, dim=1), (3, 10)),
+    "std": (lambda x: fl.std(x, 1), (3, 10)),
 }
 CPU_ONLY = "stablehlo.while", "stablehlo.case", FENCE, r"xi64>\) ->"
 

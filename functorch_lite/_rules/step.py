@@ -70,7 +70,8 @@ class Step:
         self.leading_tensors = [*(role.is_tensor for role in self.positional), False].index(False)
         self.keywords = frozenset(name for name in kinds if kinds[name] != variadic)
         self.compiled = functools.lru_cache(_CACHED_RECIPES)(self._compile)
-        limit_programs(name, self.compiled.cache_clear)
+        if eager is not True:  # such a step, as a user's op is, keeps no programs
+            limit_programs(name, self.compiled.cache_clear)
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         if not (self.draws or self.factory) and (not kwargs or self.keywords.issuperset(kwargs)):

@@ -1,5 +1,8 @@
 """Ops made with `define_op`: what they read may change, and their rules need not be linear."""
 
+import gc
+import weakref
+
 import jax
 import jax.numpy as jnp
 import pytest
@@ -114,3 +117,14 @@ def test_the_hints_for_a_rule_that_is_not_linear_work():
     ).diag().tolist() == pytest.approx([0.4, 0.4, 0])
     op.defjvp(lambda tangent, out, x: tangent)
     assert fl.jvp(op, (X,), (X,))[1].tolist() == X.tolist()
+
+
+def test_an_op_that_is_dropped_is_freed():
+    def forward(x):
+        return x
+
+    fl.define_op(forward)
+    reference = weakref.ref(forward)
+    del forward
+    gc.collect()
+    assert reference() is None

@@ -12,7 +12,7 @@ from pathlib import Path
 from functorch_lite import _jax
 from functorch_lite._warnings import warn
 
-_KEPT_PROGRAMS = 1000
+_KEPT_PROGRAMS = 800
 _KEPT_MAPS = 24_000
 _CHECK_EVERY = 25  # compilations
 _WORTH_A_WARNING = 200  # programs of one op

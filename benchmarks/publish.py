@@ -24,7 +24,7 @@ PARTS = {
     "ops": ["benchmarks.ops"],
     "memory": ["benchmarks.memory"],
     "clipping": ["benchmarks.clipping"],
-    "statistics": ["benchmarks.gradient_statistics"],
+    "statistics": ["benchmarks.gradient_statistics", "mlp"],
     "curvature": ["benchmarks.curvature"],
     "patching": ["benchmarks.patching"],
     "eager": ["benchmarks.eager"],

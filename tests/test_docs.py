@@ -23,6 +23,8 @@ def test_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "page", module)
     with fl.rng(0):  # so that a page's manual_seed ends with the test
         for block in BLOCK.finditer(text):
+            if "import asdex" in block[1]:  # a page's last block, since 0.5.2 fails on JAX 0.12
+                pytest.importorskip("asdex", exc_type=ImportError)
             padding = "\n" * text.count("\n", 0, block.start(1))  # tracebacks show the page's lines
             exec(compile(padding + block[1], page, "exec"), vars(module))
 

@@ -5,7 +5,8 @@ import importlib
 import json
 import statistics
 import sys
-from itertools import compress
+from functools import partial
+from itertools import compress, product
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,9 +15,11 @@ import jax
 import numpy as np
 
 from benchmarks import workloads
-from benchmarks.contestants import CONTESTANTS, Entry
+from benchmarks.contestants import CONTESTANTS, Entry, in_jax_layout
+from benchmarks.peak import measure_peak, multiply_adds_in
 from benchmarks.race import DisagreementError, check_agreement, time_interleaved
-from benchmarks.report import Measurement, format_results
+from benchmarks.report import Measurement, Race, format_race
+from benchmarks.workloads._sizes import DrawnSizes
 
 WORKLOADS = workloads.SYNTHETIC + workloads.REAL_MODELS
 
@@ -39,12 +42,29 @@ def parse_options() -> argparse.Namespace:
         default=list(CONTESTANTS),
         help="the first is compared with the others",
     )
+    parser.add_argument(
+        "--seed",
+        nargs="+",
+        type=int,
+        default=[None],
+        help="draw each size from half to twice its standard value; one race for each seed",
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--rounds", type=int, default=15, help="turns for each contestant")
+    parser.add_argument("--rounds", type=int, default=9, help="turns for each contestant")
     parser.add_argument("--turn-seconds", type=float, default=0.1, help="the length of a turn")
-    parser.add_argument("--compilations", type=int, default=5, help="how many to time")
+    parser.add_argument("--compilations", type=int, default=3, help="how many to time, or 0")
     parser.add_argument("--json", type=Path, help="also write the measurements to this file")
-    return parser.parse_args()
+    parser.add_argument(
+        "--fill-cache",
+        action="store_true",
+        help="time nothing, and only fill torch.compile's cache on disk for a later race",
+    )
+    options = parser.parse_args()
+    if options.seed != [None] and set(options.workloads) & set(workloads.REAL_MODELS):
+        parser.error("the real models have fixed sizes, so they take no --seed")
+    if any(seed and seed < 0 for seed in options.seed):
+        parser.error("a seed cannot be negative")
+    return options
 
 
 def check_in_float64(workload: ModuleType, inputs: Any, options: argparse.Namespace) -> None:
@@ -60,12 +80,29 @@ def compile_seconds(entries: dict[str, Entry], rounds: int) -> dict[str, float]:
     """The median for each contestant that compiles. They take turns, to share any noise."""
     timers = {name: entry.time_compiling for name, entry in entries.items() if entry.time_compiling}
     turns = [{name: timer() for name, timer in timers.items()} for _ in range(rounds)]
-    return {name: statistics.median(turn[name] for turn in turns) for name in timers}
+    return {name: statistics.median(turn[name] for turn in turns) for name in timers if turns}
 
 
-def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
-    workload = importlib.import_module(f"{workloads.__name__}.{name}")
-    inputs = workload.make_inputs(np.random.default_rng(0))
+def prepare(name: str, seed: int | None) -> tuple[ModuleType, Any, str]:
+    """A workload, its inputs, and any sizes that the seed drew."""
+    workload, rng = (
+        importlib.import_module(f"{workloads.__name__}.{name}"),
+        np.random.default_rng(0),
+    )
+    if seed is None:
+        return workload, workload.make_inputs(rng), ""
+    sizes = DrawnSizes(seed, name)
+    return workload, workload.make_inputs(rng, sizes), str(sizes)
+
+
+def count_multiply_adds(workload: ModuleType, inputs: Any) -> int:
+    count = getattr(workload, "multiply_adds", partial(multiply_adds_in, workload.jax_step))
+    return count(*in_jax_layout(workload, inputs))
+
+
+def measure(
+    workload: ModuleType, inputs: Any, options: argparse.Namespace
+) -> dict[str, Measurement]:
     entries = {
         contestant: CONTESTANTS[contestant](workload, inputs, options.device)
         for contestant in options.contestants
@@ -92,8 +129,27 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Measurement]:
     }
 
 
+def race(seed: int | None, options: argparse.Namespace) -> Race:
+    run = Race(seed=seed, results={}, sizes={}, multiply_adds={}, peak=0.0, peak_method="")
+    for name in options.workloads:
+        print(f"racing {name}" + f" with seed {seed}" * (seed is not None), file=sys.stderr)
+        workload, inputs, run["sizes"][name] = prepare(name, seed)
+        try:
+            run["results"][name] = measure(workload, inputs, options)
+        except DisagreementError as error:
+            sys.exit(f"{name}: {error}")
+        run["multiply_adds"][name] = count_multiply_adds(workload, inputs)
+        peak, run["peak_method"] = measure_peak(options.device)
+        run["peak"] = max(run["peak"], peak)
+    return run
+
+
 def main() -> None:
     options = parse_options()
+    if options.fill_cache:
+        for seed, name in product(options.seed, options.workloads):
+            CONTESTANTS["torch.compile"](*prepare(name, seed)[:2], options.device)
+        return
     jax.config.update("jax_default_matmul_precision", "highest")  # as functorch_lite's default
     jax.config.update("jax_enable_compilation_cache", False)
     environment = {"JAX": jax.__version__}
@@ -101,19 +157,16 @@ def main() -> None:
         environment["PyTorch"] = importlib.import_module("torch").__version__.partition("+")[0]
     environment["device"] = jax.devices(options.device)[0].device_kind
     jax.jit(jax.numpy.sin)(1.0)  # so that the first contestant is not charged for starting XLA
-    results = {}
-    for name in options.workloads:
-        print(f"racing {name}", file=sys.stderr)
-        try:
-            results[name] = measure(name, options)
-        except DisagreementError as error:
-            sys.exit(f"{name}: {error}")
     counts = {"rounds": options.rounds, "compilations": options.compilations}
-    print(", ".join(f"{key}: {value}" for key, value in (environment | counts).items()), end="\n\n")
-    print(format_results(results))
+    print(", ".join(f"{key}: {value}" for key, value in (environment | counts).items() if value))
+    races = []
+    for seed in options.seed:
+        races.append(race(seed, options))
+        print(f"\n{format_race(races[-1])}", flush=True)
     if options.json:
-        run = {**environment, **counts, "results": results}
-        options.json.write_text(json.dumps(run, indent=2) + "\n")
+        options.json.write_text(
+            json.dumps({**environment, **counts, "races": races}, indent=2) + "\n"
+        )
 
 
 if __name__ == "__main__":

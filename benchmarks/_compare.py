@@ -36,9 +36,11 @@ def _run(program: Callable[..., Any], arguments: tuple[Any, ...]) -> object:
     return jax.block_until_ready(program(*arguments))
 
 
-def time_programs(programs: Mapping[str, Any], *arguments: Any) -> dict[str, float]:
+def time_programs(
+    programs: Mapping[str, Any], *arguments: Any, rounds: int = 11
+) -> dict[str, float]:
     runs = {name: partial(_run, program, arguments) for name, program in programs.items()}
-    return time_interleaved(runs, rounds=11, turn_seconds=0.03)
+    return time_interleaved(runs, rounds=rounds, turn_seconds=0.03)
 
 
 def check_programs(programs: Mapping[str, Any], *arguments: Any) -> None:
@@ -47,17 +49,3 @@ def check_programs(programs: Mapping[str, Any], *arguments: Any) -> None:
 
 def show_times(seconds: Mapping[str, float]) -> str:
     return "  ".join(f"{name} {time * 1e3:8.2f} ms" for name, time in seconds.items())
-
-
-def tuned_against_plain(label: str, function: Callable[..., Any], *arguments: Any) -> None:
-    """Print the times and the temporary memory of `function` without and with the CPU kernels."""
-    programs = {
-        name: compile_for(function, *arguments, tuned=name == "tuned")
-        for name in ("plain", "tuned")
-    }
-    check_programs(programs, *arguments)
-    seconds = time_programs(programs, *arguments)
-    before, after = (p.memory_analysis().temp_size_in_bytes / 1e6 for p in programs.values())
-    speedup = seconds["plain"] / seconds["tuned"]
-    memory = f"{before:6.1f} MB to {after:5.1f} MB"
-    print(f"{label:28} {show_times(seconds)}  {speedup:5.2f}x  {memory}", flush=True)

@@ -57,10 +57,14 @@ def _enter_functorch_lite(workload: ModuleType, inputs: Any, device: str) -> Ent
     return _compile_with_jax(workload.fl_step, jax.tree.map(fl.Tensor, arrays))
 
 
+def in_jax_layout(workload: ModuleType, inputs: Any) -> Any:
+    if not hasattr(workload, "to_jax_layout"):
+        return inputs
+    return jax.tree.map(np.ascontiguousarray, workload.to_jax_layout(*inputs))
+
+
 def _enter_jax(workload: ModuleType, inputs: Any, device: str) -> Entry:
-    if hasattr(workload, "to_jax_layout"):
-        inputs = jax.tree.map(np.ascontiguousarray, workload.to_jax_layout(*inputs))
-    arrays = jax.device_put(inputs, jax.devices(device)[0])
+    arrays = jax.device_put(in_jax_layout(workload, inputs), jax.devices(device)[0])
     restore_layout = getattr(workload, "from_jax_layout", _unchanged)
     return _compile_with_jax(workload.jax_step, arrays, restore_layout)
 
@@ -69,6 +73,8 @@ def _enter_torch(workload: ModuleType, inputs: Any, device: str, *, compiled: bo
     import torch
 
     torch.backends.cudnn.allow_tf32 = False  # full float32 on a GPU, as in functorch_lite
+    if compiled:  # after seeing other sizes, it would compile slower code for dynamic shapes
+        torch.compiler.reset()
     tensors = jax.tree.map(partial(torch.tensor, device=device), inputs)
     step = workload.make_torch_step(torch.compile if compiled else _unchanged)
 

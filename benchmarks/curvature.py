@@ -1,6 +1,7 @@
 """Time `fl.curvature` against curvlinops, on a small CNN."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from types import ModuleType
 from typing import Any
 
@@ -23,7 +24,7 @@ Run = Callable[[], Any]
 
 def cnn(nn: ModuleType) -> Any:
     layers = []
-    for inputs, outputs in _images.SMALL_CNN_CHANNELS:
+    for inputs, outputs in pairwise([3, *_images.SMALL_CNN_CHANNELS]):
         layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(64 * 4 * 4, _images.CLASSES))
 

@@ -1,22 +1,27 @@
 """Show how the temporary memory of attention's gradient grows with the length. Nothing is run."""
 
-from functools import partial
+import jax
 
 from benchmarks._compare import chosen_rows, compile_for
-from benchmarks.attention import Layer, gradient, operands
 from benchmarks.report import markdown_table
+from benchmarks.sweep import Attention
 
 LAYERS = {
-    "causal": Layer(1, 4, 1000, 1000, causal=True),
-    "causal, one head": Layer(1, 1, 1024, 1024, causal=True),
-    "causal, short": Layer(1, 4, 400, 400, causal=True),
-    "full": Layer(2, 4, 512, 512),
-    "padding mask": Layer(4, 4, 512, 512, padded=True),
+    "causal": Attention(1, 4, 1000, 1000, causal=True),
+    "causal, one head": Attention(1, 1, 1024, 1024, causal=True),
+    "causal, short": Attention(1, 4, 400, 400, causal=True),
+    "full": Attention(2, 4, 512, 512),
+    "padding mask": Attention(4, 4, 512, 512, padded=True),
 }
 
 
-def megabytes(layer: Layer, *, tuned: bool = True) -> float:
-    program = compile_for(partial(gradient, layer), *operands(layer), tuned=tuned)
+def megabytes(layer: Attention, *, tuned: bool = True) -> float:
+    def gradient(*operands: jax.Array) -> object:
+        out, pullback = jax.vjp(layer.attend, *operands)
+        return pullback(out)
+
+    types = [jax.ShapeDtypeStruct(shape, "float32") for shape in layer.case().shapes]
+    program = compile_for(gradient, *types, tuned=tuned)
     return program.memory_analysis().temp_size_in_bytes / 1e6
 
 

@@ -1,7 +1,6 @@
 """Race the value and gradients of single ops against plain JAX and PyTorch's native kernels.
 
-Against PyTorch, each row shows what a native kernel called through `jax.ffi` could gain. Images
-have their channels last for every contestant, as they do between the layers of a compiled network.
+Images have their channels last for every contestant, as between the layers of a compiled network.
 """
 
 from collections.abc import Callable
@@ -24,41 +23,58 @@ class Race(NamedTuple):
     torch_style: Callable[..., Any]  # takes `nn.functional`, of functorch_lite or PyTorch, first
     jax_style: Callable[..., Any]
     inputs: list[np.ndarray]
+    filters: int | None = None  # the input that PyTorch stores with its channels last
 
 
 def on_images(layer: Callable[..., Any]) -> Callable[..., Any]:
     return lambda F, x, *rest: layer(F, x.permute(0, 3, 1, 2), *rest).permute(0, 2, 3, 1)
 
 
-def layer_races(rng: np.random.Generator) -> dict[str, Race]:
-    def normal(*shapes: tuple[int, ...]) -> list[np.ndarray]:
-        return [rng.standard_normal(shape, np.float32) for shape in shapes]
+def random_inputs(rng: np.random.Generator, *shapes: tuple[int, ...]) -> list[np.ndarray]:
+    return [rng.standard_normal(shape, np.float32) for shape in shapes]
 
-    def conv(images: tuple[int, ...], weight: tuple[int, ...]) -> Race:
-        groups, padding = images[-1] // weight[1], weight[-1] // 2
-        return Race(
-            on_images(lambda F, x, w: F.conv2d(x, w, padding=padding, groups=groups)),
-            lambda x, w: _images.jax_conv(x, w.transpose(2, 3, 1, 0), groups),
-            normal(images, weight),
+
+def convolution(
+    rng: np.random.Generator, images: tuple[int, ...], weight: tuple[int, ...], stride: int = 1
+) -> Race:
+    groups, padding = images[-1] // weight[1], weight[-1] // 2
+
+    def in_jax(x: jax.Array, w: jax.Array) -> jax.Array:
+        windows, layout = ([stride] * 2, [(padding, padding)] * 2), ("NHWC", "HWIO", "NHWC")
+        return jax.lax.conv_general_dilated(
+            x,
+            w.transpose(2, 3, 1, 0),
+            *windows,
+            dimension_numbers=layout,
+            feature_group_count=groups,
         )
+
+    layer = on_images(lambda F, x, w: F.conv2d(x, w, None, stride, padding, groups=groups))
+    return Race(layer, in_jax, random_inputs(rng, images, weight), filters=1)
+
+
+def causal_attention(rng: np.random.Generator, shape: tuple[int, ...]) -> Race:
+    """`shape` is [batch, length, heads, features], as a model's projections give it."""
 
     def attend(F: Any, *qkv: Any) -> Any:
         heads = (x.transpose(1, 2) for x in qkv)
         return F.scaled_dot_product_attention(*heads, is_causal=True).transpose(1, 2)
 
+    in_jax = partial(jax.nn.dot_product_attention, is_causal=True)
+    return Race(attend, in_jax, random_inputs(rng, shape, shape, shape))
+
+
+def layer_races(rng: np.random.Generator) -> dict[str, Race]:
+    normal = partial(random_inputs, rng)
     labels, images = rng.integers(1000, size=1536), (64, 32, 32, 32)
     labels_for = {fl.nn.functional: labels, torch.nn.functional: torch.tensor(labels)}
     return {
         "linear": Race(
             lambda F, x, w: F.linear(x, w), lambda x, w: x @ w.T, normal((1536, 256), (1024, 256))
         ),
-        "causal attention": Race(
-            attend,
-            partial(jax.nn.dot_product_attention, is_causal=True),
-            normal(*[(2, 768, 4, 64)] * 3),
-        ),
-        "3x3 convolution": conv((64, 16, 16, 32), (64, 32, 3, 3)),
-        "5x5 depthwise": conv((8, 28, 28, 96), (96, 1, 5, 5)),
+        "causal attention": causal_attention(rng, (2, 768, 4, 64)),
+        "3x3 convolution": convolution(rng, (64, 16, 16, 32), (64, 32, 3, 3)),
+        "5x5 depthwise": convolution(rng, (8, 28, 28, 96), (96, 1, 5, 5)),
         "max pool": Race(
             on_images(lambda F, x: F.max_pool2d(x, 2)), _images.jax_max_pool, normal(images)
         ),
@@ -107,6 +123,9 @@ def contestants(race: Race, rng: np.random.Generator) -> dict[str, Callable[[], 
     """For each library, a function that gives the op's value and its gradients."""
     arrays = jax.device_put(race.inputs)
     tensors = [torch.tensor(x, requires_grad=True) for x in race.inputs]
+    if race.filters is not None:
+        filters = tensors[race.filters].detach().contiguous(memory_format=torch.channels_last)
+        tensors[race.filters] = filters.requires_grad_()
     cotangent = rng.standard_normal(jax.eval_shape(race.jax_style, *arrays).shape, np.float32)
     g, torch_g = jnp.asarray(cotangent), torch.tensor(cotangent)
 
@@ -129,12 +148,18 @@ def contestants(race: Race, rng: np.random.Generator) -> dict[str, Callable[[], 
     }
 
 
+def time_race(race: Race, rivals: list[str], rounds: int) -> dict[str, float]:
+    """Our seconds and each rival's, once their results agree."""
+    everyone = contestants(race, np.random.default_rng(0))
+    runs = {name: everyone[name] for name in ["fl", *rivals]}
+    check_agreement({name: [np.asarray(x) for x in run()] for name, run in runs.items()})
+    return time_interleaved(runs, rounds=rounds, turn_seconds=0.02)
+
+
 def main() -> None:
     rng, rows = np.random.default_rng(0), []
     for name, race in chosen_rows(layer_races(rng) | scan_races(rng), __doc__):
-        runs = contestants(race, rng)
-        check_agreement({name: [np.asarray(x) for x in run()] for name, run in runs.items()})
-        seconds = time_interleaved(runs, rounds=5, turn_seconds=0.02)
+        seconds = time_race(race, ["jax", "torch"], rounds=5)
         speeds = [f"{seconds[rival] / seconds['fl']:.2f}x" for rival in ("jax", "torch")]
         rows.append([name, str(list(race.inputs[0].shape)), f"{seconds['fl'] * 1e3:.2f}", *speeds])
     print(markdown_table(["op", "input", "fl (ms)", "against jax", "against torch"], rows))

@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,11 +18,15 @@ PAGE = ROOT / "docs/performance.md"
 CHART = ROOT / "docs/speed.svg"
 END = "<!-- end -->"
 
+SEEDED = ["benchmarks", "--seed", "1", "2", "3"]
 # Each part of the page is what one module prints, in a process of its own.
 PARTS = {
     "race": ["benchmarks"],
+    # Plain JAX and the compile times are in the first part. Here they would triple the wait.
+    "seeds": [*SEEDED, "--contestants", "fl", "torch", "torch.compile", "--compilations", "0"],
     "models": ["benchmarks", "--workloads", *workloads.REAL_MODELS],
     "newer": ["benchmarks", "--contestants", "fl", "jax"],
+    "kernels": ["benchmarks.kernels"],
     "steps": ["benchmarks.steps"],
     "ops": ["benchmarks.ops"],
     "memory": ["benchmarks.memory"],
@@ -46,11 +53,29 @@ def output_of(python: str, arguments: list[str]) -> str:
     return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def fill_torch_cache(parts: list[str]) -> None:
+    """Run `torch.compile` for these parts on all cores, since it keeps only about one busy."""
+    names = {
+        "race": workloads.SYNTHETIC,
+        "seeds": workloads.SYNTHETIC,
+        "models": workloads.REAL_MODELS,
+    }
+    cores = min(os.cpu_count() or 1, 4)
+    jobs = [
+        [*PARTS[part], "--fill-cache", "--workloads", *share]
+        for part in parts
+        for core in range(cores)
+        if (share := names.get(part, [])[core::cores])
+    ]
+    with ThreadPoolExecutor(cores) as pool:
+        list(pool.map(partial(output_of, sys.executable), jobs))
+
+
 def race_and_draw(hardware: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "race.json")
         tables = output_of(sys.executable, [*PARTS["race"], "--json", str(saved)])
-        results = json.loads(saved.read_text())["results"]
+        results = json.loads(saved.read_text())["races"][0]["results"]
     torch = version("torch").partition("+")[0]
     chart.draw(results, f"JAX {version('jax')} and PyTorch {torch}, on {hardware}", CHART)
     return tables
@@ -61,9 +86,14 @@ def main() -> None:
     parser.add_argument("hardware", help="in words, for the captions")
     parser.add_argument("--newer", metavar="PYTHON", help="an interpreter with the newest JAX")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--cached", action="store_true", help="torch.compile's cache is already full"
+    )
     options = parser.parse_args()
     if "newer" in options.only and not options.newer:
         parser.error("give --newer, or leave that part out with --only")
+    if not options.cached:
+        fill_torch_cache(options.only)
     for part in options.only:
         print(f"measuring {part}", file=sys.stderr)
         if part == "race":

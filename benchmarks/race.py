@@ -11,6 +11,8 @@ import numpy as np
 TOLERANCE = 5e-3
 # Both runtimes' worker threads spin for a while after a call, and would slow the next contestant.
 _SETTLE_SECONDS = 0.02
+# A call this long gains nothing from the caches that an earlier one would have filled.
+_LONG_SECONDS = 0.25
 
 
 class DisagreementError(Exception):
@@ -47,10 +49,13 @@ def time_interleaved(
 
 
 def _time_one_turn(run: Callable[[], object], turn_seconds: float) -> float:
-    run()  # refills the caches that the previous contestant emptied
-    times: list[float] = []
-    while not times or sum(times) < turn_seconds:
+    def timed() -> float:
         start = time.perf_counter()
         run()
-        times.append(time.perf_counter() - start)
+        return time.perf_counter() - start
+
+    first = timed()  # refills the caches that the previous contestant emptied
+    times = [first] if first >= _LONG_SECONDS else []
+    while not times or sum(times) < turn_seconds:
+        times.append(timed())
     return statistics.median(times)

@@ -17,6 +17,17 @@ Results = dict[str, dict[str, Measurement]]  # by workload, then by contestant
 MEAN = "geometric mean"
 
 
+class Race(TypedDict):
+    """Every workload, at the sizes of one seed."""
+
+    seed: int | None
+    results: Results
+    sizes: dict[str, str]  # by workload, in words; empty at the standard sizes
+    multiply_adds: dict[str, int]  # by workload
+    peak: float  # multiply-adds a second
+    peak_method: str
+
+
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A table whose columns also line up as plain text."""
     lines = [header, *rows]
@@ -41,18 +52,31 @@ def speedups(results: Results) -> dict[str, dict[str, float]]:
     return rows | ratios
 
 
-def speed_table(results: Results) -> str:
+def peak_note(peak: float, method: str) -> str:
+    return f"The peak was {peak / 1e9:.0f} billion multiply-adds a second, by {method}."
+
+
+def speed_table(race: Race) -> str:
+    results, sizes = race["results"], race["sizes"]
     subject, *rivals = next(iter(results.values()))
-    rows = [
-        [
-            name,
-            f"{results[name][subject]['seconds'] * 1e3:.1f}" if name in results else "",
-            *(f"{ratio:.2f}x" for ratio in row.values()),
+    has_sizes = race["seed"] is not None
+
+    def own_figures(name: str) -> list[str]:
+        if name == MEAN:
+            return ["", ""]
+        seconds = results[name][subject]["seconds"]
+        return [
+            f"{seconds * 1e3:.1f}",
+            f"{race['multiply_adds'][name] / seconds / race['peak']:.0%}",
         ]
+
+    rows = [
+        [name, *own_figures(name), *(f"{ratio:.2f}x" for ratio in row.values())]
+        + [sizes.get(name, "")] * has_sizes
         for name, row in speedups(results).items()
     ]
-    header = ["workload", f"{subject} (ms)", *(f"against {rival}" for rival in rivals)]
-    return markdown_table(header, rows)
+    header = ["workload", f"{subject} (ms)", "share of peak", *(f"against {x}" for x in rivals)]
+    return markdown_table(header + [f"sizes of seed {race['seed']}"] * has_sizes, rows)
 
 
 def cost_table(results: Results) -> str:
@@ -71,5 +95,6 @@ def cost_table(results: Results) -> str:
     return markdown_table(["workload", *titles], rows) if names else ""
 
 
-def format_results(results: Results) -> str:
-    return "\n\n".join(filter(None, [speed_table(results), cost_table(results)]))
+def format_race(race: Race) -> str:
+    note = peak_note(race["peak"], race["peak_method"])
+    return "\n\n".join(filter(None, [speed_table(race), note, cost_table(race["results"])]))

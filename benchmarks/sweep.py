@@ -1,24 +1,33 @@
-"""Time the CPU formulations of convolution and pooling against the plain ones, shape by shape.
+"""Time ops with their gradients against the plain formulations, shape by shape.
 
-The switches in `functorch_lite/_kernels/` are set so that no row here is much below 1x. Arrays have
-their channels last, as they do between the layers of a compiled network.
+The switches in `functorch_lite/_kernels/` are set so that no row here is much below 1x. Images have
+their channels last, as they do between the layers of a compiled network, unless a row says not.
 """
 
 import argparse
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-from benchmarks.race import check_agreement, time_interleaved
-from functorch_lite._kernels.convolution import cpu as convolution_cpu
-from functorch_lite._kernels.convolution import plain as convolution
-from functorch_lite._kernels.pooling import cpu as pooling_cpu
-from functorch_lite._kernels.pooling import plain as pooling
-from functorch_lite._kernels.windows import Windows
+import functorch_lite as fl
+import functorch_lite.nn.functional as F
+from benchmarks._compare import check_programs, compile_for, show_times, time_programs
+
+Shape = tuple[int, ...]
+
+
+class Case(NamedTuple):
+    op: Callable[..., Any]
+    shapes: Sequence[Shape]
+
+
+def channels_last(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, *rest: fl.movedim(op(fl.movedim(x, -1, 1), *rest), 1, -1)
 
 
 class Layer(NamedTuple):
@@ -32,13 +41,47 @@ class Layer(NamedTuple):
     groups: int = 1
     padded: bool = True
 
-    @property
-    def windows(self) -> Windows:
-        span = (self.kernel - 1) * self.dilation + 1
-        before = (span - 1) // 2 if self.padded else 0
-        output = tuple((size + 2 * before - span) // self.stride + 1 for size in self.size)
-        each_axis = [(n,) * len(output) for n in (self.kernel, self.stride, self.dilation, before)]
-        return Windows(self.size, output, *each_axis)
+    def cases(self) -> dict[str, Case]:
+        rank, images = len(self.size), (self.batch, *self.size, self.inputs)
+        padding = (self.kernel - 1) * self.dilation // 2 if self.padded else 0
+        windows = {"stride": self.stride, "padding": padding}
+        if not self.outputs:
+            pools = {kind: getattr(F, f"{kind}_pool{rank}d") for kind in ("max", "avg")}
+            return {
+                kind: Case(
+                    channels_last(partial(pool, kernel_size=self.kernel, **windows)), [images]
+                )
+                for kind, pool in pools.items()
+            }
+        conv = partial(
+            getattr(F, f"conv{rank}d"), **windows, dilation=self.dilation, groups=self.groups
+        )
+        weight = (self.outputs, self.inputs // self.groups, *[self.kernel] * rank)
+        return {"convolution": Case(channels_last(conv), [images, weight])}
+
+
+class Attention(NamedTuple):
+    batch: int
+    heads: int
+    queries: int
+    keys: int
+    features: int = 64
+    causal: bool = False
+    padded: bool = False
+    key_heads: int | None = None
+
+    def attend(self, query: jax.Array, key: jax.Array, value: jax.Array) -> Any:
+        lengths = jnp.linspace(self.keys // 2, self.keys, self.batch).reshape(-1, 1, 1, 1)
+        mask = jnp.arange(self.keys) < lengths if self.padded else None
+        return F.scaled_dot_product_attention(
+            query, key, value, mask, is_causal=self.causal, enable_gqa=True
+        )
+
+    def case(self) -> Case:
+        keys = self.batch, self.key_heads or self.heads, self.keys, self.features
+        return Case(
+            self.attend, [(self.batch, self.heads, self.queries, self.features), keys, keys]
+        )
 
 
 LAYERS = {
@@ -87,36 +130,92 @@ LAYERS = {
     "pool 3d": Layer(2, (16, 32, 32), 32, 0, 2, stride=2),
 }
 
-# A name, the plain and the tuned formulation, and their arguments.
-Match = tuple[str, Callable[..., object], Callable[..., object], tuple[jax.Array, ...]]
+ATTENTION = {
+    "gpt": Attention(2, 4, 768, 768, causal=True),
+    "odd length": Attention(3, 5, 501, 501, 32, causal=True),
+    "one long head": Attention(1, 1, 4001, 4001, causal=True),
+    "grouped heads": Attention(1, 8, 1024, 1024, causal=True, key_heads=2),
+    "padded": Attention(4, 4, 512, 512, padded=True),
+    "wide heads": Attention(2, 4, 600, 600, 128),
+    "edge: causal": Attention(1, 3, 640, 640, causal=True),
+    "edge: causal, one head": Attention(1, 1, 1024, 1024, causal=True),
+    "edge: causal, wide": Attention(4, 4, 512, 512, 128, causal=True),
+    "edge: full": Attention(32, 4, 256, 256),
+    "edge: full, one head": Attention(1, 1, 2048, 2048),
+    "edge: vision": Attention(19, 12, 197, 197),
+    "edge: short": Attention(64, 8, 128, 128, 32, causal=True),
+    "edge: shortest": Attention(256, 8, 64, 64, 32),
+    "edge: few keys": Attention(4, 8, 4096, 77),
+    "edge: few queries": Attention(4, 8, 64, 4096),
+}
+
+LINEAR = "bi,oi->bo"
+PRODUCTS = {
+    "linear: small": (LINEAR, (128, 128), (128, 128)),
+    "linear: mlp": (LINEAR, (300, 600), (600, 600)),
+    "linear: edge": (LINEAR, (512, 128), (128, 128)),
+    "linear: edge, wide": (LINEAR, (512, 1024), (1024, 1024)),
+    "linear: tall": (LINEAR, (8192, 128), (128, 128)),
+    "linear: classifier": (LINEAR, (4096, 256), (10, 256)),
+    "linear: one example": (LINEAR, (1, 1024), (1024, 1024)),
+    "sequence: up": ("bti,oi->bto", (2, 768, 256), (1024, 256)),
+    "sequence: down": ("bti,oi->bto", (3, 501, 1024), (256, 1024)),
+    "stacked weights": ("pbi,poi->pbo", (32, 20, 64), (32, 64, 64)),
+    "stacked weights, one input": ("bi,poi->pbo", (256, 24), (64, 24, 24)),
+    "heads": ("bthd,bshd->bhts", (4, 128, 8, 32), (4, 128, 8, 32)),
+    "outer": ("bi,bo->boi", (64, 256), (64, 256)),
+}
+
+# As [batch, channels, ...]. Planes whose size is a power of two are the hardest on the cache.
+NORMALIZED = [(64, 32, 32, 32), (32, 96, 28, 28), (8, 512, 7, 7), (13, 5, 37, 29), (512, 300)]
 
 
-def matches(layer: Layer, dtype: str, rng: np.random.Generator) -> Iterator[Match]:
-    def random(*shape: int) -> jax.Array:
-        return jax.device_put(rng.standard_normal(shape).astype(dtype))
-
-    windows = layer.windows
-    x = random(layer.batch, *windows.input_size, layer.inputs)
-    g = random(layer.batch, *windows.output_size, layer.outputs or layer.inputs)
-    if layer.outputs:
-        weight = random(*windows.kernel_size, layer.inputs // layer.groups, layer.outputs)
-        modules, options = (convolution, convolution_cpu), {"groups": layer.groups}
-        calls = {"forward": (x, weight), "input_gradient": (weight, g), "weight_gradient": (x, g)}
-    else:
-        modules, options = (pooling, pooling_cpu), {}
-        calls = {
-            "window_max": (x,),
-            "route_to_winners": (g, pooling.window_max(x, windows)[1]),
-            "window_sum": (x,),
-            "spread_over_windows": (g,),
-        }
-    for name, arguments in calls.items():
-        plain, tuned = (partial(getattr(m, name), windows=windows, **options) for m in modules)
-        yield name, plain, tuned, arguments
+def batch_norm(x: Any, weight: Any, bias: Any) -> Any:
+    return F.batch_norm(x, None, None, weight, bias, training=True)
 
 
-def run_to_completion(function: Callable[..., object], arguments: tuple[jax.Array, ...]) -> object:
-    return jax.block_until_ready(function(*arguments))
+def all_cases() -> dict[str, Case]:
+    cases = {
+        f"{kind}: {label}": case
+        for label, layer in LAYERS.items()
+        for kind, case in layer.cases().items()
+    }
+    cases |= {f"attention: {label}": layer.case() for label, layer in ATTENTION.items()}
+    for label, (equation, *shapes) in PRODUCTS.items():
+        cases[f"product: {label}"] = Case(partial(fl.einsum, equation), shapes)
+    for shape in NORMALIZED:
+        (batch, channels, *size), name = shape, "x".join(map(str, shape))
+        vectors = [(channels,)] * 2
+        if size:
+            images = (batch, *size, channels)
+            cases[f"batch norm: {name}"] = Case(channels_last(batch_norm), [images, *vectors])
+        cases[f"batch norm: {name}, channels first"] = Case(batch_norm, [shape, *vectors])
+    return cases
+
+
+def speedup(label: str, case: Case, options: argparse.Namespace) -> float:
+    """Print the times and the temporary memory without and with the CPU kernels."""
+
+    def step(g: jax.Array, *inputs: jax.Array) -> list[jax.Array]:
+        y, pullback = jax.vjp(case.op, *inputs)
+        results = [y, *pullback(g)]
+        return [result for i, result in enumerate(results) if i in options.results]
+
+    def random(shape: Shape) -> jax.Array:
+        return jax.device_put(rng.standard_normal(shape).astype(options.dtype))
+
+    rng = np.random.default_rng(0)
+    inputs = [random(shape) for shape in case.shapes]
+    arguments = random(jax.eval_shape(case.op, *inputs).shape), *inputs
+    programs = {
+        name: compile_for(step, *arguments, tuned=name == "tuned") for name in ("plain", "tuned")
+    }
+    check_programs(programs, *arguments)
+    seconds = time_programs(programs, *arguments, rounds=options.rounds)
+    before, after = (p.memory_analysis().temp_size_in_bytes / 1e6 for p in programs.values())
+    ratio, memory = seconds["plain"] / seconds["tuned"], f"{before:6.1f} MB to {after:5.1f} MB"
+    print(f"{label:42} {show_times(seconds)}  {ratio:6.2f}x  {memory}", flush=True)
+    return ratio
 
 
 def main() -> None:
@@ -124,31 +223,27 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="only the rows whose name has one of these")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--dtype", choices=["float32", "float64"], default="float32")
+    parser.add_argument(
+        "--results",
+        nargs="+",
+        type=int,
+        default=range(4),
+        help="compute only these: 0 is the value, and n is the gradient of the n-th input",
+    )
     options = parser.parse_args()
     jax.config.update("jax_enable_x64", options.dtype == "float64")
-    speedups = []
-    for label, layer in LAYERS.items():
-        for name, plain, tuned, arguments in matches(
-            layer, options.dtype, np.random.default_rng(0)
-        ):
-            row = f"{label}: {name}"
-            if options.words and not any(word in row for word in options.words):
-                continue
-            if str(jax.make_jaxpr(plain)(*arguments)) == str(jax.make_jaxpr(tuned)(*arguments)):
-                print(f"{row:42} stays plain", flush=True)
-                continue
-            runs = {
-                side: partial(run_to_completion, jax.jit(function), arguments)
-                for side, function in {"plain": plain, "tuned": tuned}.items()
-            }
-            check_agreement({side: jax.tree.leaves(run()) for side, run in runs.items()})
-            seconds = time_interleaved(runs, rounds=options.rounds, turn_seconds=0.01)
-            speedups.append(seconds["plain"] / seconds["tuned"])
-            times = "  ".join(f"{side} {time * 1e3:7.2f} ms" for side, time in seconds.items())
-            print(f"{row:42} {times}  {speedups[-1]:6.2f}x", flush=True)
-    if speedups:
-        mean = statistics.geometric_mean(speedups)
-        print(f"geometric mean {mean:.2f}x, worst {min(speedups):.2f}x")
+    ratios = {
+        label: speedup(label, case, options)
+        for label, case in all_cases().items()
+        if any(word in label for word in options.words or [""])
+        and min(options.results) <= len(case.shapes)
+    }
+    if ratios:
+        mean, worst = (
+            statistics.geometric_mean(ratios.values()),
+            min(ratios, key=ratios.__getitem__),
+        )
+        print(f"geometric mean {mean:.2f}x, worst {ratios[worst]:.2f}x ({worst})")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What the image workloads share: data, initial weights, and layers in plain JAX."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from types import ModuleType
 from typing import Any
 
@@ -8,6 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+
+from benchmarks.workloads._sizes import Size
 
 Params = dict[str, Any]
 CLASSES = 10
@@ -73,13 +76,24 @@ def torch_gradient(loss: Callable[..., Any]) -> Callable[..., Params]:
     return step
 
 
+def cnn_sizes(size: Size, channels: Sequence[int]) -> tuple[list[int], list[int]]:
+    """The height and width of the images, and each layer's channels."""
+    return [size("image", 32), size("image", 32)], [size("channels", n) for n in channels]
+
+
+def head_weight(rng: np.random.Generator, image: list[int], channels: list[int]) -> np.ndarray:
+    """For the features that are left when each layer has halved the image."""
+    height, width = (side // 2 ** len(channels) for side in image)
+    return random_weight(rng, CLASSES, channels[-1] * height * width)
+
+
 # The small CNN of the two vmap workloads. It has no batch norm, which would couple the examples.
-SMALL_CNN_CHANNELS = [(3, 16), (16, 32), (32, 64)]
+SMALL_CNN_CHANNELS = (16, 32, 64)
 
 
-def small_cnn_params(rng: np.random.Generator) -> Params:
-    params = {"head": random_weight(rng, CLASSES, 64 * 4 * 4)}
-    for layer, (inputs, outputs) in enumerate(SMALL_CNN_CHANNELS):
+def small_cnn_params(rng: np.random.Generator, image: list[int], channels: list[int]) -> Params:
+    params = {"head": head_weight(rng, image, channels)}
+    for layer, (inputs, outputs) in enumerate(pairwise([3, *channels])):
         params[f"conv{layer}"] = random_weight(rng, outputs, inputs, 3, 3)
         params[f"bias{layer}"] = random_vector(rng, outputs)
     return params

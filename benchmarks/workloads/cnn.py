@@ -1,7 +1,8 @@
-"""The gradient of 3 x (3x3 conv, batch norm, ReLU, 2x2 max pool) on 32x32 images."""
+"""The gradient of 3 x (3x3 conv, batch norm, ReLU, 2x2 max pool) on small images."""
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from types import ModuleType
 from typing import Any
 
@@ -11,21 +12,23 @@ import numpy as np
 import functorch_lite as fl
 from benchmarks.workloads import _images
 from benchmarks.workloads._images import Params
+from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _images.to_jax_layout
 from_jax_layout = _images.from_jax_layout
 
 BATCH = 64
-CHANNELS = [(3, 32), (32, 64), (64, 128)]
+CHANNELS = (32, 64, 128)
 
 
-def make_inputs(rng: np.random.Generator) -> tuple[Any, ...]:
-    params = {"head": _images.random_weight(rng, _images.CLASSES, 128 * 4 * 4)}
-    for layer, (inputs, outputs) in enumerate(CHANNELS):
+def make_inputs(rng: np.random.Generator, size: Size = standard) -> tuple[Any, ...]:
+    batch, image, channels = size("batch", BATCH), *_images.cnn_sizes(size, CHANNELS)
+    params = {"head": _images.head_weight(rng, image, channels)}
+    for layer, (inputs, outputs) in enumerate(pairwise([3, *channels])):
         params[f"conv{layer}"] = _images.random_weight(rng, outputs, inputs, 3, 3)
         params[f"scale{layer}"] = _images.random_vector(rng, outputs, mean=1)
         params[f"shift{layer}"] = _images.random_vector(rng, outputs)
-    return params, *_images.random_batch(rng, BATCH, 3, 32, 32)
+    return params, *_images.random_batch(rng, batch, 3, *image)
 
 
 def loss(F: ModuleType, params: Params, x: Any, labels: Any) -> Any:

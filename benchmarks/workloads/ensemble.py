@@ -10,6 +10,7 @@ import numpy as np
 import functorch_lite as fl
 from benchmarks.workloads import _images
 from benchmarks.workloads._images import Params
+from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _images.to_jax_layout
 from_jax_layout = _images.from_jax_layout
@@ -18,10 +19,12 @@ MODELS = 8
 BATCH = 32
 
 
-def make_inputs(rng: np.random.Generator) -> tuple[Any, ...]:
-    models = [_images.small_cnn_params(rng) for _ in range(MODELS)]
+def make_inputs(rng: np.random.Generator, size: Size = standard) -> tuple[Any, ...]:
+    count, batch = size("models", MODELS), size("batch", BATCH)
+    image, channels = _images.cnn_sizes(size, _images.SMALL_CNN_CHANNELS)
+    models = [_images.small_cnn_params(rng, image, channels) for _ in range(count)]
     stacked = {name: np.stack([model[name] for model in models]) for name in models[0]}
-    return stacked, *_images.random_batch(rng, BATCH, 3, 32, 32)
+    return stacked, *_images.random_batch(rng, batch, 3, *image)
 
 
 def fl_step(params: Params, x: Any, labels: Any) -> Params:

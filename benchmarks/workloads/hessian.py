@@ -1,4 +1,4 @@
-"""The full Hessian of a tanh MLP's squared error, over its 1,033 parameters."""
+"""The full Hessian of a tanh MLP's squared error, over its parameters (1,033 at standard sizes)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,19 +10,22 @@ import jax.numpy as jnp
 import numpy as np
 
 import functorch_lite as fl
+from benchmarks.peak import multiply_adds_in
 from benchmarks.workloads import _dense
 from benchmarks.workloads._images import Params
+from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _dense.to_jax_layout
 
 BATCH = 256
-WIDTHS = (16, 24, 24, 1)
+WIDTHS = (16, 24, 24)
 
 
-def make_inputs(rng: np.random.Generator) -> tuple[Any, ...]:
-    x = rng.standard_normal((BATCH, WIDTHS[0]), np.float32)
-    y = rng.standard_normal((BATCH, WIDTHS[-1]), np.float32)
-    return _dense.mlp_params(rng, WIDTHS), x, y
+def make_inputs(rng: np.random.Generator, size: Size = standard) -> tuple[Any, ...]:
+    batch, widths = size("batch", BATCH), [size("widths", width) for width in WIDTHS]
+    x = rng.standard_normal((batch, widths[0]), np.float32)
+    y = rng.standard_normal((batch, 1), np.float32)
+    return _dense.mlp_params(rng, [*widths, 1]), x, y
 
 
 def from_jax_layout(hessian: dict[str, Params]) -> dict[str, Params]:
@@ -48,6 +51,15 @@ def fl_step(params: Params, x: Any, y: Any) -> dict[str, Params]:
 
 
 jax_step = jax.hessian(jax_loss)
+
+
+def multiply_adds(params: Params, x: Any, y: Any) -> int:
+    """One parameter's columns at a time, so that no other parameter's zero tangent counts."""
+
+    def gradient(name: str, value: jax.Array) -> Params:
+        return jax.grad(jax_loss)(params | {name: value}, x, y)
+
+    return sum(multiply_adds_in(jax.jacfwd(partial(gradient, k)), v) for k, v in params.items())
 
 
 def make_torch_step(optimise: Callable[..., Any]) -> Callable[..., dict[str, Params]]:

@@ -12,20 +12,23 @@ import numpy as np
 import functorch_lite as fl
 from benchmarks.workloads import _dense
 from benchmarks.workloads._images import Params
+from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _dense.to_jax_layout
 from_jax_layout = _dense.transpose_weights
 
 TASKS, SHOTS, INNER_STEPS, INNER_RATE = 32, 20, 3, 0.01
-WIDTHS = (1, 64, 64, 1)
+WIDTHS = (64, 64)
 
 
-def make_inputs(rng: np.random.Generator) -> tuple[Any, ...]:
+def make_inputs(rng: np.random.Generator, size: Size = standard) -> tuple[Any, ...]:
     """Weights, then each task's support and query points."""
-    amplitude, phase = rng.uniform(0.1, 3, (2, TASKS, 1, 1)).astype(np.float32)
-    support, query = rng.uniform(-2, 2, (2, TASKS, SHOTS, 1)).astype(np.float32)
+    tasks, shots = size("tasks", TASKS), size("shots", SHOTS)
+    widths = [1, *(size("widths", width) for width in WIDTHS), 1]
+    amplitude, phase = rng.uniform(0.1, 3, (2, tasks, 1, 1)).astype(np.float32)
+    support, query = rng.uniform(-2, 2, (2, tasks, shots, 1)).astype(np.float32)
     support_y, query_y = amplitude * np.sin(support + phase), amplitude * np.sin(query + phase)
-    return _dense.mlp_params(rng, WIDTHS), support, support_y, query, query_y
+    return _dense.mlp_params(rng, widths), support, support_y, query, query_y
 
 
 def loss(F: ModuleType, params: Params, x: Any, y: Any) -> Any:

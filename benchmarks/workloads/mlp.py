@@ -11,16 +11,19 @@ import numpy as np
 import functorch_lite as fl
 from benchmarks.workloads import _dense, _images
 from benchmarks.workloads._images import Params
+from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _dense.to_jax_layout
 from_jax_layout = _dense.transpose_weights
 
 BATCH = 300
-WIDTHS = (600, 600, 600, _images.CLASSES)
+WIDTHS = (600, 600, 600)
 
 
-def make_inputs(rng: np.random.Generator) -> tuple[Any, ...]:
-    return _dense.mlp_params(rng, WIDTHS), *_images.random_batch(rng, BATCH, WIDTHS[0])
+def make_inputs(rng: np.random.Generator, size: Size = standard) -> tuple[Any, ...]:
+    batch, widths = size("batch", BATCH), [size("widths", width) for width in WIDTHS]
+    params = _dense.mlp_params(rng, [*widths, _images.CLASSES])
+    return params, *_images.random_batch(rng, batch, widths[0])
 
 
 def loss(F: ModuleType, params: Params, x: Any, labels: Any) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 import functorch_lite as fl
 from benchmarks.workloads import _images
 from benchmarks.workloads._images import Params
+from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _images.to_jax_layout
 from_jax_layout = _images.from_jax_layout
@@ -17,8 +18,11 @@ from_jax_layout = _images.from_jax_layout
 BATCH = 64
 
 
-def make_inputs(rng: np.random.Generator) -> tuple[Any, ...]:
-    return _images.small_cnn_params(rng), *_images.random_batch(rng, BATCH, 3, 32, 32)
+def make_inputs(rng: np.random.Generator, size: Size = standard) -> tuple[Any, ...]:
+    batch = size("batch", BATCH)
+    image, channels = _images.cnn_sizes(size, _images.SMALL_CNN_CHANNELS)
+    params = _images.small_cnn_params(rng, image, channels)
+    return params, *_images.random_batch(rng, batch, 3, *image)
 
 
 def example_loss(batch_loss: Callable[..., Any], params: Params, image: Any, label: Any) -> Any:

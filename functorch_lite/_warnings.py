@@ -7,10 +7,10 @@ from types import FrameType
 _LIBRARIES = ("functorch_lite", "jax", "contextlib")
 
 
-def user_frame() -> tuple[FrameType, int]:
-    """The innermost frame of the user's code, and its level, where the caller's is 1."""
-    frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+def user_frame(level: int = 1) -> tuple[FrameType, int]:
+    """The innermost frame of the user's code from `level` on, and its level. The caller's is 1."""
+    frame = sys._getframe(level)
+    while frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES and frame.f_back:
         frame, level = frame.f_back, level + 1
     return frame, level
 

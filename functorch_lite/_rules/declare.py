@@ -174,6 +174,8 @@ def _entry(
 
     Only if `is_pytorchs` does the name tell whether the op is a view, or writes, in PyTorch.
     """
+    if name == "unfold" and step and "kernel_size" in step.roles:
+        is_pytorchs = False  # `F.unfold` copies, and has only its name in common with the view
     watch = lost.watcher(name, step.roles if step else ()) if is_pytorchs else None
 
     def function(*args: Any, **kwargs: Any) -> Any:

@@ -14,8 +14,8 @@ ALLOWED: dict[str, tuple[Any, ...]] = {
     "pin_memory": (False, True),
 }
 # The ops that take `memory_format=`, beside the factories, which take all three.
-_CASTS = "bool byte char short int long bfloat16 half float double cfloat cdouble"
-COPIES = frozenset(["clone", "contiguous", *_CASTS.split()])
+CASTS = "bool byte char short int long bfloat16 half float double cfloat cdouble"
+COPIES = frozenset(["clone", "contiguous", *CASTS.split()])
 
 
 def check(name: str, value: Any) -> None:

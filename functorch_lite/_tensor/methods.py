@@ -2,4 +2,4 @@
 
 
 class Methods:
-    __slots__ = ("_source",)  # seldom set: see `writes.lost`
+    __slots__ = ("_hidden", "_source")  # seldom set: see `writes.state` and `writes.lost`

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -14,29 +13,23 @@ import numpy as np
 
 from functorch_lite._registry import PUBLIC
 from functorch_lite._tensor import devices, formats, impure
-from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
+from functorch_lite._tensor.convert import is_array, to_array
 from functorch_lite._tensor.methods import Methods
+from functorch_lite._tensor.operators import operator, operators
 from functorch_lite._tensor.printing import format_tensor
 from functorch_lite._tensor.writes import lost
 from functorch_lite._tensor.writes.state import LABELS, OPEN, read_hidden, writing
 from functorch_lite._tracing import Tracer, carries_gradient, concrete, tracer_name
-from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES, Category, DType, float32, is_inexact
 from functorch_lite.errors import (
     ArgumentError,
     DTypeError,
-    MutationError,
     ShapeError,
     TransformError,
 )
 from functorch_lite.shapes._shape import Shape, unchecked
 
-_OPERANDS = (Methods, *NUMBERS, np.generic, list, tuple)
 _READ_NO_VALUES = (np.shape, np.ndim, np.size, np.result_type, np.iscomplexobj, np.isrealobj)
-
-
-def _is_operand(value: Any) -> bool:
-    return isinstance(value, _OPERANDS) or is_array(value) or jax.export.is_symbolic_dim(value)
 
 
 def is_size(args: tuple[Any, ...]) -> bool:
@@ -46,56 +39,6 @@ def is_size(args: tuple[Any, ...]) -> bool:
     kind = type(args[0])
     is_shape = kind is Shape or (kind.__name__ == "Size" and kind.__module__ == "torch")
     return is_shape and len(args) == 1
-
-
-def _operator(name: str, *, reflected: bool = False) -> Callable[[Tensor, Any], Tensor]:
-    path, is_equality = f"fl.{name}", name in ("eq", "ne")
-
-    def method(self: Tensor, other: Any) -> Tensor:
-        # A string goes on to the op, for its message; `x == "mean"` is just False.
-        if not _is_operand(other) and (is_equality or not isinstance(other, str)):
-            return NotImplemented
-        function = PUBLIC[path].function
-        return function(other, self) if reflected else function(self, other)
-
-    return method
-
-
-def _augmented(name: str, symbol: str) -> Callable[[Tensor, Any], Tensor]:
-    """`x += y` rebinds `x`, to a result with the shape and dtype that PyTorch's would keep.
-
-    In a scope it may write to `x` instead. The library's own `+=` always rebinds.
-    """
-    path = f"fl.{name}"
-
-    def method(self: Tensor, other: Any) -> Tensor:
-        frame = sys._getframe(1)
-        is_users = not frame.f_globals.get("__name__", "").startswith("functorch_lite.")
-        if OPEN and is_users and (scope := writing.scope) and scope.augments(self, frame):
-            return scope.write(self, lambda x: PUBLIC[path].function(x, other), symbol)
-        if not self._rebinds:
-            raise MutationError(
-                "augmented assignment to a Var would rebind the name and train nothing.",
-                "use params = fl.apply_updates(params, updates), which keeps frozen Vars frozen. "
-                "Or write to a copy.deepcopy inside fl.functionalize.",
-                op=name,
-            )
-        result = PUBLIC[path].function(self, other)
-        hint = "write x = x + y, with your operator, to let the result decide."
-        if result.shape != self.shape:
-            reason = f"the result has shape {result.shape}, but x has {self.shape}."
-            raise ShapeError(reason, hint, op=name)
-        if not can_cast(result.dtype, self.dtype):
-            raise DTypeError(f"the result is {result.dtype}, but x is {self.dtype}.", hint, op=name)
-        if is_users and (sys.getrefcount(self) > lost.ALONE or lost.is_linked(self)):
-            lost.augmented(self, symbol, frame, is_buffer=isinstance(self, Var))
-        return result if result.dtype == self.dtype else result.to(self.dtype)
-
-    return method
-
-
-def _operators(name: str, symbol: str) -> tuple[Callable[[Tensor, Any], Tensor], ...]:
-    return _operator(name), _operator(name, reflected=True), _augmented(name, f"{symbol}=")
 
 
 class Tensor(Methods):
@@ -120,6 +63,7 @@ class Tensor(Methods):
     __array_priority__ = 1000  # NumPy and JAX operands defer to our reflected operators
     _array: jax.Array
     _rebinds = True  # whether `x += y` may give the name a new tensor
+    _is_var = False
 
     def __init__(self, data: Any = 0, *sizes: int) -> None:
         if is_size((data, *sizes)):
@@ -373,22 +317,22 @@ class Tensor(Methods):
         def __delattr__(self, name: str) -> NoReturn:
             raise impure.immutable(f"del x.{name}", "del x")
 
-    __add__, __radd__, __iadd__ = _operators("add", "+")
-    __sub__, __rsub__, __isub__ = _operators("sub", "-")
-    __mul__, __rmul__, __imul__ = _operators("mul", "*")
-    __truediv__, __rtruediv__, __itruediv__ = _operators("div", "/")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide", "//")
-    __mod__, __rmod__, __imod__ = _operators("remainder", "%")
-    __pow__, __rpow__, __ipow__ = _operators("pow", "**")
-    __and__, __rand__, __iand__ = _operators("bitwise_and", "&")
-    __or__, __ror__, __ior__ = _operators("bitwise_or", "|")
-    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor", "^")
-    __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift", "<<")
-    __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift", ">>")
-    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", reflected=True)
+    __add__, __radd__, __iadd__ = operators("add", "+")
+    __sub__, __rsub__, __isub__ = operators("sub", "-")
+    __mul__, __rmul__, __imul__ = operators("mul", "*")
+    __truediv__, __rtruediv__, __itruediv__ = operators("div", "/")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = operators("floor_divide", "//")
+    __mod__, __rmod__, __imod__ = operators("remainder", "%")
+    __pow__, __rpow__, __ipow__ = operators("pow", "**")
+    __and__, __rand__, __iand__ = operators("bitwise_and", "&")
+    __or__, __ror__, __ior__ = operators("bitwise_or", "|")
+    __xor__, __rxor__, __ixor__ = operators("bitwise_xor", "^")
+    __lshift__, __rlshift__, __ilshift__ = operators("bitwise_left_shift", "<<")
+    __rshift__, __rrshift__, __irshift__ = operators("bitwise_right_shift", ">>")
+    __matmul__, __rmatmul__ = operator("matmul"), operator("matmul", reflected=True)
     __rdiv__ = __rtruediv__
-    __eq__, __ne__ = _operator("eq"), _operator("ne")  # type: ignore[assignment]
-    __lt__, __le__, __gt__, __ge__ = map(_operator, ["lt", "le", "gt", "ge"])
+    __eq__, __ne__ = operator("eq"), operator("ne")  # type: ignore[assignment]
+    __lt__, __le__, __gt__, __ge__ = map(operator, ["lt", "le", "gt", "ge"])
 
 
 class Var(Tensor):
@@ -406,7 +350,7 @@ class Var(Tensor):
 
     __slots__ = ("_requires_grad",)
     _requires_grad: bool
-    _rebinds = False
+    _rebinds, _is_var = False, True
 
     def __init__(self, data: Any, requires_grad: bool = True) -> None:
         array = to_array(data._array if isinstance(data, Tensor) else data)

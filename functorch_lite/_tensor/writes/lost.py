@@ -12,11 +12,11 @@ import warnings
 import weakref
 from collections.abc import Callable, Collection
 from types import CodeType, FrameType
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.writes import views
-from functorch_lite._tensor.writes.state import hide, is_hidden, show
+from functorch_lite._tensor.writes.state import hide, show
 from functorch_lite._warnings import user_frame, warn
 
 T = TypeVar("T")
@@ -37,8 +37,8 @@ _get_source, _set_source = _SOURCE.__get__, _SOURCE.__set__
 class _ViewOf(weakref.ref[Any]):
     """Refers to a base. Only the view holds it, so `weakref.getweakrefs` finds the live views."""
 
-    __slots__ = ("op", "view")
-    op: str
+    __slots__ = ("view",)
+    op: ClassVar[str]  # each op has a subclass
     view: weakref.ref[Any]
 
 
@@ -60,13 +60,14 @@ def watcher(name: str, parameters: Collection[str]) -> Watcher | None:
         return _watch_inplace(name, list(parameters))
     if name not in views.OF_FIRST:
         return None
+    kind, ref = type(name, (_ViewOf,), {"__slots__": (), "op": name}), weakref.ref
 
     def link(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
         if kwargs and (not args or kwargs.get("copy") or kwargs.get("memory_format")):
             return result
         try:
-            edge = _ViewOf(args[0])
-            edge.op, edge.view = name, weakref.ref(result)
+            edge = kind(args[0])
+            edge.view = ref(result)
             _set_source(result, edge)
         except TypeError:  # one of the two is no Tensor
             pass
@@ -84,15 +85,17 @@ def watcher(name: str, parameters: Collection[str]) -> Watcher | None:
 
 
 def _watch_inplace(name: str, parameters: list[str]) -> Watcher:
-    position = parameters.index("inplace")
+    position, may_idle = parameters.index("inplace"), "dropout" in name
+    how = f"{name} with inplace=True"
+    remedy = "pass inplace=False, and use the result wherever you mean the new values"
 
     def watch(args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> Any:
         if not (args[position] if len(args) > position else kwargs.get("inplace")):
             return result
-        given = dict(zip(parameters, args)) | kwargs
-        if isinstance(input := given.get("input"), Methods) and not views.is_idle(name, given):
-            remedy = "pass inplace=False, and use the result wherever you mean the new values"
-            _overwritten(input, source_of(input), f"{name} with inplace=True", remedy)
+        if may_idle and views.is_idle(name, dict(zip(parameters, args)) | kwargs):
+            return result
+        if isinstance(input := args[0] if args else kwargs.get("input"), Methods):
+            _overwritten(input, source_of(input), how, remedy, user_frame(3)[0])
         return result
 
     return watch
@@ -131,18 +134,20 @@ def is_linked(tensor: Any) -> bool:
     return bool(weakref.getweakrefcount(tensor)) or source_of(tensor) is not None
 
 
-def augmented(tensor: Any, symbol: str, frame: FrameType, is_buffer: bool) -> None:
+def augmented(tensor: Any, symbol: str, remedy: str, frame: FrameType) -> None:
     """`x += y`, run by `frame`, has made a new tensor where PyTorch would have changed `x`."""
+    is_buffer = tensor._is_var  # a parameter has refused already
     source = BUFFERS if is_buffer else source_of(tensor)
     target = "name" if source is None else target_of(frame)
     # In `self.buffer += y`, `x.data += y` and `x[i] += y`, an assignment comes next, which is
     # carried out or refused.
     if not (target == DATA or (is_buffer and target != "name")):
-        remedy = f"write x = x {symbol[:-1]} y, and use the new x wherever you mean the new values"
-        _overwritten(tensor, source, symbol, remedy, with_bases=target == "name")
+        _overwritten(tensor, source, symbol, remedy, frame, with_bases=target == "name")
 
 
-def _overwritten(tensor: Any, source: Any, how: str, remedy: str, with_bases: bool = True) -> None:
+def _overwritten(
+    tensor: Any, source: Any, how: str, remedy: str, frame: FrameType, with_bases: bool = True
+) -> None:
     if type(source) is str:
         _warn_once(
             f"{how} on a tensor from {source} changes nothing but a copy. In PyTorch it would "
@@ -150,10 +155,10 @@ def _overwritten(tensor: Any, source: Any, how: str, remedy: str, with_bases: bo
             f"Hint: {_REMEDIES[source]}. Or write to a copy.deepcopy inside fl.functionalize."
         )
         return
-    frame = user_frame()[0]
     on_read = functools.partial(_warn_of_read, how, frame.f_code, frame.f_lasti, remedy)
-    for each in [*_with_views(tensor), *(_bases(tensor) if source and with_bases else ())]:
-        if not is_hidden(each):
+    hide(tensor, on_read)
+    if source or weakref.getweakrefcount(tensor):
+        for each in [*_with_views(tensor), *(_bases(tensor) if with_bases else ())]:
             hide(each, on_read)
 
 
@@ -166,7 +171,7 @@ def _shares_memory(edge: _ViewOf) -> bool:
     if edge.op in views.CONVERSIONS:
         is_same = base.dtype == view.dtype and base.device == view.device
         return is_same and not views.has_two_names(base.dtype)
-    return edge.op not in views.MAY_COPY or type(source_of(base)) is not _ViewOf
+    return edge.op not in views.MAY_COPY or not isinstance(source_of(base), _ViewOf)
 
 
 def _with_views(tensor: Any) -> list[Any]:
@@ -174,14 +179,14 @@ def _with_views(tensor: Any) -> list[Any]:
     for each in found:
         references: list[Any] = weakref.getweakrefs(each)
         for edge in references:
-            if type(edge) is _ViewOf and _shares_memory(edge):
+            if isinstance(edge, _ViewOf) and _shares_memory(edge):
                 found.append(edge.view())
     return found
 
 
 def _bases(tensor: Any) -> list[Any]:
     found = []
-    while type(edge := source_of(tensor)) is _ViewOf and _shares_memory(edge):
+    while isinstance(edge := source_of(tensor), _ViewOf) and _shares_memory(edge):
         found.append(tensor := edge())
     return found
 

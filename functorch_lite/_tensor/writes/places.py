@@ -15,7 +15,7 @@ from functorch_lite._jax import returner
 from functorch_lite._registry import PUBLIC
 from functorch_lite._tensor.tensor import Tensor, wrap
 from functorch_lite._tensor.writes import strides as layouts
-from functorch_lite._tensor.writes.state import Notes, hide, is_hidden, show, suspended
+from functorch_lite._tensor.writes.state import Notes, hide, is_hidden, peek, show, suspended
 from functorch_lite._tensor.writes.strides import Strides
 from functorch_lite._tensor.writes.views import View
 from functorch_lite._tracing import Tracer, editor, interceptor, no_grad_depth, trace_state
@@ -130,6 +130,7 @@ class Place:
         self.is_stale = True
         self.memory.current.discard(self)
         if (tensor := self.tensor) is not None:
+            show(tensor, peek(tensor))  # a warning may have hidden it
             hide(tensor, self._on_read)
 
     def _on_read(self, tensor: Tensor, array: Any) -> Any:

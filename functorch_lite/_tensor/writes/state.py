@@ -9,6 +9,8 @@ from typing import Any
 
 import jax
 
+from functorch_lite._tensor.methods import Methods
+
 OPEN: list[Any] = []  # the scopes of all threads. Hot paths look at this first, since it is quick.
 # Part of the key of every `jax.jit` cache, because `+=` means something else in `functionalize`.
 functionalized = jax.make_user_context(False)
@@ -74,37 +76,48 @@ class Notes:
 LABELS = Notes()  # attributes of the user's own, such as `_no_weight_decay`, by name
 
 # A hidden tensor has an empty `_array` slot, so Python sends each read of it to `__getattr__`.
-# That costs other tensors nothing.
-_hidden = Notes()
+# That costs other tensors nothing. Its `_hidden` slot holds the array, and what to do on a read.
+_HIDDEN = Methods.__dict__["_hidden"]
+_get_hidden, _set_hidden = _HIDDEN.__get__, _HIDDEN.__set__
 _READ_NO_VALUES = {"shape", "dtype", "ndim", "device", "dim", "numel", "__len__"}
 
 
+def _hidden(tensor: Any) -> Any:
+    try:
+        return _get_hidden(tensor)
+    except AttributeError:
+        return None
+
+
 def hide(tensor: Any, on_read: Callable[[Any, Any], Any]) -> None:
-    """Make the next read of the tensor's values give `on_read(tensor, array)`."""
-    found = _hidden.get(tensor)
-    _hidden.set(tensor, (found[0] if found else tensor._array, on_read))
-    if not found:
+    """Make reads of the tensor's values give `on_read(tensor, array)`, unless it is hidden."""
+    try:
+        _set_hidden(tensor, (object.__getattribute__(tensor, "_array"), on_read))
         object.__delattr__(tensor, "_array")
+    except AttributeError:
+        pass
 
 
 def show(tensor: Any, array: Any) -> None:
     object.__setattr__(tensor, "_array", array)
-    _hidden.pop(tensor)
+    _set_hidden(tensor, None)
 
 
 def is_hidden(tensor: Any) -> bool:
-    return _hidden.get(tensor) is not None
+    return _hidden(tensor) is not None
 
 
 def peek(tensor: Any) -> Any:
     """The array that the tensor last had. This does not count as a read."""
-    found = _hidden.get(tensor)
-    return tensor._array if found is None else found[0]
+    try:
+        return object.__getattribute__(tensor, "_array")
+    except AttributeError:
+        return _get_hidden(tensor)[0]
 
 
 def read_hidden(tensor: Any) -> Any:
     """What `Tensor.__getattr__` gives for `_array`."""
-    if (found := _hidden.get(tensor)) is None:  # another thread has just read it
+    if (found := _hidden(tensor)) is None:  # another thread has just read it
         return object.__getattribute__(tensor, "_array")
     array, on_read = found
     reader = sys._getframe(2)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import enum
 import itertools
 from collections.abc import Callable, Sequence
+from types import EllipsisType, NoneType
 from typing import Any, NamedTuple
 
 import jax
@@ -139,6 +140,9 @@ def _permute(call: Call) -> View:
     )
 
 
+_BASIC = frozenset([int, slice, NoneType, EllipsisType])
+
+
 def _is_integer(item: Any) -> bool:
     if isinstance(item, Methods | jax.Array | np.ndarray | np.integer):
         return not item.ndim and item.dtype.kind == "i"  # type: ignore[union-attr]
@@ -148,7 +152,7 @@ def _is_integer(item: Any) -> bool:
 def is_basic(index: Any) -> bool:
     """Whether the subscript gives a view in PyTorch. With lists or masks it gives a copy."""
     for item in index if isinstance(index, tuple) else (index,):
-        if not (type(item) in (int, slice) or item is None or item is ... or _is_integer(item)):
+        if type(item) not in _BASIC and not _is_integer(item):
             return False
     return True
 
@@ -327,8 +331,7 @@ def _rearranged(call: Call) -> Outcome:
 
 
 MAY_COPY = {"reshape", "reshape_as", "flatten", "ravel", "contiguous"}
-_CASTS = "bool byte char short int long bfloat16 half float double cfloat cdouble"
-CONVERSIONS = set(f"to type type_as cpu cuda as_tensor asarray {_CASTS}".split())
+CONVERSIONS = set(f"to type type_as cpu cuda as_tensor asarray {formats.CASTS}".split())
 _PIECES = "split split_with_sizes chunk tensor_split hsplit vsplit dsplit"
 SPLITS = {"unbind", *_PIECES.split()}  # these give tuples
 _FAMILIES: dict[Rule, str] = {

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._naming.editors import mark_repeat
+from functorch_lite._rules.jaxprs.basis import LinearProgram
 from functorch_lite._rules.no_grad import apply_no_grad, enable_grad
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor, wrap
@@ -27,6 +28,9 @@ P = ParamSpec("P")
 _CHUNK_ELEMENTS = 3 * 2**17
 _MIN_COLUMNS = 16
 _MIN_CHUNKS = 4
+# What a second pass must save to be worth compiling.
+_MIN_SAVED_ELEMENTS = 2**21
+_MIN_SAVED_SHARE = 0.1
 
 
 def jacrev(
@@ -124,6 +128,8 @@ def hessian(
 ) -> Callable[P, Any]:
     """The function that gives the Hessian of `func`, by forward mode over reverse mode.
 
+    Under `jit` it skips the work that a basis vector's zeros make needless.
+
     Args:
         func: a function of real tensors, which usually returns a scalar.
         argnums: the position of the argument to differentiate for, or a tuple of positions.
@@ -149,36 +155,72 @@ def hessian(
         _, outputs, _ = point.finish(floats, extras)
         _check_real(inputs, outputs)
         columns = apply_no_grad(_all_columns(push, inputs.arrays, chunk_size))
-        spans = _spans(inputs.arrays)
-
-        def block(j: int, i: int) -> Any:
-            return jnp.moveaxis(columns[j][spans[i]], 0, -1)
-
-        return _assemble(outputs, inputs, argnums, block)
+        return _assemble(outputs, inputs, argnums, lambda j, i: jnp.moveaxis(columns[i][j], 0, -1))
 
     return second_derivatives
 
 
-def _all_columns(push: Linear, arrays: Sequence[Any], chunk_size: int | None) -> list[Any]:
-    """`push` of every basis vector, stacked along axis 0."""
+def _all_columns(push: Linear, arrays: Sequence[Any], chunk_size: int | None) -> list[list[Any]]:
+    """For each array, `push` of each of its basis vectors, stacked along axis 0."""
+
+    def by_array(columns: list[Any], group: Sequence[int]) -> dict[int, list[Any]]:
+        spans = _spans([arrays[i] for i in group])
+        return {i: [y[span] for y in columns] for i, span in zip(group, spans)}
+
     positions = _positions(arrays)
+    # Outside `jit`, ops run one by one, none is fused with the next, and each new shape compiles.
+    program = LinearProgram(push, arrays) if concrete(positions) is None else None
+    sizes = [positions.size, *(size for _, size in program.steps)] if program else []
+    if not program or not all(isinstance(size, int) for size in sizes) or not positions.size:
+        columns = vmap(lambda i: push(_unit(arrays, i)), chunk_size=chunk_size)(positions)
+        return list(by_array(columns, range(len(arrays))).values())
+    found: dict[int, list[Any]] = {}
+    for group in _groups(program, [x.size for x in arrays]):
+        found |= by_array(_columns(program, group, chunk_size), group)
+    return [found[i] for i in range(len(arrays))]
+
+
+def _groups(program: LinearProgram, sizes: list[int]) -> list[list[int]]:
+    """The inputs whose columns go through the program together.
+
+    A pass skips whatever only the other group reaches, such as a network's early layers. A pass for
+    each input would skip little more, and the program would grow with the number of inputs.
+    """
+
+    def work_of_prefixes(order: list[int]) -> list[int]:
+        """For each `n`, how many elements the columns of `order[:n + 1]` compute together."""
+        added, rank = [0] * len(order), {i: n for n, i in enumerate(order)}
+        for inputs, size in program.steps:
+            if inputs:
+                added[min(rank[i] for i in inputs)] += size
+        columns = itertools.accumulate(sizes[i] for i in order)
+        return [count * each for count, each in zip(columns, itertools.accumulate(added))]
+
+    everyone = list(range(len(sizes)))
+    order = sorted(everyone, key=lambda i: sum(n for inputs, n in program.steps if i in inputs))
+    heads, tails = work_of_prefixes(order), work_of_prefixes(order[::-1])[::-1]
+    cuts = [(heads[n - 1] + tails[n], n) for n in everyone[1:] if heads[n - 1] and tails[n]]
+    work, cut = min(cuts, default=(heads[-1], 0))
+    if heads[-1] - work < max(_MIN_SAVED_ELEMENTS, _MIN_SAVED_SHARE * heads[-1]):
+        return [everyone]
+    return [sorted(order[:cut]), sorted(order[cut:])]
+
+
+def _columns(program: LinearProgram, group: list[int], chunk_size: int | None) -> list[Any]:
+    def column(element: Any) -> list[Any]:
+        # Flat, each block is later transposed as a matrix, which compiles faster.
+        return [jnp.ravel(y) for y in program.column(group, element)]
 
     def in_chunks_of(size: int | None) -> list[Any]:
-        return vmap(lambda i: push(_unit(arrays, i)), chunk_size=size)(positions)
+        return vmap(column, chunk_size=size)(basis)
 
-    # Outside `jit`, ops run one by one, and none is fused with the next in any case.
-    if chunk_size is not None or concrete(positions) is not None:
+    basis = program.basis(group)
+    widest = max([1, *(size for inputs, size in program.steps if not inputs.isdisjoint(group))])
+    chunks = len(basis) // max(_MIN_COLUMNS, _CHUNK_ELEMENTS // widest)
+    if chunk_size is not None or chunks < _MIN_CHUNKS:
         return in_chunks_of(chunk_size)
-    steps = jax.make_jaxpr(push)(list(arrays)).eqns
-    sizes = [var.aval.size for step in steps for var in step.outvars]
-    if not all(isinstance(size, int) for size in [*sizes, positions.size]):
-        return in_chunks_of(None)
-    widest = max([1, *sizes])
-    chunks = positions.size // max(_MIN_COLUMNS, _CHUNK_ELEMENTS // widest)
-    if chunks < _MIN_CHUNKS:
-        return in_chunks_of(None)
     return jax.lax.platform_dependent(
-        cpu=lambda: in_chunks_of(math.ceil(positions.size / chunks)),
+        cpu=lambda: in_chunks_of(math.ceil(len(basis) / chunks)),
         default=lambda: in_chunks_of(None),
     )
 

@@ -516,3 +516,10 @@ def with_devices(ctx: Any) -> Any:
 # Memory
 
 HOST_ALIGNMENT = 64  # on the CPU, `device_put` does not copy a NumPy array at a multiple of this
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array to fill and give to `device_put`, so that its values are never held twice."""
+    size = int(np.prod(shape)) * dtype.itemsize
+    memory = np.empty(size + HOST_ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % HOST_ALIGNMENT :][:size].view(dtype).reshape(shape)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import jax.numpy as jnp
 import numpy as np
 
-from functorch_lite._jax import HOST_ALIGNMENT
+from functorch_lite._jax import aligned_empty
 from functorch_lite._tensor.convert import first_overflow, from_foreign
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes._types import DType
@@ -76,9 +76,7 @@ class Unread:
 
         Nothing else refers to the result, and JAX takes it as a CPU array without a copy.
         """
-        size = math.prod(self.shape) * dtype.itemsize
-        memory = np.empty(size + HOST_ALIGNMENT, np.uint8)
-        flat = memory[-memory.ctypes.data % HOST_ALIGNMENT :][:size].view(dtype)
+        flat = aligned_empty((math.prod(self.shape),), dtype)
         for number, piece in enumerate(self.pieces()):
             if not _in_range(piece, dtype):
                 return None

@@ -11,6 +11,7 @@ import jax
 import numpy as np
 import torch
 
+from functorch_lite._jax import aligned_empty
 from functorch_lite._naming.paths import below
 from functorch_lite._tensor.tensor import Tensor, wrap
 from functorch_lite._torch.structures import items_in
@@ -27,10 +28,10 @@ def numpy_of(tensor: Any) -> Any:
     if tensor.is_meta or tensor.layout != torch.strided or torch.nn.parameter.is_lazy(tensor):
         raise ArgumentError("it is sparse, or has no values yet.", "load or initialise it first.")
     tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
-    if as_dtype(tensor.dtype) == bfloat16:
-        return tensor.view(torch.int16).numpy().view(bfloat16).copy()
-    values = tensor.numpy()
-    narrow = values.astype(jax.dtypes.canonicalize_dtype(values.dtype), order="C")
+    is_bfloat16 = as_dtype(tensor.dtype) == bfloat16
+    values = tensor.view(torch.int16).numpy().view(bfloat16) if is_bfloat16 else tensor.numpy()
+    narrow = aligned_empty(values.shape, jax.dtypes.canonicalize_dtype(values.dtype))
+    narrow[...] = values
     if narrow.dtype != values.dtype and not is_inexact(narrow.dtype) and (narrow != values).any():
         raise ArgumentError(f"its values do not fit {narrow.dtype}.", "set JAX_ENABLE_X64=1.")
     return narrow

@@ -1,8 +1,6 @@
 """A tiny random model in a folder against PyTorch, and ResNet-18 from the hub against timm."""
 
 import json
-import sys
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -76,13 +74,7 @@ def test_the_command(tiny, capsys):
 
 
 @pytest.fixture
-def timm_model(monkeypatch):
-    """timm's own ResNet-18. timm imports torchvision, which this model never calls."""
-    parts = ["", ".datasets", ".ops", ".ops.misc", ".transforms", ".transforms.functional"]
-    for part in parts:
-        monkeypatch.setitem(sys.modules, f"torchvision{part}", mock.MagicMock())
-    sys.modules["torchvision.ops.misc"].FrozenBatchNorm2d = type("FrozenBatchNorm2d", (), {})
-    timm = pytest.importorskip("timm", reason="run pip install --no-deps timm")
+def timm_model(timm):
     return timm.create_model(f"hf-hub:{resnet18.NAME}", pretrained=True)
 
 

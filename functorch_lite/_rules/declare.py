@@ -64,7 +64,10 @@ class Op(Protocol, Generic[R_co]):
 
 class LibraryOp(Op[R_co], Protocol):
     def defkernel(self, platform: str, *, sharded: bool = False) -> Callable[[F], F]:
-        """Attach a replacement for the forward function, chosen when the program is lowered."""
+        """Attach a replacement for the forward function, chosen when the program is lowered.
+
+        It returns NotImplemented to decline a call, which then goes to the next one.
+        """
 
     def defjax(self, body: F) -> F:
         """Attach what `to_jax` uses in place of a forward function that JAX's tools fail on."""

@@ -36,16 +36,23 @@ from functorch_lite.errors import TransformError
 # op
 
 
-def _choose_kernel(ctx: Any, op: BoundOp) -> Kernel | None:
+def _choose_kernels(ctx: Any, op: BoundOp) -> list[Kernel]:
     platform, devices = lowering_target(ctx) or (None, 0)
     suited = (k for k in op.definition.kernels if k.platform == platform)
-    return next((kernel for kernel in suited if devices == 1 or kernel.sharded), None)
+    return [kernel for kernel in suited if devices == 1 or kernel.sharded]
+
+
+def _run_first(kernels: Sequence[Kernel], op: BoundOp, /, *inputs: Any, **static: Any) -> Any:
+    """The result of the first kernel that does not decline, or else of the forward function."""
+    functions = *(kernel.run for kernel in kernels), op.definition.forward
+    results = (function(*inputs, **static) for function in functions)
+    return next(result for result in results if result is not NotImplemented)
 
 
 def _lower_op(ctx: Any, *inputs: Any, op: BoundOp, body: Body, step: str | None) -> Any:
     run = jaxpr_as_fun(body.jaxpr)
-    if op.definition.kernels and body.tuned and (kernel := _choose_kernel(ctx, op)):
-        run, ctx = partial(op.run, kernel.run), with_devices(ctx)
+    if op.definition.kernels and body.tuned and (kernels := _choose_kernels(ctx, op)):
+        run, ctx = partial(op.run, partial(_run_first, kernels, op)), with_devices(ctx)
     return mlir.lower_fun(run, multiple_results=True)(ctx, *inputs)
 
 

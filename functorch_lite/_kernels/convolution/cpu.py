@@ -83,7 +83,7 @@ def _threaded(
     every distance along one axis dilates it, and changes neither the result nor the work.
     """
     (before, after), columns = padding
-    return plain.native(
+    return plain.xla_convolution(
         x,
         weight,
         (2 * stride[0], stride[1]),

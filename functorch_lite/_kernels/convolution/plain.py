@@ -57,21 +57,33 @@ class Convolution:
         )
 
 
-class _Folding:
+class Folding:
     """Moves an operand's channels last, and merges its stack axes into the axes that it has.
 
     A stack axis that the weight lacks is more batch; one that the input lacks, more output
     channels; one that the output lacks, more input channels. Those that all three have are
     independent convolutions, and become one leading axis.
+
+    `native` names the operand that the native kernels are to compute, if it is for them. They
+    always take that leading axis, in which an image that is given may have size 1, and they take
+    weights in PyTorch's order.
     """
 
-    def __init__(self, conv: Convolution, operand: Operand) -> None:
+    def __init__(self, conv: Convolution, operand: Operand, native: Operand | None = None) -> None:
         rank, shape = len(conv.stride), getattr(conv, operand)
         depth = len(shape) - rank - 2
         lacking: dict[Operand | None, list[int]] = {name: [] for name in (*OPERANDS, None)}
         for axis in range(depth):
             lacks = (name for name in OPERANDS if getattr(conv, name)[axis] == 1)
             lacking[next(lacks, None)].append(axis)
+        for name in OPERANDS:
+            if native and name not in (native, "weight") and not lacking[None]:
+                lacking[None] = [
+                    axis
+                    for axis in lacking[name]
+                    if conv.weight[axis] > 1 and getattr(conv, native)[axis] > 1
+                ]
+                lacking[name] = [axis for axis in lacking[name] if axis not in lacking[None]]
         spatial = [f"spatial {axis}" for axis in range(rank)]
         self.sizes: dict[Hashable, int] = {
             **dict(enumerate(shape[:depth])),
@@ -85,14 +97,17 @@ class _Folding:
         batch, each_spatial = [*lacking["weight"], "batch"], [[label] for label in spatial]
         merged: list[Sequence[Hashable]]
         self.moved: tuple[Sizes, Sizes]  # where the channel axes are, and where they go
-        if operand == "weight":
+        if operand == "weight" and native:
+            self.moved = (), ()
+            own, merged = ["group", "out", "in", *spatial], [outputs, inputs, *each_spatial]
+        elif operand == "weight":
             self.moved = (depth + 1, depth), (-2, -1)
             own, merged = [*spatial, "in", "group", "out"], [*each_spatial, inputs, outputs]
         else:
             self.moved = (depth + 1,), (-1,)
             channels, last = (["group", *inputs], "in") if operand == "input" else (outputs, "out")
             own, merged = ["batch", *spatial, "group", last], [batch, *each_spatial, channels]
-        self.is_stack = bool(lacking[None])
+        self.is_stack = bool(lacking[None] or native)
         merged = [lacking[None], *merged] if self.is_stack else merged
         self.target = [label for labels in merged for label in labels]
         self.source = [label for label in (*range(depth), *own) if label in self.target]
@@ -133,8 +148,8 @@ def solve_with(
     if conv.is_empty:
         return jnp.zeros(getattr(conv, wanted), given[0].dtype)
     others = [name for name in OPERANDS if name != wanted]
-    first, second = (_Folding(conv, name).fold(array) for name, array in zip(others, given))
-    folding = _Folding(conv, wanted)
+    first, second = (Folding(conv, name).fold(array) for name, array in zip(others, given))
+    folding = Folding(conv, wanted)
     formulation = stack if folding.is_stack else single
     with jax.default_matmul_precision(conv.precision):
         return folding.unfold(formulation(first, second, conv.windows, conv.groups))
@@ -146,7 +161,7 @@ def solve(conv: Convolution, wanted: Operand, given: tuple[jax.Array, jax.Array]
     return solve_with(conv, wanted, given, single, jax.vmap(single, (0, 0, None, None)))
 
 
-def native(
+def xla_convolution(
     x: jax.Array,
     weight: jax.Array,
     stride: Sizes,
@@ -181,7 +196,7 @@ def native(
 
 
 def forward(x: jax.Array, weight: jax.Array, windows: Windows, groups: int) -> jax.Array:
-    return native(x, weight, windows.stride, windows.padding, None, windows.dilation, groups=groups)
+    return xla_convolution(x, weight, windows.stride, windows.padding, None, windows.dilation, groups=groups)
 
 
 def transposed_weight(weight: jax.Array, groups: int) -> jax.Array:
@@ -197,13 +212,13 @@ def transposed_weight(weight: jax.Array, groups: int) -> jax.Array:
 def input_gradient(weight: jax.Array, g: jax.Array, windows: Windows, groups: int) -> jax.Array:
     mirrored, ones = transposed_weight(weight, groups), (1,) * windows.rank
     padding = windows.transposed_padding
-    return native(g, mirrored, ones, padding, windows.stride, windows.dilation, groups=groups)
+    return xla_convolution(g, mirrored, ones, padding, windows.stride, windows.dilation, groups=groups)
 
 
 def weight_gradient(x: jax.Array, g: jax.Array, windows: Windows, groups: int) -> jax.Array:
     # The cotangent slides over the input as a kernel, with the batch in the place of the channels.
     images, kernel = x.swapaxes(0, -1), jnp.moveaxis(g, 0, -2)
-    gradient = native(
+    gradient = xla_convolution(
         images, kernel, windows.dilation, windows.padding, None, windows.stride, batch_groups=groups
     )
     return jnp.moveaxis(gradient, 0, -2)

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 
 from functorch_lite._kernels import contraction
+from functorch_lite._kernels.native import product as native
 from functorch_lite._ops._checks import lacks_int64, require_no_wrap
 from functorch_lite._rules import NUMBERS, Array, Scalar, Tensor, composite, define_op, scale, wrap
 from functorch_lite._tensor.tensor import unwrap
@@ -39,10 +40,15 @@ def _contract(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str)
 
 
 @_contract.defkernel("cpu")
-def _contract_on_cpu(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str) -> Array:
-    if a.dtype == jnp.float32 and a.size and b.size:
-        return contraction.contract(a, b, spec, precision)
-    return jnp.einsum("{},{}->{}".format(*spec), a, b, precision=precision)
+def _contract_natively(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str) -> Any:
+    return native.contract(a, b, spec)
+
+
+@_contract.defkernel("cpu")
+def _contract_on_cpu(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str) -> Any:
+    if a.dtype != jnp.float32 or not a.size or not b.size:
+        return NotImplemented
+    return contraction.contract(a, b, spec, precision)
 
 
 @_contract.defvjp

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 
 from functorch_lite._kernels.attention import blocked, cudnn, plain
 from functorch_lite._kernels.attention.plain import AttentionSettings
+from functorch_lite._kernels.native import attention as native
 from functorch_lite._naming.editors import attention_part, in_attention, wants_part
 from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._ops.neural.dropout import dropout
@@ -211,12 +212,26 @@ def _suits_blocks(query: Array, key: Array, *others: Array | None, causal: bool)
 
 
 @_attend.defkernel("cpu")
+def _attend_natively(
+    query: Array, key: Array, value: Array, mask: Array | None, **static: Any
+) -> Sequence[Array]:
+    return native.forward(query, key, value, mask, AttentionSettings(**static))
+
+
+@_attend_backward.defkernel("cpu")
+def _attend_backward_natively(
+    query: Array, key: Array, value: Array, mask: Array | None, g: Array, *_: Array, **static: Any
+) -> Sequence[Array]:
+    return native.backward(query, key, value, mask, g, AttentionSettings(**static))
+
+
+@_attend.defkernel("cpu")
 def _attend_on_cpu(
     query: Array, key: Array, value: Array, mask: Array | None, **static: Any
 ) -> Sequence[Array]:
     options = AttentionSettings(**static)
     if not _suits_blocks(query, key, value, mask, causal=options.causal):
-        return plain.forward(query, key, value, mask, options)
+        return NotImplemented
     q, k, v = (x.astype(plain.accumulator_type(x)) for x in (query, key, value))
     out, peak, total = blocked.forward(q * options.scale, k, v, mask, causal=options.causal)
     return out.astype(value.dtype), peak, total
@@ -228,7 +243,7 @@ def _attend_backward_on_cpu(
 ) -> Sequence[Array]:
     options, (g, out, peak, total) = AttentionSettings(**static), saved
     if not _suits_blocks(query, key, value, mask, g, causal=options.causal):
-        return plain.backward(query, key, value, mask, g, out, options)
+        return NotImplemented
     q, k, v = (x.astype(total.dtype) for x in (query, key, value))
     query_grad, *others = blocked.backward(
         q * options.scale, k, v, mask, g, out, peak, total, causal=options.causal
@@ -242,7 +257,7 @@ def _attend_on_cuda(
 ) -> Sequence[Array]:
     options = AttentionSettings(**static)
     if not cudnn.applies(query, key, value, mask, causal=options.causal):
-        return plain.forward(query, key, value, mask, options)
+        return NotImplemented
     out, log_totals = cudnn.forward(query, key, value, mask, options)
     return out, log_totals, jnp.ones_like(log_totals)
 
@@ -253,7 +268,7 @@ def _attend_backward_on_cuda(
 ) -> Sequence[Array]:
     options, (g, out, peak, total) = AttentionSettings(**static), saved
     if not cudnn.applies(query, key, value, mask, g, causal=options.causal):
-        return plain.backward(query, key, value, mask, g, out, options)
+        return NotImplemented
     return cudnn.backward(query, key, value, mask, g, out, peak + jnp.log(total), options)
 
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from functorch_lite._kernels.convolution import cpu as convolution_cpu
 from functorch_lite._kernels.convolution import plain
-from functorch_lite._kernels.convolution.plain import Convolution
+from functorch_lite._kernels.convolution.plain import Convolution, Operand
+from functorch_lite._kernels.native import convolution as native
 from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._rules import NUMBERS, Array, Tensor, composite, define_op
 from functorch_lite.shapes import infer_conv, infer_conv_transpose
@@ -85,19 +88,13 @@ def _weight_gradient_batch(
     return _weight_gradient(input, output, conv=conv.stacked(input.shape[0], size, output.shape[0]))
 
 
-@_convolve.defkernel("cpu")
-def _convolve_on_cpu(input: Array, weight: Array, *, conv: Convolution) -> Array:
-    return convolution_cpu.solve(conv, "output", (input, weight))
+def _kernel(solve: Callable[..., Any], wanted: Operand, *given: Array, conv: Convolution) -> Any:
+    return solve(conv, wanted, given)
 
 
-@_input_gradient.defkernel("cpu")
-def _input_gradient_on_cpu(weight: Array, output: Array, *, conv: Convolution) -> Array:
-    return convolution_cpu.solve(conv, "input", (weight, output))
-
-
-@_weight_gradient.defkernel("cpu")
-def _weight_gradient_on_cpu(input: Array, output: Array, *, conv: Convolution) -> Array:
-    return convolution_cpu.solve(conv, "weight", (input, output))
+for _op, _wanted in zip((_input_gradient, _weight_gradient, _convolve), plain.OPERANDS):
+    for _solve in native.solve, convolution_cpu.solve:
+        _op.defkernel("cpu")(partial(_kernel, _solve, _wanted))
 
 
 def _batched(shape: Sequence[int], rank: int) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""The Python side of the C++ kernels in `native/`. Each declines what it does not suit."""

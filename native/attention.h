@@ -25,13 +25,14 @@ class Attention {
       Scratch scratch;
       const Rows rows = rows_of(task / blocks_, blocks_ - 1 - task % blocks_);
       const Index first = rows.head * queries_ + rows.start;
-      float *weights = scratch.take(rows.keys * kQueries), peaks[kQueries], totals[kQueries];
+      float *weights = scratch.take(rows.room()), peaks[kQueries], totals[kQueries];
       exponentiate(rows, weights, peaks, totals);
       float* out = call_.outputs[0] + first * width_;
       multiply(Matrix{weights, kQueries}.transposed(), operand(kValue, rows.head), {out, width_},
                rows.size, width_, rows.keys);
       for (Index i = 0; i < rows.size; i++) {
-        for (Index j = 0; j < width_; j++) out[i * width_ + j] /= totals[i];
+        float *row = out + i * width_, total = totals[i];
+        for (Index j = 0, width = width_; j < width; j++) row[j] /= total;
         call_.outputs[1][first + i] = peaks[i], call_.outputs[2][first + i] = totals[i];
       }
     });
@@ -59,10 +60,12 @@ class Attention {
   enum { kQuery, kKey, kValue, kMask, kCotangent, kArrays };
   enum { kNoMask, kBoolean, kAdded };
   static constexpr Index kQueries = 48;  // whole tiles both ways, and an odd number of cache lines
+  static constexpr int kKeysAtOnce = 4;
 
   // Some queries of a head, and how many keys they can see.
   struct Rows {
     Index head, start, size, lanes, keys;
+    Index room() const { return round_up(keys, kKeysAtOnce) * kQueries; }  // for their scores
   };
 
   Rows rows_of(Index head, Index block) const {
@@ -121,22 +124,26 @@ class Attention {
     for (Index k = rows.start + 1; causal_ && k < rows.keys; k++) {
       std::fill_n(scores + k * kQueries, k - rows.start, -INFINITY);
     }
+    std::fill(scores + rows.keys * kQueries, scores + rows.room(), -INFINITY);
     std::fill_n(peaks, kQueries, -INFINITY);
     each_run(rows, [&](Index j, Index start, Index stop) {
+      auto larger = [](Vector a, Vector b) { return a > b ? a : b; };
       Vector peak = load(peaks + j);
-      for (Index at = start; at < stop; at += kQueries) {
-        const Vector score = load(scores + at);
-        peak = score > peak ? score : peak;
+      for (const float* at = scores + start; at < scores + stop; at += kKeysAtOnce * kQueries) {
+        peak = larger(peak, larger(larger(load(at), load(at + kQueries)),
+                                   larger(load(at + 2 * kQueries), load(at + 3 * kQueries))));
       }
       store(peaks + j, peak);
     });
     std::replace(peaks, peaks + kQueries, -INFINITY, 0.f);
     std::fill_n(totals, kQueries, 0.f);
     each_run(rows, [&](Index j, Index start, Index stop) {
-      Vector peak = load(peaks + j), total = {};
-      _Pragma("GCC unroll 4") for (Index at = start; at < stop; at += kQueries) {
-        const Vector weight = exp_of_negative(load(scores + at) - peak);
-        store(scores + at, weight), total += weight;
+      Vector peak = load(peaks + j), total = {}, x[kKeysAtOnce];
+      for (float* at = scores + start; at < scores + stop; at += kKeysAtOnce * kQueries) {
+        UNROLL for (int k = 0; k < kKeysAtOnce; k++) x[k] = load(at + k * kQueries) - peak;
+        exp_of_negative(x);
+        UNROLL for (int k = 0; k < kKeysAtOnce; k++) store(at + k * kQueries, x[k]);
+        total += (x[0] + x[1]) + (x[2] + x[3]);
       }
       store(totals + j, load(totals + j) + total);
     });
@@ -156,7 +163,7 @@ class Attention {
   // With P the weights and dP = g V', the scores' gradient is P * (dP - sum(P * dP)).
   void add_gradients(const Rows& rows, Target key_grad, Target value_grad) const {
     Scratch scratch;
-    float *weights = scratch.take(rows.keys * kQueries), *slopes = scratch.take(rows.keys * kQueries);
+    float *weights = scratch.take(rows.room()), *slopes = scratch.take(rows.room());
     float peaks[kQueries], totals[kQueries], means[kQueries] = {};
     exponentiate(rows, weights, peaks, totals);
     dots(rows, kValue, kCotangent, 1, slopes);

@@ -23,7 +23,7 @@
 using Index = int64_t;
 constexpr Index kLanes = LANES;
 typedef float Vector __attribute__((vector_size(4 * LANES)));
-typedef int32_t Integers __attribute__((vector_size(4 * LANES)));
+typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
@@ -36,7 +36,7 @@ INLINE Vector load(const float* from) {
 
 INLINE void store(float* to, Vector v) { std::memcpy(to, &v, sizeof v); }
 INLINE Vector splat(float x) { return x - Vector{}; }
-INLINE Vector magnitude(Vector v) { return (Vector)((Integers)v & 0x7fffffff); }
+INLINE Vector magnitude(Vector v) { return (Vector)((Bits)v & 0x7fffffff); }
 
 INLINE float sum_of_lanes(Vector v) {
   float sum = 0;
@@ -56,15 +56,23 @@ INLINE void copy_run(float* to, const float* from, Index count) {
   store(to + count - kLanes, load(from + count - kLanes));
 }
 
-// exp(x), for an x that is NaN or not positive.
-INLINE Vector exp_of_negative(Vector x) {
-  constexpr float kRounder = 12582912.f + 127;  // leaves a biased exponent in the lowest bits
-  Vector shifted = x * 1.44269504f + kRounder, n = shifted - kRounder;
-  Vector r = x - n * 0.693359375f + n * 2.12194440e-4f;  // log(2) in two parts
-  Vector series = splat(1.f / 5040);
-  for (float c : {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 0.5f, 1.f, 1.f}) series = series * r + c;
-  Vector power = (Vector)(((Integers)shifted & 0xff) << 23);
-  return x < -87.3f ? Vector{} : series * power;
+// exp(x) in place, for an x that is NaN or not positive. The steps of several vectors take turns,
+// since each waits for the one before.
+template <int kCount>
+INLINE void exp_of_negative(Vector (&x)[kCount]) {
+  constexpr float kLog2E = 1.44269504f, kRounder = 12582912.f + 127;  // leaves a biased exponent
+  Vector shifted[kCount], rest[kCount], series[kCount];
+  UNROLL for (int i = 0; i < kCount; i++) {
+    shifted[i] = x[i] * kLog2E + kRounder, rest[i] = x[i] * kLog2E - (shifted[i] - kRounder);
+    series[i] = splat(0.00132647273f);
+  }
+  // A minimax fit of 2 ** rest, from -1/2 to 1/2.
+  UNROLL for (float c : {0.00967151277f, 0.0555073374f, 0.240222421f, 0.693146978f, 1.f}) {
+    UNROLL for (int i = 0; i < kCount; i++) series[i] = series[i] * rest[i] + c;
+  }
+  UNROLL for (int i = 0; i < kCount; i++) {
+    x[i] = x[i] < -87.f ? Vector{} : series[i] * (Vector)((Bits)shifted[i] << 23);
+  }
 }
 
 template <int kBlock, size_t... kLane>

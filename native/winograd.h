@@ -160,7 +160,7 @@ inline bool pays(const Convolution& conv, const Images& results) {
   const double inputs = conv.input.channels, outputs = conv.output.channels;
   const double tiles = volume(tiles_of(results));
   const double transforms = 2.0 * kLanes / inputs + 2.0 * kLanes / outputs + 16 / tiles;
-  return std::min(inputs, outputs) >= 32 &&
+  return std::min(inputs, outputs) >= 16 &&
          36 * tiles * (1.2 + transforms) < 9 * volume(results.size);
 }
 

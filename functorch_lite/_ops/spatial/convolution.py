@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from jax import lax
+
 from functorch_lite._kernels.convolution import cpu as convolution_cpu
 from functorch_lite._kernels.convolution import plain
 from functorch_lite._kernels.convolution.plain import Convolution, Operand
@@ -101,8 +103,28 @@ def _batched(shape: Sequence[int], rank: int) -> tuple[int, ...]:
     return tuple(shape) if len(shape) == rank + 2 else (1, *shape)
 
 
+@define_op(elementwise=True, linear="x")
+def _fence(x: Array, *, is_closed: bool) -> Array:
+    """The identity. On a CPU, XLA cannot see through it if it is closed, nor else its gradient."""
+    return x
+
+
+@_fence.defvjp
+def _fence_vjp(g: Tensor, out: Tensor, x: Tensor, *, is_closed: bool) -> Tensor:
+    return _fence(g, is_closed=not is_closed)
+
+
+@_fence.defkernel("cpu")
+def _fence_on_cpu(x: Array, *, is_closed: bool) -> Array:
+    return lax.optimization_barrier(x) if is_closed else x
+
+
 def _add_bias(output: Tensor, bias: Tensor | None, rank: int) -> Tensor:
-    return output if bias is None else output + bias.reshape(*bias.shape, *(1,) * rank)
+    """With the channels last. Unfenced, XLA stores a transposed cotangent to sum it for the bias."""
+    if bias is None:
+        return output
+    shifted = _fence(output.permute(0, *range(2, rank + 2), 1) + bias, is_closed=False)
+    return shifted.permute(0, -1, *range(1, rank + 1))
 
 
 def _conv(

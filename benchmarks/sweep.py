@@ -158,6 +158,8 @@ PRODUCTS = {
     "linear: tall": (LINEAR, (8192, 128), (128, 128)),
     "linear: classifier": (LINEAR, (4096, 256), (10, 256)),
     "linear: one example": (LINEAR, (1, 1024), (1024, 1024)),
+    "linear: two examples": (LINEAR, (2, 2048), (2048, 2048)),
+    "linear: few examples": (LINEAR, (13, 1000), (4000, 1000)),
     "sequence: up": ("bti,oi->bto", (2, 768, 256), (1024, 256)),
     "sequence: down": ("bti,oi->bto", (3, 501, 1024), (256, 1024)),
     "stacked weights": ("pbi,poi->pbo", (32, 20, 64), (32, 64, 64)),
@@ -183,6 +185,9 @@ def all_cases() -> dict[str, Case]:
     cases |= {f"attention: {label}": layer.case() for label, layer in ATTENTION.items()}
     for label, (equation, *shapes) in PRODUCTS.items():
         cases[f"product: {label}"] = Case(partial(fl.einsum, equation), shapes)
+    for rows, width in (16, 2048), (256, 768), (2048, 256):
+        shapes = (rows, width), (4 * width, width)
+        cases[f"product: x @ w.T, {rows} rows"] = Case(lambda x, w: fl.matmul(x, fl.t(w)), shapes)
     for shape in NORMALIZED:
         (batch, channels, *size), name = shape, "x".join(map(str, shape))
         vectors = [(channels,)] * 2

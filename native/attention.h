@@ -11,8 +11,8 @@
 class Attention {
  public:
   explicit Attention(Call& call) : call_(call), heads_(call, kArrays) {
-    for (Index* size : {&queries_, &keys_, &depth_, &width_, &causal_, &mask_kind_, &mask_row_,
-                        &mask_column_}) {
+    for (Index* size :
+         {&queries_, &keys_, &depth_, &width_, &causal_, &mask_kind_, &mask_row_, &mask_column_}) {
       *size = call.next();
     }
     blocks_ = ceil_div(queries_, kQueries);
@@ -70,7 +70,8 @@ class Attention {
 
   Rows rows_of(Index head, Index block) const {
     const Index start = block * kQueries, size = std::min(kQueries, queries_ - start);
-    return {head, start, size, round_up(size, kLanes), causal_ ? std::min(keys_, start + size) : keys_};
+    return {head, start, size, round_up(size, kLanes),
+            causal_ ? std::min(keys_, start + size) : keys_};
   }
 
   Matrix operand(int which, Index head) const {
@@ -86,7 +87,8 @@ class Attention {
     if (rows.size < kQueries) std::fill_n(columns, depth * kQueries, 0.f);
     copy(columns, kQueries, right.transposed(), depth, rows.size);
     for (Index i = 0; i < depth * kQueries; i++) columns[i] *= factor;
-    multiply(operand(of_keys, rows.head), {columns, kQueries}, {to, kQueries}, rows.keys, rows.lanes, depth);
+    multiply(operand(of_keys, rows.head), {columns, kQueries}, {to, kQueries}, rows.keys,
+             rows.lanes, depth);
   }
 
   template <class T, class Apply>
@@ -106,7 +108,8 @@ class Attention {
       for (Index k = 0; k < count; k++) {
         for (Index j = 0; j < rows.lanes; j += kLanes) {
           float* at = scores + (first + k) * kQueries + j;
-          store(at, apply(load(at), mask_row_ ? load(by_key + k * kQueries + j) : splat(by_query[k])));
+          store(at,
+                apply(load(at), mask_row_ ? load(by_key + k * kQueries + j) : splat(by_query[k])));
         }
       }
     }
@@ -117,7 +120,8 @@ class Attention {
     const Vector hidden = splat(-INFINITY);
     dots(rows, kKey, kQuery, call_.scale, scores);
     if (mask_kind_ == kBoolean) {
-      apply_mask<uint8_t>(rows, scores, [&](Vector s, Vector seen) { return seen != 0 ? s : hidden; });
+      apply_mask<uint8_t>(rows, scores,
+                          [&](Vector s, Vector seen) { return seen != 0 ? s : hidden; });
     } else if (mask_kind_ == kAdded) {
       apply_mask<float>(rows, scores, [](Vector s, Vector bias) { return s + bias; });
     }
@@ -140,9 +144,11 @@ class Attention {
     each_run(rows, [&](Index j, Index start, Index stop) {
       Vector peak = load(peaks + j), total = {}, x[kKeysAtOnce];
       for (float* at = scores + start; at < scores + stop; at += kKeysAtOnce * kQueries) {
-        UNROLL for (int k = 0; k < kKeysAtOnce; k++) x[k] = load(at + k * kQueries) - peak;
+        UNROLL
+        for (int k = 0; k < kKeysAtOnce; k++) x[k] = load(at + k * kQueries) - peak;
         exp_of_negative(x);
-        UNROLL for (int k = 0; k < kKeysAtOnce; k++) store(at + k * kQueries, x[k]);
+        UNROLL
+        for (int k = 0; k < kKeysAtOnce; k++) store(at + k * kQueries, x[k]);
         total += (x[0] + x[1]) + (x[2] + x[3]);
       }
       store(totals + j, load(totals + j) + total);
@@ -169,20 +175,23 @@ class Attention {
     dots(rows, kValue, kCotangent, 1, slopes);
     each_run(rows, [&](Index j, Index start, Index stop) {
       Vector sum = {};
-      for (Index at = start; at < stop; at += kQueries) sum += load(weights + at) * load(slopes + at);
+      for (Index at = start; at < stop; at += kQueries)
+        sum += load(weights + at) * load(slopes + at);
       store(means + j, load(means + j) + sum);
     });
     each_run(rows, [&, scale = call_.scale](Index j, Index start, Index stop) {
       const Vector share = 1 / load(totals + j), mean = load(means + j) / load(totals + j);
       for (Index at = start; at < stop; at += kQueries) {
         const Vector weight = load(weights + at) * share;
-        store(weights + at, weight), store(slopes + at, weight * (load(slopes + at) - mean) * scale);
+        store(weights + at, weight),
+            store(slopes + at, weight * (load(slopes + at) - mean) * scale);
       }
     });
     const Matrix p{weights, kQueries}, ds{slopes, kQueries};
     const Matrix g = operand(kCotangent, rows.head).from(rows.start, 0);
     const Matrix query = operand(kQuery, rows.head).from(rows.start, 0);
-    const Target query_grad{call_.outputs[0] + (rows.head * queries_ + rows.start) * depth_, depth_};
+    const Target query_grad{call_.outputs[0] + (rows.head * queries_ + rows.start) * depth_,
+                            depth_};
     multiply(p, g, value_grad, rows.keys, width_, rows.size, true);
     multiply(ds, query, key_grad, rows.keys, depth_, rows.size, true);
     multiply(ds.transposed(), operand(kKey, rows.head), query_grad, rows.size, depth_, rows.keys);

@@ -74,11 +74,13 @@ inline void convolve_directly(Call& call, const Convolution& conv, const Directi
     }
     if (!volume(box.size)) return;
     const Index read = depthwise ? block.start : group * way.source.channels;
-    const Index filter = group * conv.output.channels * conv.filter() + block.start * way.target_stride;
-    convolve_box(conv, way, pass, box, source + way.source.start(task) + read,
-                 weights + task * conv.weights() + filter,
-                 call.outputs[0] + way.target.start(task) + group * way.target.channels + block.start,
-                 block.size);
+    const Index filter =
+        group * conv.output.channels * conv.filter() + block.start * way.target_stride;
+    convolve_box(
+        conv, way, pass, box, source + way.source.start(task) + read,
+        weights + task * conv.weights() + filter,
+        call.outputs[0] + way.target.start(task) + group * way.target.channels + block.start,
+        block.size);
   });
 }
 
@@ -111,13 +113,15 @@ inline void weight_gradient_of(const Convolution& conv, const Pass& pass, const 
         copy(padded, width, g, pixels, block.outputs);
         g = {padded, width};
       }
-      Matrix windows = read_windows(inner, block.input, conv.input, pass, box, block.outputs, kLanes);
+      Matrix windows =
+          read_windows(inner, block.input, conv.input, pass, box, block.outputs, kLanes);
       multiply_lanes(windows.transposed(), g, target, taps, width, pixels, i > some.start);
     } else {
       Matrix windows = read_windows(inner, block.input, conv.input, pass, box, block.inputs, 1);
       Index* columns = inner.take<Index>(rows);
       for (Index t = 0; t < taps; t++) {
-        for (Index c = 0; c < block.inputs; c++) columns[t * block.inputs + c] = windows.columns[t] + c;
+        for (Index c = 0; c < block.inputs; c++)
+          columns[t * block.inputs + c] = windows.columns[t] + c;
       }
       windows.columns = columns;
       multiply(windows.transposed(), g, target, rows, block.outputs, pixels, i > some.start);

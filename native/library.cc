@@ -27,7 +27,8 @@ void convolution_input(Call& call) {
 
 void convolution_weight(Call& call) {
   const Convolution conv(call);
-  (winograd::pays(conv, conv.output) ? winograd::weight_gradient : weight_gradient_directly)(call, conv);
+  (winograd::pays(conv, conv.output) ? winograd::weight_gradient : weight_gradient_directly)(call,
+                                                                                             conv);
 }
 
 void attention(Call& call) { Attention(call).forward(); }
@@ -46,8 +47,8 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t byte
 }
 
 template <void (*kKernel)(Call&)>
-ffi::Error run(ffi::ThreadPool pool, ffi::RemainingArgs inputs,
-               ffi::RemainingRets outputs, ffi::Span<const int64_t> sizes, float scale) try {
+ffi::Error run(ffi::ThreadPool pool, ffi::RemainingArgs inputs, ffi::RemainingRets outputs,
+               ffi::Span<const int64_t> sizes, float scale) try {
   auto schedule = [&pool](std::function<void()> task) { pool.Schedule(std::move(task)); };
   Call call{{}, {}, sizes.begin(), scale, std::max<Index>(pool.num_threads(), 1), schedule};
   for (size_t i = 0; i < inputs.size(); i++) {
@@ -61,17 +62,22 @@ ffi::Error run(ffi::ThreadPool pool, ffi::RemainingArgs inputs,
   kKernel(call);
   return ffi::Error::Success();
 } catch (const std::bad_alloc&) {
-  return {ffi::ErrorCode::kResourceExhausted, "a native kernel could not allocate its working memory"};
+  return {ffi::ErrorCode::kResourceExhausted,
+          "a native kernel could not allocate its working memory"};
 }
 
 }  // namespace
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
-#define HANDLER(kernel)                                                     \
-  EXPORT XLA_FFI_Error* fl_##kernel(XLA_FFI_CallFrame*);                    \
-  XLA_FFI_DEFINE_HANDLER_SYMBOL(fl_##kernel, run<kernel>,    \
-    ffi::Ffi::Bind().Ctx<ffi::ThreadPool>().RemainingArgs().RemainingRets() \
-    .Attr<ffi::Span<const int64_t>>("sizes").Attr<float>("scale"))
+#define HANDLER(kernel)                                                      \
+  EXPORT XLA_FFI_Error* fl_##kernel(XLA_FFI_CallFrame*);                     \
+  XLA_FFI_DEFINE_HANDLER_SYMBOL(fl_##kernel, run<kernel>,                    \
+                                ffi::Ffi::Bind()                             \
+                                    .Ctx<ffi::ThreadPool>()                  \
+                                    .RemainingArgs()                         \
+                                    .RemainingRets()                         \
+                                    .Attr<ffi::Span<const int64_t>>("sizes") \
+                                    .Attr<float>("scale"))
 
 HANDLER(product);
 HANDLER(convolution_output);

@@ -58,9 +58,11 @@ inline void copy(float* to, Index stride, Matrix from, Index rows, Index columns
         Index j = std::min(next, columns - kLanes);
         const float* corner = from.row(i) + j * step;
         Vector square[kLanes];
-        UNROLL for (int k = 0; k < kLanes; k++) square[k] = load(corner + k * step);
+        UNROLL
+        for (int k = 0; k < kLanes; k++) square[k] = load(corner + k * step);
         transpose(square);
-        UNROLL for (int k = 0; k < kLanes; k++) store(to + (i + k) * stride + j, square[k]);
+        UNROLL
+        for (int k = 0; k < kLanes; k++) store(to + (i + k) * stride + j, square[k]);
       }
       i += kLanes;
     } else {

@@ -44,31 +44,40 @@ template <int kRows, int kVectors>
 INLINE void multiply_tile(const Strip& s, const float* b, Index first) {
   Vector sums[kRows][kVectors] = {};
   const float* a[kRows];
-  UNROLL for (int i = 0; i < kRows; i++) {
+  UNROLL
+  for (int i = 0; i < kRows; i++) {
     a[i] = s.a[i];
     __builtin_prefetch(s.c[i] + first, 1);
   }
   const Index b_row = s.b_row;
-  _Pragma("GCC unroll 2") for (const Index *k = s.steps, *end = k + s.depth; k < end; k++) {
+  UNROLL_TWICE
+  for (const Index *k = s.steps, *end = k + s.depth; k < end; k++) {
     Vector right[kVectors];
-    UNROLL for (int j = 0; j < kVectors; j++) right[j] = load(b + j * kLanes);
-    UNROLL for (int i = 0; i < kRows; i++) {
+    UNROLL
+    for (int j = 0; j < kVectors; j++) right[j] = load(b + j * kLanes);
+    UNROLL
+    for (int i = 0; i < kRows; i++) {
       const float left = a[i][*k];
-      UNROLL for (int j = 0; j < kVectors; j++) sums[i][j] += left * right[j];
+      UNROLL
+      for (int j = 0; j < kVectors; j++) sums[i][j] += left * right[j];
     }
     b += b_row;
   }
   if (s.c_column != 1 || first + kVectors * kLanes > s.width) {
     float spilled[kRows * kPanel];
-    UNROLL for (int i = 0; i < kRows; i++) {
-      UNROLL for (int j = 0; j < kVectors; j++) store(spilled + i * kPanel + j * kLanes, sums[i][j]);
+    UNROLL
+    for (int i = 0; i < kRows; i++) {
+      UNROLL
+      for (int j = 0; j < kVectors; j++) store(spilled + i * kPanel + j * kLanes, sums[i][j]);
     }
     return store_elements(s, spilled, kRows, first);
   }
   const bool add = s.add;
-  UNROLL for (int i = 0; i < kRows; i++) {
+  UNROLL
+  for (int i = 0; i < kRows; i++) {
     float* c = s.c[i] + first;
-    UNROLL for (int j = 0; j < kVectors; j++) {
+    UNROLL
+    for (int j = 0; j < kVectors; j++) {
       store(c + j * kLanes, add ? load(c + j * kLanes) + sums[i][j] : sums[i][j]);
     }
   }
@@ -112,7 +121,8 @@ constexpr Index kPackedRows = 16 * kTileRows;
 inline void pack_strips(float* to, Matrix a, Index rows, Index depth) {
   const Index whole = rows / kTileRows * kTileRows;
   for (Index k = 0; k < depth; k++) {
-    const float *column = a.data + a.columns[k], *ahead = a.data + a.columns[std::min(k + 8, depth - 1)];
+    const float *column = a.data + a.columns[k],
+                *ahead = a.data + a.columns[std::min(k + 8, depth - 1)];
     for (Index i = 0; i < rows; i += 16) __builtin_prefetch(ahead + i);
     for (Index i = 0; i < whole; i += kTileRows) {
       std::memcpy(to + i * depth + k * kTileRows, column + i, sizeof(float) * kTileRows);
@@ -136,8 +146,16 @@ inline void multiply(Matrix a, Matrix b, Target c, Index rows, Index columns, In
     const Range n = widths[block / depths.count], k = depths[block % depths.count];
     const Matrix left = a.from(0, k.start), right = b.from(k.start, n.start);
     Scratch scratch;
-    Strip s{{}, {}, left.columns.offsets, right.data, right.rows.stride, kPanel,
-            c.columns.stride, k.size, n.size, add || k.start > 0};
+    Strip s{{},
+            {},
+            left.columns.offsets,
+            right.data,
+            right.rows.stride,
+            kPanel,
+            c.columns.stride,
+            k.size,
+            n.size,
+            add || k.start > 0};
     if (packs_b) {
       float* panels = scratch.take(k.size * round_up(n.size, kPanel));
       pack_panels(panels, right, k.size, n.size);
@@ -172,16 +190,19 @@ inline void multiply_lanes(Matrix a, Matrix b, Target c, Index rows, Index colum
   constexpr int kRows = 9;  // the taps of the commonest kernel
   for (Index m = 0; m < rows; m += kRows) {
     const float* left[kRows];
-    UNROLL for (int i = 0; i < kRows; i++) left[i] = a.row(std::min(m + i, rows - 1));
+    UNROLL
+    for (int i = 0; i < kRows; i++) left[i] = a.row(std::min(m + i, rows - 1));
     for (Index j = 0; j < columns; j += kLanes) {
       Vector sums[kRows] = {};
       for (Index k = 0; k < inner; k++) {
         const Vector right = load(b.data + k * b.rows.stride + j);
         Index at = a.columns.offsets[k] + j;
         asm("" : "+r"(at));  // or the compiler keeps a second set of pointers, and spills them
-        UNROLL for (int i = 0; i < kRows; i++) sums[i] += load(left[i] + at) * right;
+        UNROLL
+        for (int i = 0; i < kRows; i++) sums[i] += load(left[i] + at) * right;
       }
-      UNROLL for (int i = 0; i < kRows; i++) {
+      UNROLL
+      for (int i = 0; i < kRows; i++) {
         if (m + i >= rows) break;
         float* to = c.row(m + i) + j;
         if (j + kLanes <= columns) {

@@ -12,7 +12,8 @@ inline Index pieces_for(Index tasks, Index threads) {
 
 inline void product(Call& call) {
   enum { kA, kB, kC, kArrays };
-  const Axes batch(call, kArrays), rows(call, kArrays), inner(call, kArrays), columns(call, kArrays);
+  const Axes batch(call, kArrays), rows(call, kArrays), inner(call, kArrays),
+      columns(call, kArrays);
   Scratch scratch;
   const Matrix a{call.input(0), rows.in(kA, scratch), inner.in(kA, scratch)};
   const Matrix b{call.input(1), inner.in(kB, scratch), columns.in(kB, scratch)};
@@ -24,7 +25,8 @@ inline void product(Call& call) {
   const Index blocks = batch.size * ns.count * ceil_div(rows.size, 64);
   const Split ks = Split::into(PartialSums::count_for(blocks, inner.size / 1024), inner.size, 16);
   const Index tall = ceil_div(rows.size, 768), tasks = batch.size * ks.count * ns.count * tall;
-  const Split ms = Split::into(tall * pieces_for(tasks, call.threads_for(work)), rows.size, kTileRows);
+  const Split ms =
+      Split::into(tall * pieces_for(tasks, call.threads_for(work)), rows.size, kTileRows);
   const Split batches = Split::of_about(Index(2e5 * batch.size / work) + 1, batch.size);
 
   const PartialSums sums(call.outputs[0], size, ks.count);

@@ -33,7 +33,8 @@ class Scratch {
     if (stack_.used + bytes > kStackBytes) {
       return reinterpret_cast<T*>(large_.emplace_back(allocate(bytes)).get());
     }
-    return reinterpret_cast<T*>(stack_.block.get() + std::exchange(stack_.used, stack_.used + bytes));
+    return reinterpret_cast<T*>(stack_.block.get() +
+                                std::exchange(stack_.used, stack_.used + bytes));
   }
 
  private:

@@ -19,6 +19,7 @@
 
 #define INLINE inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL_TWICE _Pragma("GCC unroll 2")
 
 using Index = int64_t;
 constexpr Index kLanes = LANES;
@@ -40,14 +41,16 @@ INLINE Vector magnitude(Vector v) { return (Vector)((Bits)v & 0x7fffffff); }
 
 INLINE float sum_of_lanes(Vector v) {
   float sum = 0;
-  UNROLL for (int i = 0; i < kLanes; i++) sum += v[i];
+  UNROLL
+  for (int i = 0; i < kLanes; i++) sum += v[i];
   return sum;
 }
 
 // For short runs, where a call of memcpy would cost more than the copy.
 INLINE void copy_run(float* to, const float* from, Index count) {
   if (count < kLanes) {
-    UNROLL for (int i = 0; i < kLanes - 1; i++) {
+    UNROLL
+    for (int i = 0; i < kLanes - 1; i++) {
       if (i < count) to[i] = from[i];
     }
     return;
@@ -62,15 +65,19 @@ template <int kCount>
 INLINE void exp_of_negative(Vector (&x)[kCount]) {
   constexpr float kLog2E = 1.44269504f, kRounder = 12582912.f + 127;  // leaves a biased exponent
   Vector shifted[kCount], rest[kCount], series[kCount];
-  UNROLL for (int i = 0; i < kCount; i++) {
+  UNROLL
+  for (int i = 0; i < kCount; i++) {
     shifted[i] = x[i] * kLog2E + kRounder, rest[i] = x[i] * kLog2E - (shifted[i] - kRounder);
     series[i] = splat(0.00132647273f);
   }
   // A minimax fit of 2 ** rest, from -1/2 to 1/2.
-  UNROLL for (float c : {0.00967151277f, 0.0555073374f, 0.240222421f, 0.693146978f, 1.f}) {
-    UNROLL for (int i = 0; i < kCount; i++) series[i] = series[i] * rest[i] + c;
+  UNROLL
+  for (float c : {0.00967151277f, 0.0555073374f, 0.240222421f, 0.693146978f, 1.f}) {
+    UNROLL
+    for (int i = 0; i < kCount; i++) series[i] = series[i] * rest[i] + c;
   }
-  UNROLL for (int i = 0; i < kCount; i++) {
+  UNROLL
+  for (int i = 0; i < kCount; i++) {
     x[i] = x[i] < -87.f ? Vector{} : series[i] * (Vector)((Bits)shifted[i] << 23);
   }
 }
@@ -84,7 +91,8 @@ INLINE void exchange_blocks(Vector& a, Vector& b, std::index_sequence<kLane...>)
 
 template <int kBlock = kLanes / 2>
 INLINE void transpose(Vector (&square)[kLanes]) {
-  UNROLL for (int i = 0; i < kLanes; i++) {
+  UNROLL
+  for (int i = 0; i < kLanes; i++) {
     if (!(i & kBlock)) {
       exchange_blocks<kBlock>(square[i], square[i | kBlock], std::make_index_sequence<kLanes>());
     }

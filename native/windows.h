@@ -89,7 +89,8 @@ inline Pass forward_pass(const Convolution& conv) {
 inline std::vector<Pass> backward_passes(const Convolution& conv) {
   const Pass forward = forward_pass(conv);
   Point phases;
-  for (int axis = 0; axis < 4; axis++) phases[axis] = std::min(conv.stride[axis], conv.input.size[axis]);
+  for (int axis = 0; axis < 4; axis++)
+    phases[axis] = std::min(conv.stride[axis], conv.input.size[axis]);
   std::vector<Pass> passes(volume(phases));
   for (Index phase = 0; phase < volume(phases); phase++) {
     Pass& pass = passes[phase];
@@ -181,7 +182,8 @@ inline Matrix read_windows(Scratch& scratch, const float* source, const Images& 
     }
     lowest[axis] = low, reach.start[axis] = box.start[axis] * pass.pace[axis] + low;
     reach.size[axis] = (box.size[axis] - 1) * pass.pace[axis] + high - low + 1;
-    is_inside &= reach.start[axis] >= 0 && reach.start[axis] + reach.size[axis] <= images.size[axis];
+    is_inside &=
+        reach.start[axis] >= 0 && reach.start[axis] + reach.size[axis] <= images.size[axis];
   }
   // Pixels that are a large power of two apart would compete for the same sets of the cache.
   Point strides = images.strides();
@@ -198,7 +200,8 @@ inline Matrix read_windows(Scratch& scratch, const float* source, const Images& 
   for (size_t i = 0; i < pass.taps.size(); i++) {
     taps[i] = dot(pass.shifts[i], strides) - dot(lowest, strides);
   }
-  return {source, grid_offsets(scratch, box.size.data(), times(strides, pass.pace).data(), 4), taps};
+  return {source, grid_offsets(scratch, box.size.data(), times(strides, pass.pace).data(), 4),
+          taps};
 }
 
 // For each of `channels` that are `stride` apart, all the offsets of `taps`.

@@ -26,8 +26,12 @@ using Line = std::array<Vector, kCount>;
 INLINE Line<6> from_pixels(const Line<6>& d) {
   Vector even_a = d[4] - kB2 * d[2], odd_a = d[3] - kB2 * d[1];
   Vector even_b = d[4] - kA2 * d[2], odd_b = d[3] - kA2 * d[1];
-  return {even_a - kA2 * (d[2] - kB2 * d[0]), even_a + kA * odd_a, even_a - kA * odd_a,
-          even_b + kB * odd_b, even_b - kB * odd_b, d[5] - kB2 * d[3] - kA2 * odd_a};
+  return {even_a - kA2 * (d[2] - kB2 * d[0]),
+          even_a + kA * odd_a,
+          even_a - kA * odd_a,
+          even_b + kB * odd_b,
+          even_b - kB * odd_b,
+          d[5] - kB2 * d[3] - kA2 * odd_a};
 }
 
 INLINE Line<6> from_taps(const Line<3>& w) {
@@ -63,15 +67,20 @@ INLINE void transform(Index channels, Read read, Write write) {
   for (Index next = 0; next < channels; next += kLanes) {
     const Index c = std::min(next, channels - kLanes);
     Line<kIn> half[kOut];
-    UNROLL for (int x = 0; x < kIn; x++) {
+    UNROLL
+    for (int x = 0; x < kIn; x++) {
       Line<kIn> column;
-      UNROLL for (int y = 0; y < kIn; y++) column[y] = read(y * kIn + x, c);
+      UNROLL
+      for (int y = 0; y < kIn; y++) column[y] = read(y * kIn + x, c);
       const Line<kOut> done = kAlong(column);
-      UNROLL for (int y = 0; y < kOut; y++) half[y][x] = done[y];
+      UNROLL
+      for (int y = 0; y < kOut; y++) half[y][x] = done[y];
     }
-    UNROLL for (int y = 0; y < kOut; y++) {
+    UNROLL
+    for (int y = 0; y < kOut; y++) {
       const Line<kOut> done = kAlong(half[y]);
-      UNROLL for (int x = 0; x < kOut; x++) write(y * kOut + x, c, done[x]);
+      UNROLL
+      for (int x = 0; x < kOut; x++) write(y * kOut + x, c, done[x]);
     }
   }
 }
@@ -115,8 +124,10 @@ INLINE std::array<T*, kSide * kSide> square_at(T* data, const Images& images, co
   std::array<T*, kSide * kSide> pixels;
   const Point strides = images.strides();
   const Index start = dot(corner, strides);
-  UNROLL for (int y = 0; y < kSide; y++) {
-    UNROLL for (int x = 0; x < kSide; x++) {
+  UNROLL
+  for (int y = 0; y < kSide; y++) {
+    UNROLL
+    for (int x = 0; x < kSide; x++) {
       const bool is_inside = uint64_t(corner[2] + y) < uint64_t(images.size[2]) &&
                              uint64_t(corner[3] + x) < uint64_t(images.size[3]);
       pixels[y * kSide + x] = is_inside ? data + start + y * strides[2] + x * strides[3] : outside;
@@ -130,7 +141,8 @@ void transform_tiles(const Planes& to, const float* data, const Images& images, 
                      const Point& tiles, Range some, const Point& shift) {
   static constexpr float kZeros[4 * kChannels] = {};
   for (Index i = 0; i < some.size; i++) {
-    const auto pixels = square_at<kSide>(data, images, corner_of(some.start + i, tiles, shift), kZeros);
+    const auto pixels =
+        square_at<kSide>(data, images, corner_of(some.start + i, tiles, shift), kZeros);
     auto read = [&](int pixel, Index c) { return load(pixels[pixel] + c); };
     transform<kSide, 6, kAlong>(channels, read, to.writer(i));
   }
@@ -155,7 +167,8 @@ inline void transform_filters(const Planes& to, Matrix filters, Index rows, Inde
 // Whether the direct sums would cost more.
 inline bool pays(const Convolution& conv, const Images& results) {
   const Point ones{1, 1, 1, 1};
-  if (conv.kernel != Point{1, 1, 3, 3} || conv.stride != ones || conv.dilation != ones) return false;
+  if (conv.kernel != Point{1, 1, 3, 3} || conv.stride != ones || conv.dilation != ones)
+    return false;
   if (conv.groups > 1 || conv.input.size[1] > 1 || conv.output.size[1] > 1) return false;
   const double inputs = conv.input.channels, outputs = conv.output.channels;
   const double tiles = volume(tiles_of(results));
@@ -186,7 +199,8 @@ inline void redo(const Direction& way, const std::vector<Index>& listed, const P
   }
   for (Index t = 0; t < 9; t++) taps[t] = dot(pass.shifts[t], strides) - dot(shift, strides);
   multiply({squares, reads, each_tap(scratch, depth, 1, taps, 9)},
-           way.filters(scratch, weights, pass, depth), {target, writes}, pixels, channels, 9 * depth);
+           way.filters(scratch, weights, pass, depth), {target, writes}, pixels, channels,
+           9 * depth);
 }
 
 inline void convolve_tiles(const Direction& way, Range some, const float* source,
@@ -201,7 +215,8 @@ inline void convolve_tiles(const Direction& way, Range some, const float* source
     Scratch inner;
     const Range k = depths[block];
     const Planes pixels(inner, some.size, k.size), filters(inner, k.size, channels);
-    transform_tiles<6, from_pixels>(pixels, source + k.start, way.source, k.size, tiles, some, shift);
+    transform_tiles<6, from_pixels>(pixels, source + k.start, way.source, k.size, tiles, some,
+                                    shift);
     const Matrix taps = way.filters(inner, weights + k.start * way.source_stride, pass, k.size);
     transform_filters(filters, taps, k.size, channels, mirrored);
     for (Index i = 0; i < 36; i++) {
@@ -219,7 +234,8 @@ inline void convolve_tiles(const Direction& way, Range some, const float* source
     for (Vector size : sizes) total += size;
     const float least = sum_of_lanes(total) / (16 * kMostCancelled);
     bool is_sound = least < INFINITY;
-    for (int p = 0; p < 16; p++) is_sound &= pixels[p] == outside || sum_of_lanes(sizes[p]) >= least;
+    for (int p = 0; p < 16; p++)
+      is_sound &= pixels[p] == outside || sum_of_lanes(sizes[p]) >= least;
     if (!is_sound) doubtful.push_back(some.start + i);
   }
   if (!doubtful.empty()) redo(way, doubtful, shift, source, weights, target, channels);

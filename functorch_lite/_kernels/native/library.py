@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -15,24 +16,46 @@ from functorch_lite.errors import ArgumentError
 
 SWITCH = "FUNCTORCH_LITE_NATIVE"
 BUILDS = "baseline", "avx2", "avx512"  # a processor that runs one runs those before it
+KERNELS = (
+    "attention",
+    "attention_backward",
+    "convolution_input",
+    "convolution_output",
+    "convolution_weight",
+    "product",
+)
 _DTYPES = jnp.float32, jnp.float16, jnp.bfloat16
 
 
 class Library(NamedTuple):
     description: str
-    build: str | None = None
-    code: ctypes.CDLL | None = None
+    prefix: str | None = None  # of its kernels' names in XLA
 
 
-def _open(build: str) -> ctypes.CDLL | None:
+def _open(build: str) -> Any:
     spec = find_spec(f"{__package__}._{build}")
-    return ctypes.CDLL(spec.origin) if spec else None
+    return spec and ctypes.CDLL(spec.origin)
 
 
 def usable_builds() -> list[str]:
     """Those that were compiled and that this processor can run, the fastest last."""
     baseline = _open(BUILDS[0])
-    return [build for build in BUILDS[: baseline.fl_supported_builds() if baseline else 0] if _open(build)]
+    supported = BUILDS[: baseline.fl_supported_builds()] if baseline else ()
+    return [build for build in supported if _open(build)]
+
+
+def register(build: str, code: ctypes.CDLL) -> Library:
+    prefix = f"functorch_lite_{build}_"
+    jax.devices()  # or JAX would register them as it starts, where a refusal stops it
+    try:
+        for kernel in KERNELS:
+            handler = jax.ffi.pycapsule(getattr(code, f"fl_{kernel}"))
+            jax.ffi.register_ffi_target(prefix + kernel, handler, platform="cpu")
+    except jax.errors.JaxRuntimeError as error:  # XLA keeps an old interface for only a year
+        reason = f"off, since JAX {jax.__version__} refuses them: {error}"
+        warnings.warn(f"functorch_lite's native kernels are {reason}", stacklevel=2)
+        return Library(reason)
+    return Library(build, prefix)
 
 
 @functools.cache
@@ -45,22 +68,14 @@ def load() -> Library:
         choices = ", ".join(["0", "1", *usable])
         raise ArgumentError(f"{SWITCH} is {wanted!r}, but here it must be one of {choices}.")
     if not usable:
-        return Library("not built: the install found no working C++ compiler")
+        return Library("not built, since the install found no working C++ compiler")
     build = usable[-1] if wanted == "1" else wanted
-    return Library(build, build, _open(build))
+    return register(build, _open(build))
 
 
 def takes(*operands: Any) -> bool:
     """Whether there is a library, and the operands have elements and fit in float32."""
-    return all(x.dtype in _DTYPES and x.size for x in operands) and load().code is not None
-
-
-@functools.cache
-def _target(library: Library, kernel: str) -> str:
-    name = f"functorch_lite_{library.build}_{kernel}"
-    handler = jax.ffi.pycapsule(getattr(library.code, f"fl_{kernel}"))
-    jax.ffi.register_ffi_target(name, handler, platform="cpu")
-    return name
+    return all(x.dtype in _DTYPES and x.size for x in operands) and load().prefix is not None
 
 
 def call(
@@ -73,7 +88,7 @@ def call(
     """Run a kernel. Floats are widened to float32, and a result that is only a shape is one too."""
     wide = [x.astype(jnp.float32) if x.dtype in _DTYPES else x for x in operands]
     types = [jax.ShapeDtypeStruct(y, jnp.float32) if isinstance(y, tuple) else y for y in results]
-    run = jax.ffi.ffi_call(_target(load(), kernel), types, vmap_method="sequential")
+    run = jax.ffi.ffi_call(f"{load().prefix}{kernel}", types, vmap_method="sequential")
     return run(*wide, sizes=np.array(list(sizes), np.int64), scale=np.float32(scale))
 
 

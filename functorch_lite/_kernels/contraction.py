@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 # XLA folds a transposed left operand into a slower product. From these sizes up it pays to copy
-# instead. `python -m benchmarks.products` measures that.
+# instead.
 _MIN_INNER_TO_COPY = 512
 _MIN_OUTER_TO_COPY = 128
 _STRIDED_COST = 4  # moving single elements, against moving whole rows

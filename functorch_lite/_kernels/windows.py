@@ -70,13 +70,6 @@ class Windows:
         start = [index * gap for index, gap in zip(tap, self.dilation)]
         return slice_spatial(padded, start, self.output_size, self.stride)
 
-    def read_along(self, padded: jax.Array, axis: int, array_axis: int) -> list[jax.Array]:
-        """What each tap reads on one spatial axis, which lies at `array_axis`."""
-        step, gap = self.stride[axis], self.dilation[axis]
-        reach = (self.output_size[axis] - 1) * step + 1
-        starts = range(0, self.kernel_size[axis] * gap, gap)
-        return [lax.slice_in_dim(padded, at, at + reach, step, array_axis) for at in starts]
-
 
 def pad_spatial(
     x: jax.Array, padding: Sequence[tuple[int, int]], value: Any = 0, spread: Sizes | None = None

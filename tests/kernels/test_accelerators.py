@@ -1,7 +1,7 @@
 """No CPU formulation reaches a GPU or a TPU: every tuned op and its gradient, lowered for both."""
 
+import gc
 import re
-from pathlib import Path
 
 import jax
 import numpy as np
@@ -9,7 +9,8 @@ import pytest
 
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
-from functorch_lite._rules import primitives
+from functorch_lite._kernels.native import library
+from functorch_lite._rules.definition import Definition
 from functorch_lite._tracing import plain
 from tests.compiling import FENCE
 from tests.kernels.test_image_kernels import batch_norm, conv, gradient_of, pool
@@ -20,6 +21,7 @@ CASES = {
     "attention": attend(*[(2, 1024, 16)] * 3, is_causal=True),
     "linear": (F.linear, (1024, 128), (256, 128)),
     "convolution": conv((2, 3, 9, 9), (3, 1, 3, 3), groups=3),
+    "bias": (F.conv1d, (2, 3, 9), (4, 3, 3), (4,)),
     "max pool": pool("max", (2, 3, 8, 7), 2),
     "average pool": pool("avg", (2, 3, 8, 7), 2),
     "batch norm": (batch_norm, (16, 8, 16, 16), (8,), (8,)),
@@ -31,7 +33,7 @@ CASES = {
     "norm": (lambda x: fl.norm(x, dim=1), (3, 10)),
     "std": (lambda x: fl.std(x, 1), (3, 10)),
 }
-CPU_ONLY = "stablehlo.while", "stablehlo.case", FENCE, r"xi64>\) ->"
+CPU_ONLY = "stablehlo.while", "stablehlo.case", "@functorch_lite", FENCE, r"xi64>\) ->"
 
 
 def program(name):
@@ -63,15 +65,26 @@ def test_exported_programs_have_no_loops_fences_or_packed_keys(name, platform):
 
 
 def test_the_cases_reach_every_cpu_kernel(monkeypatch):
-    reached, choose = set(), primitives._choose_kernel
+    unused = set()
 
-    def spy(ctx, rule):
-        reached.add(rule.name)
-        return choose(ctx, rule)
+    def watched(name, kernel):
+        def run(*args, **static):
+            result = kernel.run(*args, **static)
+            if result is not NotImplemented:
+                unused.discard((name, kernel))
+            return result
 
-    monkeypatch.setattr(primitives, "_choose_kernel", spy)
-    jax.clear_caches()
-    for name in CASES:
-        lowered(name, "cpu")
-    sources = [path.read_text() for path in Path(fl.__file__).parent.rglob("*.py")]
-    assert len(reached) == sum(source.count('.defkernel("cpu"') for source in sources), reached
+        unused.add((name, kernel))
+        return kernel._replace(run=run)
+
+    for op in [x for x in gc.get_objects() if type(x) is Definition]:
+        shared = {k.run for k in op.kernels if k.platform != "cpu"}
+        own = [k for k in op.kernels if k.run not in shared]
+        kernels = [watched(op.name, kernel) for kernel in own]
+        monkeypatch.setattr(op, "kernels", kernels)
+    assert unused
+    for loaded in library.load(), library.Library("off"):
+        monkeypatch.setattr(library, "load", lambda loaded=loaded: loaded)
+        for name in CASES:
+            lowered(name, "cpu")
+    assert not unused

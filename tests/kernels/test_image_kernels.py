@@ -1,4 +1,4 @@
-"""The CPU formulations of convolution, pooling and normalisation against the plain ones."""
+"""The CPU's JAX formulations of convolution, pooling and normalisation against the plain ones."""
 
 import re
 import subprocess
@@ -12,8 +12,6 @@ import numpy as np
 import pytest
 
 import functorch_lite.nn.functional as F
-from functorch_lite._kernels.convolution import cpu as convolution_cpu
-from functorch_lite._kernels.convolution import patches as convolution_patches
 from functorch_lite._tracing import plain
 from tests.compiling import FENCE
 from tests.oracle import assert_close
@@ -33,26 +31,24 @@ def batch_norm(x, weight, bias):
 
 
 # Each is a function and the shapes of its arguments. Between them they reach every formulation.
-CASES = {
-    "thin": conv((3, 2, 9, 7), (5, 2, 3, 2), padding=(1, 0)),
+CONVOLUTIONS = {
     "depthwise": conv((2, 3, 13, 11), (6, 1, 3, 2), stride=(2, 1), padding=1, groups=3),
-    "threaded": conv((8, 32, 5, 4), (32, 32, 3, 2), padding=(2, 0), dilation=(2, 1)),
-    "max pool": pool("max", (2, 3, 8, 7), 3, 2, 1, ceil_mode=True),
-    "batch norm": (batch_norm, (14, 8, 17, 19), (8,), (8,)),
-    "threaded phases": conv((8, 32, 6, 7), (16, 32, 3, 1), stride=2, padding=(1, 0)),
-    "phases 1d": conv((2, 32, 12), (3, 32, 5), stride=3, padding=4),
-    "strided and dilated": conv((2, 5, 9, 8), (3, 5, 3, 3), stride=2, dilation=(2, 1)),
-    "blocks": conv((2, 3, 9, 8), (4, 3, 2, 3), stride=(2, 3), padding=(0, 1)),
-    "pointwise": conv((2, 5, 6, 5), (4, 5, 1, 1), stride=2, padding=1),
-    "linear layer": conv((2, 5, 6, 4), (3, 5, 1, 1)),
+    "groups": conv((2, 6, 6, 5), (4, 3, 3, 2), stride=(1, 2), groups=2),
     "depthwise, unstrided": conv((2, 3, 11, 13), (3, 1, 3, 4), padding=(2, 1), groups=3),
     "depthwise, wide padding": conv((2, 3, 4, 5), (3, 1, 2, 3), padding=(3, 0), groups=3),
-    "groups": conv((2, 6, 6, 5), (4, 3, 3, 2), stride=(1, 2), groups=2),
     "depthwise 1d": conv((2, 4, 71), (4, 1, 3), dilation=2, padding="same", groups=4),
     "depthwise 3d": conv((1, 2, 4, 5, 3), (2, 1, 2, 2, 2), stride=(1, 2, 1), groups=2),
-    "planes": conv(
-        (2, 5, 6, 4, 5), (3, 5, 2, 3, 2), stride=(2, 1, 1), padding=1, dilation=(2, 1, 1)
-    ),
+    "strided and dilated": conv((2, 5, 9, 8), (3, 5, 3, 3), stride=2, dilation=(2, 1)),
+    "strided 1d": conv((2, 32, 12), (3, 32, 5), stride=3, padding=4),
+    "blocks": conv((2, 3, 9, 8), (4, 3, 2, 3), stride=(2, 3), padding=(0, 1)),
+    "pointwise": conv((2, 5, 6, 5), (4, 5, 1, 1), stride=2, padding=1),
+    "3d": conv((2, 5, 6, 4, 5), (3, 5, 2, 3, 2), stride=(2, 1, 1), padding=1, dilation=(2, 1, 1)),
+}
+# Only the native kernels have a way of their own for one convolution with one group.
+CASES = {
+    "max pool": pool("max", (2, 3, 8, 7), 3, 2, 1, ceil_mode=True),
+    "batch norm": (batch_norm, (14, 8, 17, 19), (8,), (8,)),
+    **{name: case for name, case in CONVOLUTIONS.items() if "groups" in case[0].keywords},
     "tiled max pool": pool("max", (2, 3, 7, 6), 2),
     "dilated max pool": pool("max", (2, 4, 11), 3, 2, 1, 2),
     "sparse max pool": pool("max", (1, 2, 7, 4, 5), 2, (3, 1, 2)),
@@ -60,13 +56,7 @@ CASES = {
     "group norm": (lambda x, w: F.group_norm(x, 2, w), (3, 6, 44, 43), (6,)),
     "layer norm": (lambda x, w: F.layer_norm(x, (132,), w), (10, 25, 132), (132,)),
 }
-THOROUGH = list(CASES)[:5]
-
-
-@pytest.fixture(autouse=True)
-def small_float64_cases_are_tuned(monkeypatch):
-    monkeypatch.setattr(convolution_cpu, "_THREADED_DTYPES", ("float32", "float64"))
-    monkeypatch.setattr(convolution_cpu, "_MIN_PATCH_WINDOWS", 0)
+THOROUGH = list(CASES)[:4]
 
 
 def draw(*shapes, seed=0):
@@ -120,7 +110,7 @@ def test_forward_mode_and_second_order(name, x64):
 
 
 @pytest.mark.parametrize("over", ["examples", "models"])
-@pytest.mark.parametrize("name", some_by_default(THOROUGH[:4]))
+@pytest.mark.parametrize("name", some_by_default(THOROUGH))
 def test_vmap_of_gradient(name, over, x64):
     layer, *shapes = CASES[name]
     axes = (0, *[None if over == "examples" else 0] * (len(shapes) - 1))
@@ -128,21 +118,9 @@ def test_vmap_of_gradient(name, over, x64):
     assert_matches_plain(jax.vmap(gradient_of(layer), axes), *draw(*stacked))
 
 
-def test_weight_gradients_in_several_chunks(x64, monkeypatch):
-    monkeypatch.setattr(convolution_patches, "_CHUNK_ELEMENTS", 1500)
-    for channels, width in (2, 9), (6, 4):
-        layer, *shapes = conv((6, channels, 5, width), (3, channels, 3, 3), padding=1)
-        gradient = gradient_of(layer)
-        each = jax.vmap(lambda x, w, gradient=gradient: gradient(x[None], w), (0, None))
-        assert_matches_plain(lambda *xs, f=gradient, g=each: (f(*xs), g(*xs)), *draw(*shapes))
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_only_float32_dilates_its_input_to_get_threads(dtype, x64, monkeypatch):
-    monkeypatch.undo()
-    args = [jax.ShapeDtypeStruct(shape, dtype) for shape in [(8, 32, 6, 6), (32, 32, 3, 3)]]
-    text = jax.jit(gradient_of(F.conv2d)).lower(*args).as_text()
-    assert ("lhs_dilate = [2, 1]" in text) == (dtype == "float32")
+def test_stacks_of_convolutions_with_one_group(x64):
+    layer, *shapes = CONVOLUTIONS["strided and dilated"]
+    assert_matches_plain(jax.vmap(gradient_of(layer)), *draw(*((2, *shape) for shape in shapes)))
 
 
 def test_pooling_winners_among_ties_and_nans():
@@ -152,8 +130,8 @@ def test_pooling_winners_among_ties_and_nans():
     assert_matches_plain(layer, x, nan=True)
 
 
-# What gives a CPU formulation away: a loop, the fence against recomputation, a product of patches.
-CPU_ONLY = "stablehlo.while", FENCE, "dot_general", "stablehlo.concatenate"
+# What gives a CPU formulation away: a loop, the fence against recomputation, a native kernel.
+CPU_ONLY = "stablehlo.while", FENCE, "custom_call"
 
 
 @pytest.mark.parametrize("name", CASES)

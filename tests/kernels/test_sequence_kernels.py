@@ -1,4 +1,4 @@
-"""The tuned formulations of attention and of contractions against the plain ones."""
+"""The CPU's JAX formulations of attention and of contractions against the plain ones."""
 
 import re
 import subprocess
@@ -16,6 +16,7 @@ import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from functorch_lite._kernels import contraction
 from functorch_lite._kernels.attention import blocked as attention
+from functorch_lite._kernels.native import library
 from functorch_lite._tracing import plain
 from tests.compiling import FENCE
 from tests.kernels.test_image_kernels import assert_matches_plain, draw, gradient_of
@@ -23,7 +24,18 @@ from tests.oracle import assert_close
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
+def without_native(monkeypatch):
+    monkeypatch.setattr(library, "load", lambda: library.Library("off"))
+
+
+@pytest.fixture(params=["blocks", "native"])
+def either_kernel(request):
+    if request.param == "blocks":
+        request.getfixturevalue("small_blocks")
+
+
+@pytest.fixture
+def small_blocks(monkeypatch, without_native):
     """Make short sequences take every turn that long ones do."""
     monkeypatch.setattr(attention, "is_faster", lambda *sizes: True)
     monkeypatch.setattr(attention, "_MIN_BLOCK", 16)
@@ -106,7 +118,7 @@ def test_half_precision_attention_accumulates_in_float32(tuned, small_blocks):
     assert_close(got_grad, want_grad, 1e-2)
 
 
-def test_a_huge_bias_on_a_whole_row_leaves_its_gradient_right(small_blocks):
+def test_a_huge_bias_on_a_whole_row_leaves_its_gradient_right(either_kernel):
     """Every score rounds to the bias, so the row is a plain average."""
     q, v = jnp.ones((20, 2)), jnp.ones((20, 1))
     total = lambda v: F.scaled_dot_product_attention(q, q, v, jnp.full((20, 20), -1e9)).sum()
@@ -128,27 +140,31 @@ WAYS = {
     "plain": {},
     "blocks": {},
     "causal blocks": {"is_causal": True},
+    "native": {},
+    "causal native": {"is_causal": True},
     "bias": {"attn_mask": jnp.full((37, 37), 0.3, "float32")},
     "dropout": {"dropout_p": 1e-12, "dropout_key": 0},
 }
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_attention_of_products_with_scores_of_any_size(way, small_blocks):
+def test_attention_of_products_with_scores_of_any_size(way, request):
     """A product that XLA fuses into a subtraction must not tell a score from its own peak."""
+    if "native" not in way:
+        request.getfixturevalue("small_blocks")
     layer = partial(F.scaled_dot_product_attention, **WAYS[way])
     program = jax.jit(lambda q, k, v: gradient_of(layer)(q * 0.37, k * 0.37, v))
     query, key, value = (x.astype("float32") for x in draw(*[(2, 37, 3)] * 3))
     for size in 1, 10, 1e3, 1e5, 1e12:
         q, k = query * np.float32(size), key * np.float32(size)
-        with plain("blocks" not in way):
+        with plain("blocks" not in way and "native" not in way):
             got = program(q, k, value)
         want = exact_attention(q * np.float32(0.37), k * np.float32(0.37), value, "causal" in way)
         for ours, exact in zip(jax.tree.leaves(got), jax.tree.leaves(want), strict=True):
             np.testing.assert_allclose(ours, exact, rtol=1e-3, atol=2e-4, err_msg=f"{size=}")
 
 
-def test_one_huge_row_leaves_the_gradients_of_the_others_right(small_blocks):
+def test_one_huge_row_leaves_the_gradients_of_the_others_right(either_kernel):
     """Its group of heads takes the slower pass, whose last block overlaps the one before."""
     query, key, value = (x.astype("float32") for x in draw((2, 53, 3), (2, 85, 3), (2, 85, 3)))
     query[:, 40] *= 1e9
@@ -166,7 +182,7 @@ def long_attention(length, dtype="float32"):
     return jax.jit(gradient_of(layer)), x, x, x
 
 
-def test_memory_is_linear_and_the_program_does_not_grow():
+def test_memory_is_linear_and_the_program_does_not_grow(without_native):
     short, long = (f.lower(*args) for f, *args in map(long_attention, (1536, 15360)))
     assert long.as_text().count("dot_general") == short.as_text().count("dot_general")
     before, after = (x.compile().memory_analysis().temp_size_in_bytes for x in (short, long))
@@ -182,7 +198,7 @@ def linear_gradient():
     "make",
     [linear_gradient, lambda: long_attention(1024), lambda: long_attention(1024, "bfloat16")],
 )
-def test_accelerators_get_the_plain_formulation(make):
+def test_accelerators_get_the_plain_formulation(make, without_native):
     def lowered(platform):
         function, *args = make()
         return function.trace(*args).lower(lowering_platforms=(platform,)).as_text()
@@ -212,7 +228,7 @@ def test_random_contractions(seed, monkeypatch):
         assert_close(got, np.einsum("{},{}->{}".format(*spec), *pair).astype("float32"), what=spec)
 
 
-def test_copied_weight_gradients_at_second_order_and_under_vmap():
+def test_copied_weight_gradients_at_second_order_and_under_vmap(without_native):
     x, w = (0.1 * x.astype("float32") for x in draw((2, 512, 128), (160, 128)))
 
     def derivatives(x, w):

@@ -21,7 +21,7 @@ from functorch_lite._kernels.attention.plain import (
 )
 from functorch_lite._rules.opaque import difference
 
-# `python -m benchmarks.attention` measures the choices below.
+# `python -m benchmarks.sweep --dtype float64` measures the choices below.
 _TILE = 2**18  # the number of scores to work on at a time
 _MIN_BLOCK = 192  # thinner matrix products lose speed
 # Each stage of a causal pass skips more than the one before, but is compiled separately.

@@ -196,7 +196,9 @@ def xla_convolution(
 
 
 def forward(x: jax.Array, weight: jax.Array, windows: Windows, groups: int) -> jax.Array:
-    return xla_convolution(x, weight, windows.stride, windows.padding, None, windows.dilation, groups=groups)
+    return xla_convolution(
+        x, weight, windows.stride, windows.padding, None, windows.dilation, groups=groups
+    )
 
 
 def transposed_weight(weight: jax.Array, groups: int) -> jax.Array:
@@ -212,7 +214,9 @@ def transposed_weight(weight: jax.Array, groups: int) -> jax.Array:
 def input_gradient(weight: jax.Array, g: jax.Array, windows: Windows, groups: int) -> jax.Array:
     mirrored, ones = transposed_weight(weight, groups), (1,) * windows.rank
     padding = windows.transposed_padding
-    return xla_convolution(g, mirrored, ones, padding, windows.stride, windows.dilation, groups=groups)
+    return xla_convolution(
+        g, mirrored, ones, padding, windows.stride, windows.dilation, groups=groups
+    )
 
 
 def weight_gradient(x: jax.Array, g: jax.Array, windows: Windows, groups: int) -> jax.Array:

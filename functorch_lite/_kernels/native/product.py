@@ -45,7 +45,9 @@ def _plans(shapes: Sequence[Sequence[int]], spec: Sequence[str]) -> Iterator[_Pl
         return library.merged(Axis(sizes[c], tuple(s.get(c, 0) for s in strides)) for c in chosen)
 
     shared, rows, inner = axes(_RESULT, None), axes(_RESULT, _B), axes(_B, _RESULT)
-    free = axes(_RESULT, _A) if inner and rows else []
+    free = axes(_RESULT, _A) if inner else []
+    if not rows:  # XLA fuses a product with a vector well, unless it must transpose the other side
+        free, rows = free if len(free) > 1 else [], [Axis(1, (0, 0, 0))]
     for i, columns in enumerate(free):
         yield _Plan(shared + free[:i] + free[i + 1 :], rows, inner, [columns])
 

@@ -1,7 +1,6 @@
-"""Convolutions that are too thin for a matrix product, as sums of shifted slices.
+"""Depthwise convolution and its gradients, as sums of shifted slices.
 
-XLA turns each sum into one loop, vectorised over the output channels. That suits a depthwise
-convolution, and a first layer that has only a few input channels. Channels are last throughout.
+XLA turns each sum into one loop, vectorised over the output channels. Channels are last throughout.
 The terms are many, so they are written with `lax`, which traces faster than `jax.numpy`.
 """
 
@@ -9,6 +8,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -21,45 +21,48 @@ from functorch_lite._kernels.windows import Sizes, Windows, pad_spatial, slice_s
 _TILE_POSITIONS = 16  # the terms in one step of the weight gradient's loop, each to compile
 
 
-def _total(terms: Iterable[jax.Array]) -> jax.Array:
-    return functools.reduce(lax.add, terms)
-
-
-def _rows(weight: jax.Array) -> list[jax.Array]:
-    """The weights of each tap and input in turn, shaped to broadcast over an image."""
+def _sum_of_taps(padded: jax.Array, weight: jax.Array, windows: Windows, order: int) -> jax.Array:
+    """An `order` of -1 mirrors the kernel."""
+    # Without the barrier, XLA would compute the central tap again from before the padding.
+    padded = lax.optimization_barrier(padded)
     weight = computed_once(weight)  # or each step would gather it from PyTorch's layout
-    return [
+    pixels = (windows.read(padded, tap) for tap in windows.taps())
+    rows = [
         lax.slice(weight, (*index, 0), (*(i + 1 for i in index), weight.shape[-1]))
         for index in np.ndindex(weight.shape[:-1])
     ]
+    return computed_once(functools.reduce(lax.add, map(lax.mul, pixels, rows[::order])))
 
 
-def dense(x: jax.Array, weight: jax.Array, windows: Windows) -> jax.Array:
-    """A convolution with one group."""
-    padded = windows.pad(x)
-    planes = [lax.slice_in_dim(padded, i, i + 1, axis=-1) for i in range(x.shape[-1])]
-    pixels = (windows.read(plane, tap) for tap in windows.taps() for plane in planes)
-    return computed_once(_total(map(lax.mul, pixels, _rows(weight))))
+def _padded(x: jax.Array, outputs: int, windows: Windows) -> jax.Array:
+    """With a copy of each channel for every output that reads it."""
+    return windows.pad(jnp.repeat(x, outputs // x.shape[-1], axis=-1))
 
 
-def depthwise(
-    padded: jax.Array, weight: jax.Array, windows: Windows, *, mirrored: bool = False
-) -> jax.Array:
-    """A convolution with a group for each channel, of an input that is already padded."""
-    # Without the barrier, XLA would compute the central tap again from before the padding.
-    padded = lax.optimization_barrier(padded)
-    pixels = (windows.read(padded, tap) for tap in windows.taps())
-    rows = _rows(weight)[:: -1 if mirrored else 1]
-    return computed_once(_total(map(lax.mul, pixels, rows)))
+def forward(x: jax.Array, weight: jax.Array, windows: Windows) -> jax.Array:
+    return _sum_of_taps(_padded(x, weight.shape[-1], windows), weight, windows, 1)
 
 
-def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
-    """The weight gradient of each image: `[batch, *kernel, channels]`.
+def input_gradient(weight: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
+    """What each output channel gives its input channel."""
+    transposed = replace(
+        windows,
+        input_size=windows.output_size,
+        output_size=windows.input_size,
+        stride=(1,) * windows.rank,
+        before=tuple(before for before, _ in windows.transposed_padding),
+    )
+    padded = pad_spatial(g, windows.transposed_padding, spread=windows.stride)
+    return _sum_of_taps(padded, weight, transposed, -1)
+
+
+def weight_gradients(x: jax.Array, g: jax.Array, windows: Windows) -> jax.Array:
+    """The weight gradient of each image: `[batch, *kernel, 1, channels]`.
 
     Each output position adds its window of the input, times its cotangent. A loop takes the
     positions a tile at a time, so the running sums stay in cache and nothing large is stored.
     """
-    tile = _choose_tile(windows)
+    padded, tile = _padded(x, g.shape[-1], windows), _choose_tile(windows)
     reach = [(n - 1) * step + span for n, step, span in zip(tile, windows.stride, windows.span)]
     starts = itertools.product(*(range(0, size, n) for size, n in zip(windows.output_size, tile)))
     last_start = np.subtract(windows.output_size, tile, dtype=np.int32)
@@ -86,7 +89,7 @@ def depthwise_weight_gradient(padded: jax.Array, g: jax.Array, windows: Windows)
         return total, None
 
     zeros = jnp.zeros_like(g, shape=(len(g), *windows.kernel_size, g.shape[-1]))
-    return lax.scan(add_tile, zeros, jnp.array(list(starts), np.int32))[0]
+    return lax.scan(add_tile, zeros, jnp.array(list(starts), np.int32))[0][..., None, :]
 
 
 def _window(x: jax.Array, corner: jax.Array, size: Iterable[int]) -> jax.Array:

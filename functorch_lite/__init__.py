@@ -23,6 +23,7 @@ from functorch_lite import (
     testing,
     utils,
 )
+from functorch_lite._config import show_config
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops import publish as _publish
 from functorch_lite._ops.creating.tensor_types import (
@@ -37,7 +38,6 @@ from functorch_lite._ops.creating.tensor_types import (
     LongTensor,
     ShortTensor,
 )
-from functorch_lite._config import show_config
 from functorch_lite._optimizer import optimizer
 from functorch_lite._rules.custom import define_op
 from functorch_lite._rules.no_grad import enable_grad, inference_mode, is_grad_enabled, no_grad

@@ -204,7 +204,9 @@ def random_convolution(rng):
     return conv(
         (rng.integers(1, 4), groups * inputs, *size),
         (groups * outputs, inputs, *kernel),
-        **dict(stride=stride.tolist(), dilation=dilation.tolist(), padding=padding.tolist()),
+        stride=stride.tolist(),
+        dilation=dilation.tolist(),
+        padding=padding.tolist(),
         groups=groups,
     )
 

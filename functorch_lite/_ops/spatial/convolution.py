@@ -120,7 +120,7 @@ def _fence_on_cpu(x: Array, *, is_closed: bool) -> Array:
 
 
 def _add_bias(output: Tensor, bias: Tensor | None, rank: int) -> Tensor:
-    """With the channels last. Unfenced, XLA stores a transposed cotangent to sum it for the bias."""
+    """With the channels last. Unfenced, XLA would store a transposed cotangent to sum it."""
     if bias is None:
         return output
     shifted = _fence(output.permute(0, *range(2, rank + 2), 1) + bias, is_closed=False)

@@ -22,6 +22,7 @@ from functorch_lite import nn
 IDS = np.array([[5, 6, 7, 8], [9, 4, 3, 2], [7, 7, 3, 5], [2, 8, 6, 1]])
 MASK = np.array([[1, 1, 1, 1], [1, 1, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1]])
 BATCH = {"input_ids": IDS, "attention_mask": MASK, "labels": np.where(MASK, IDS[::-1], -100)}
+VECTORS = np.random.default_rng(0).standard_normal((2, 8), np.float32)
 DENSE = "bert.encoder.layer.0.intermediate.dense"
 SIZES = {"vocab_size": 12, "hidden_size": 8, "intermediate_size": 16, "max_position_embeddings": 4}
 
@@ -71,6 +72,14 @@ def model(theirs):
 
 
 @pytest.fixture(scope="module")
+def unfused():
+    """PyTorch's fused attention has no forward mode and no second derivative."""
+    theirs = tiny_bert()
+    theirs.set_attn_implementation("eager")
+    return theirs
+
+
+@pytest.fixture(scope="module")
 def each_gradient(theirs):
     return np.stack([gradient(theirs, {k: x[[i]] for k, x in BATCH.items()}) for i in range(4)])
 
@@ -97,19 +106,62 @@ def test_the_other_per_example_transforms(model, each_gradient):
 
 
 @pytest.mark.exhaustive
-def test_forward_over_reverse(model, theirs):
-    theirs = copy.deepcopy(theirs)
-    theirs.set_attn_implementation("eager")  # PyTorch's fused attention has no second derivative
-    weights = list(theirs.parameters())
-    grads = torch.autograd.grad(loss(theirs), weights, create_graph=True)
-    expected = torch.autograd.grad(grads, weights, [x.detach() for x in weights])
-    close(flat(fl.jit(lambda m: fl.jvp(fl.grad(loss), (m,), (m,))[1])(model)), flat(expected))
+def test_products_with_the_hessian(model, unfused):
+    weights = list(unfused.parameters())
+    grads = torch.autograd.grad(loss(unfused), weights, create_graph=True)
+    expected = flat(torch.autograd.grad(grads, weights, [x.detach() for x in weights]))
+    close(flat(fl.jit(lambda m: fl.hvp(loss, (m,), (m,))[0])(model)), expected)
+    batches = [(jax.tree.map(fl.tensor, BATCH), None)]
+    close(flat(fl.curvature.hessian(loss, lambda x, _: x, model, batches) @ model), expected)
+
+
+def from_vectors(model, x):
+    return model.bert(inputs_embeds=x[None]).last_hidden_state[0]
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("transform", [fl.checkpoint, fl.functionalize, fl.to_jax])
-def test_a_transform_that_keeps_the_gradient(model, theirs, transform):
-    close(flat(fl.jit(fl.grad(transform(lambda m: loss(m))))(model)), gradient(theirs))
+@pytest.mark.parametrize("name", ["jacrev", "jacfwd", "hessian"])
+def test_a_matrix_of_derivatives(model, unfused, name):
+    expected = getattr(torch.func, name)(from_vectors, 1)(unfused, torch.tensor(VECTORS))
+    close(fl.jit(getattr(fl, name)(from_vectors, 1))(model, fl.tensor(VECTORS)), expected)
+
+
+@pytest.mark.exhaustive
+def test_loops_that_end_by_themselves(model, theirs):
+    def contraction(model, x):
+        return 0.05 * from_vectors(model, x)
+
+    def solution(model):
+        return fl.fixed_point(lambda x: contraction(model, x) + start, start).square().sum()
+
+    start, x = fl.tensor(VECTORS), torch.tensor(VECTORS)
+    for _ in range(20):
+        x = contraction(theirs, x) + torch.tensor(VECTORS)
+    body = lambda count, x: (count + 1, contraction(model, x) + start)
+    close(fl.while_loop(lambda count, _: count < 20, body, (fl.tensor(0), start))[1], x)
+    expected = torch.autograd.grad(x.square().sum(), [*theirs.parameters()], materialize_grads=True)
+    close(flat(fl.jit(fl.grad(solution))(model)), flat(expected))
+
+
+GRADIENTS = {
+    "checkpoint": fl.grad(fl.checkpoint(loss)),
+    "functionalize": fl.grad(fl.functionalize(loss)),
+    "to_jax": fl.grad(fl.to_jax(loss)),
+    "vjp": lambda model: fl.vjp(loss, model)[1](fl.tensor(1.0))[0],
+    "cond": fl.grad(lambda m: fl.cond(loss(m) > 0, loss, lambda m: -loss(m), (m,))),
+}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", GRADIENTS)
+def test_another_way_to_the_gradient(model, theirs, name):
+    close(flat(fl.jit(GRADIENTS[name])(model)), gradient(theirs))
+
+
+@pytest.mark.exhaustive
+def test_checked_finds_a_token_outside_the_vocabulary(model):
+    with pytest.raises(IndexError, match="12"):
+        fl.checked(fl.jit(lambda m, ids: m(ids).logits))(model, fl.tensor([[5, 12]]))
 
 
 def test_an_ensemble(model, theirs):
@@ -318,12 +370,13 @@ def test_explain_gives_the_line_in_transformers(model):
     assert "self.dense(" in linecache.getline(report.filename, report.lineno)
 
 
-def test_gradient_flow_has_pytorchs_norms(model, theirs):
+def test_the_gradient_of_an_activation_is_pytorchs(model, theirs):
     seen = []
     with theirs.get_submodule(DENSE).register_forward_hook(lambda m, x, out: seen.append(out)):
         (cotangent,) = torch.autograd.grad(loss(theirs), seen)
     *_, row = (row for row in fl.gradient_flow(loss, model).rows if row.module == DENSE)
     assert row.gradient_norm == pytest.approx(cotangent.norm().item(), rel=1e-4)
+    close(fl.jit(fl.capture_grads(loss, [DENSE]))(model)[1][DENSE], cotangent)
 
 
 def test_profile_counts_by_the_originals_paths(model):

@@ -12,6 +12,7 @@ import pytest
 
 import functorch_lite as fl
 from functorch_lite import _registry, nn
+from functorch_lite._kernels.native.library import BUILDS
 from tests.records import lookup
 from tools import reference, rules
 
@@ -46,6 +47,8 @@ def doctests():
     """Those of every module, and of the ops that a loop declares, which no module holds."""
     finder, found = doctest.DocTestFinder(), {}
     for info in pkgutil.walk_packages(fl.__path__, "functorch_lite."):
+        if info.name.rpartition("._")[2] in BUILDS:  # C++, with no Python in it
+            continue
         module = importlib.import_module(info.name)
         for test in finder.find(module, info.name.removeprefix("functorch_lite.")):
             found.setdefault(test.docstring, test)

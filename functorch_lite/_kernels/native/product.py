@@ -10,6 +10,7 @@ from functorch_lite._kernels.native import library
 from functorch_lite._kernels.native.library import Axis
 
 _MIN_MULTIPLY_ADDS = 2**14  # below this, XLA compiles the product into the code around it
+_SIDES_FOR_XLA = range(128, 1024)  # on two matrices with such sides, its kernel is a little faster
 _LANES = 8
 _A, _B, _RESULT = range(3)
 
@@ -56,6 +57,8 @@ def contract(a: Array, b: Array, spec: tuple[str, str, str]) -> Any:
     """The einsum `spec`. It declines outer products and those with a vector, which XLA fuses."""
     sizes = dict(zip(spec[_A] + spec[_B], a.shape + b.shape))
     if math.prod(sizes.values()) < _MIN_MULTIPLY_ADDS or not library.takes(a, b):
+        return NotImplemented
+    if set(map(len, spec)) == {2} and all(size in _SIDES_FOR_XLA for size in sizes.values()):
         return NotImplemented
     shape = tuple(sizes[label] for label in spec[_RESULT])
     options = [

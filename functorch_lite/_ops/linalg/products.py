@@ -22,6 +22,8 @@ from functorch_lite.errors import DTypeError, ShapeError
 from functorch_lite.shapes import Shape, infer_matmul
 from functorch_lite.shapes._dims import as_int, normalize_dims
 
+_MIN_WEIGHT_FOR_XLA = 2**17
+
 
 def matmul_precision() -> str:
     """Full float32 on every platform, unless the user lowers `jax.default_matmul_precision`."""
@@ -41,6 +43,10 @@ def _contract(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str)
 
 @_contract.defkernel("cpu")
 def _contract_natively(a: Array, b: Array, *, spec: tuple[str, str, str], precision: str) -> Any:
+    # `matmul`'s right operand is often a transposed weight, which only XLA reads without a copy.
+    sizes = dict(zip(spec[0] + spec[1], a.shape + b.shape))
+    if "KJ" in spec and sizes["K"] * sizes["J"] >= _MIN_WEIGHT_FOR_XLA:
+        return NotImplemented
     return native.contract(a, b, spec)
 
 

@@ -137,7 +137,7 @@ inline void multiply(Matrix a, Matrix b, Target c, Index rows, Index columns, In
   static constexpr void (*kStrips[])(const Strip&, Index) = {multiply_strip<1>, multiply_strip<2>,
                                                              multiply_strip<3>, multiply_strip<4>,
                                                              multiply_strip<5>, multiply_strip<6>};
-  const bool is_near = b.rows.stride <= 96 || rows <= kTileRows;
+  const bool is_near = b.rows.stride <= 128 || rows <= kTileRows;
   const bool packs_b = b.columns.stride != 1 || b.rows.offsets || columns % kLanes || !is_near;
   const bool packs_a = a.rows.stride == 1 && a.columns.stride > 96;
   const Split depths = Split::of_about(kBlockDepth, inner, 16);

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from functorch_lite._ops.loss.class_blocks import LinearCrossEntropyOptions
 from functorch_lite._tensor.absent import with_hints
 from functorch_lite._tensor.tensor import Var as Parameter
 from functorch_lite.nn import attention, functional, init, parameter, utils
@@ -236,6 +237,7 @@ __all__ = [
     "LayerNorm",
     "LeakyReLU",
     "Linear",
+    "LinearCrossEntropyOptions",
     "LocalResponseNorm",
     "LogSigmoid",
     "LogSoftmax",

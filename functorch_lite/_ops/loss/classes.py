@@ -11,11 +11,17 @@ from jax import lax
 from functorch_lite._ops._checks import require_setting
 from functorch_lite._ops.linalg.products import linear
 from functorch_lite._ops.loss._reduction import chosen_reduction, reduced
+from functorch_lite._ops.loss.class_blocks import (
+    LinearCrossEntropyOptions,
+    block_width,
+    blocked_cross_entropy,
+)
 from functorch_lite._ops.neural.embedding import embedding
 from functorch_lite._ops.neural.softmax import log_softmax
 from functorch_lite._rules import (
     FLOATS,
     Array,
+    DType,
     Index,
     Raw,
     Scalar,
@@ -74,26 +80,26 @@ def _label_cross_entropy_vjp(
     return scale(g_loss + g_log_total, probs) - _spread(g_loss, labels, logits.shape, axis), None
 
 
-def _class_axis(input: Tensor, weight: Tensor | None) -> int:
-    if not input.ndim:
+def _class_axis(shape: Shape, weight: Tensor | None) -> int:
+    if not shape.ndim:
         raise ShapeError("input must be [classes] or [batch, classes, ...], but is a scalar.")
-    axis = min(1, input.ndim - 1)
-    if weight is not None and weight.shape != (input.shape[axis],):
+    axis = min(1, shape.ndim - 1)
+    if weight is not None and weight.shape != (shape[axis],):
         raise ShapeError(
-            f"weight must have one entry for each of {input.shape[axis]} classes, "
+            f"weight must have one entry for each of {shape[axis]} classes, "
             f"but has shape {weight.shape}."
         )
     return axis
 
 
-def _check_labels(input: Tensor, target: Tensor, axis: int) -> None:
-    expected = input.shape[:axis] + input.shape[axis + 1 :]
-    if target.shape != expected and (input.ndim, target.shape) != (1, (1,)):
+def _check_labels(shape: Shape, target: Tensor, axis: int) -> None:
+    expected = shape[:axis] + shape[axis + 1 :]
+    if target.shape != expected and (shape.ndim, target.shape) != (1, (1,)):
         hint = suggest_fix(target.shape, expected, name="target")
-        if input.ndim > 2 and target.shape == input.shape[:-1]:
+        if shape.ndim > 2 and target.shape == shape[:-1]:
             hint = "the classes belong in dimension 1: use input.movedim(-1, 1)."
         raise ShapeError(
-            f"input of shape {input.shape} needs labels of shape {expected}, not {target.shape}.",
+            f"input of shape {shape} needs labels of shape {expected}, not {target.shape}.",
             hint,
         )
     if category(target.dtype) != Category.INTEGER:
@@ -107,17 +113,17 @@ def _by_class(weight: Tensor, input: Tensor, axis: int) -> Tensor:
 
 def _label_loss(
     item_losses: Callable[[Tensor, Tensor], Tensor],
-    input: Tensor,
+    scores: Shape,
+    dtype: DType,
     target: Tensor,
     weight: Tensor | None,
     ignore_index: int,
     reduction: str,
 ) -> Tensor:
     """Check the labels, then reduce `item_losses(labels, their weights)` over those that count."""
-    axis = _class_axis(input, weight)
-    _check_labels(input, target, axis)
-    classes = input.shape[axis]
-    shape = input.shape[:axis] + input.shape[axis + 1 :]
+    axis = _class_axis(scores, weight)
+    _check_labels(scores, target, axis)
+    classes, shape = scores[axis], scores[:axis] + scores[axis + 1 :]
     labels = target.array.astype(jnp.promote_types(target.dtype, jnp.int32))
     labels = jnp.expand_dims(labels.reshape(shape), axis)
     counts, valid = labels != ignore_index, (labels >= 0) & (labels < classes)
@@ -125,7 +131,7 @@ def _label_loss(
     require(valid | ~counts, OutOfRangeError, template, labels)
 
     # Where a bad label cannot raise, its NaN weight spoils both the loss and the gradient.
-    weights = wrap(jnp.where(counts, jnp.where(valid, 1, jnp.nan), 0).astype(input.dtype))
+    weights = wrap(jnp.where(counts, jnp.where(valid, 1, jnp.nan), 0).astype(dtype))
     safe = wrap(jnp.where(valid, labels, 0))
     if weight is not None:
         weights = scale(weights, embedding(safe, weight.unsqueeze(1)).squeeze(-1))
@@ -161,12 +167,13 @@ def nll_loss(
         0.375
     """
     reduction = chosen_reduction(size_average, reduce, reduction)
-    axis = _class_axis(input, weight)
+    axis = _class_axis(input.shape, weight)
 
     def item_losses(labels: Tensor, weights: Tensor) -> Tensor:
         return _label_nll(input, labels, axis=axis) * weights
 
-    return _label_loss(item_losses, input, target, weight, ignore_index, reduction)
+    shape, dtype = input.shape, input.dtype
+    return _label_loss(item_losses, shape, dtype, target, weight, ignore_index, reduction)
 
 
 def _if_in_range(given: dict[str, Any]) -> str:
@@ -175,10 +182,25 @@ def _if_in_range(given: dict[str, Any]) -> str:
     return "label_smoothing" if isinstance(share, int | float) and 0 <= share <= 1 else ""
 
 
+def _check_smoothing(share: Scalar) -> None:
+    require_setting(
+        (share >= 0) & (share <= 1), "label_smoothing must be in [0, 1], not {}.", share
+    )
+
+
+def _smooths(share: Scalar) -> bool:
+    """A traced share may be anything."""
+    return not isinstance(share, int | float) or share != 0
+
+
+def _smoothed(losses: Tensor, uniform: Tensor, share: Scalar) -> Tensor:
+    return losses * (1 - share) + scale(uniform, share)
+
+
 def _probability_loss(
     input: Tensor, target: Tensor, weight: Tensor | None, reduction: str, smoothing: Scalar
 ) -> Tensor:
-    axis = _class_axis(input, weight)
+    axis = _class_axis(input.shape, weight)
     if category(target.dtype) != Category.FLOATING:
         raise DTypeError(
             f"a target with the input's shape {input.shape} holds probabilities, "
@@ -230,9 +252,8 @@ def cross_entropy(
         1.3863
     """
     reduction = chosen_reduction(size_average, reduce, reduction)
-    axis = _class_axis(input, weight)
-    in_range = (label_smoothing >= 0) & (label_smoothing <= 1)
-    require_setting(in_range, "label_smoothing must be in [0, 1], not {}.", label_smoothing)
+    axis = _class_axis(input.shape, weight)
+    _check_smoothing(label_smoothing)
     if target.shape == input.shape:
         if ignore_index >= 0:
             raise ArgumentError("ignore_index needs labels, but the target holds probabilities.")
@@ -240,15 +261,38 @@ def cross_entropy(
 
     def item_losses(labels: Tensor, weights: Tensor) -> Tensor:
         losses = _label_cross_entropy(input, labels, axis=axis) * weights
-        if isinstance(label_smoothing, int | float) and not label_smoothing:
+        if not _smooths(label_smoothing):
             return losses
         log_probs = log_softmax(input, axis)
         if weight is not None:
             log_probs = log_probs * _by_class(weight, input, axis)
-        uniform = -log_probs.mean(axis, keepdim=True)
-        return losses * (1 - label_smoothing) + scale(uniform, label_smoothing)
+        return _smoothed(losses, -log_probs.mean(axis, keepdim=True), label_smoothing)
 
-    return _label_loss(item_losses, input, target, weight, ignore_index, reduction)
+    shape, dtype = input.shape, input.dtype
+    return _label_loss(item_losses, shape, dtype, target, weight, ignore_index, reduction)
+
+
+def _logits_shape(input: Tensor, weight: Tensor, bias: Tensor | None) -> Shape:
+    if (
+        input.ndim not in (1, 2)
+        or weight.ndim < 2
+        or input.ndim < 2 < weight.ndim
+        or input.shape[-1] != weight.shape[-1]
+    ):
+        hint = None
+        if input.ndim > 2 == weight.ndim:
+            hint = "for sequences, pass input.flatten(0, -2) and target.flatten()."
+        elif weight.ndim == 2 and input.shape[-1:] == weight.shape[:1]:
+            hint = "the weight fits when transposed: use linear_weight.T."
+        raise ShapeError(
+            "takes [features] or [batch, features] with a weight [classes, features], or "
+            "[batch, features] with a weight [classes, ..., features], "
+            f"not {input.shape} with {weight.shape}.",
+            hint,
+        )
+    if bias is not None and bias.shape != weight.shape[:-1]:
+        raise ShapeError(f"linear_bias must have shape {weight.shape[:-1]}, not {bias.shape}.")
+    return input.shape[:-1] + weight.shape[:-1]
 
 
 @composite(
@@ -257,7 +301,7 @@ def cross_entropy(
     widen=False,
     places="F",
     varies=_if_in_range,
-    differs="It always builds the logits, so `options` must be None.",
+    differs="It works in blocks even without `options`, and those keep half precision in float32.",
 )
 def linear_cross_entropy(
     input: Tensor,
@@ -269,31 +313,56 @@ def linear_cross_entropy(
     reduction: str = "mean",
     ignore_index: int | None = None,
     label_smoothing: Scalar | float = 0.0,
-    options: None = None,
+    options: LinearCrossEntropyOptions | None = None,
 ) -> Tensor:
-    """`cross_entropy` of a linear layer whose weight is [classes, ..., features]."""
-    if options is not None:
-        raise ArgumentError("there is no chunked form to take options.", "use options=None.")
-    if input.ndim not in (1, 2) or linear_weight.ndim < 2 or input.ndim < 2 < linear_weight.ndim:
-        raise ShapeError(
-            "takes [features] or [batch, features] with a weight [classes, features], or "
-            "[batch, features] with a weight [classes, ..., features], "
-            f"not {input.shape} with {linear_weight.shape}."
-        )
-    outputs = linear_weight.shape[:-1]
-    if linear_bias is not None and linear_bias.shape != outputs:
-        raise ShapeError(f"linear_bias must have shape {outputs}, not {linear_bias.shape}.")
-    logits = linear(input, linear_weight.reshape(outputs.numel(), linear_weight.shape[-1]))
-    logits = logits.reshape(input.shape[:-1] + outputs)
-    if linear_bias is not None:
-        logits = logits + linear_bias
-    if ignore_index is not None and target.shape == logits.shape:
+    """`cross_entropy` of a linear layer, without the memory for all of its logits.
+
+    With labels, it holds the logits of 1,024 classes at a time, and each derivative computes them
+    again. A target of probabilities is as large as the logits, so then they are built whole.
+
+    Args:
+        input: Features [batch, features], or [features].
+        linear_weight: The layer's weight [classes, features]. A weight [classes, ..., features]
+            gives logits [batch, classes, ...].
+        target: Integer labels [batch, ...], or probabilities in the shape of the logits.
+        linear_bias: The layer's bias [classes, ...].
+        weight: A weight for each class. The mean divides by the sum of the labels' weights.
+        reduction: "mean", "sum", or "none" for the loss of each label.
+        ignore_index: A label that adds nothing to the loss, and is not counted in the mean. By
+            default it is -100.
+        label_smoothing: The share of a uniform distribution to mix into the target, in [0, 1].
+        options: An `nn.LinearCrossEntropyOptions`, which can ask for smaller blocks.
+
+    Examples:
+        >>> hidden, table = fl.ones(2, 8), fl.zeros(5000, 8)
+        >>> F.linear_cross_entropy(hidden, table, fl.tensor([7, 4999]))  # log(5000)
+        tensor(8.5172)
+    """
+    shape, classes = _logits_shape(input, linear_weight, linear_bias), linear_weight.shape[0]
+    if ignore_index is not None and target.shape == shape:
         raise ArgumentError("ignore_index needs labels, but the target holds probabilities.")
-    return cross_entropy(
-        logits,
-        target,
-        weight,
-        ignore_index=_IGNORED_BY_DEFAULT if ignore_index is None else ignore_index,
-        reduction=reduction,
-        label_smoothing=label_smoothing,
-    )
+    ignored = _IGNORED_BY_DEFAULT if ignore_index is None else ignore_index
+    width = block_width(options, input, classes)
+    if target.shape == shape or not isinstance(classes, int) or classes <= width:
+        logits = linear(input, linear_weight.flatten(0, -2)).reshape(shape)
+        logits = logits if linear_bias is None else logits + linear_bias
+        return cross_entropy(
+            logits, target, weight, None, ignored, None, reduction, label_smoothing
+        )
+
+    reduction = chosen_reduction(None, None, reduction)
+    _check_smoothing(label_smoothing)
+    dtype = jnp.promote_types(input.dtype, jnp.float32)
+    bias, weight = (None if x is None else x.to(dtype) for x in (linear_bias, weight))
+
+    def item_losses(labels: Tensor, weights: Tensor) -> Tensor:
+        shares = None
+        if _smooths(label_smoothing):
+            shares = (wrap(jnp.ones(classes, dtype)) if weight is None else weight) / classes
+        operands = input.to(dtype), linear_weight, bias, shares, labels
+        losses, uniform = blocked_cross_entropy(*operands, width)
+        losses = losses * weights
+        return losses if shares is None else _smoothed(losses, uniform, label_smoothing)
+
+    loss = _label_loss(item_losses, shape, dtype, target, weight, ignored, reduction)
+    return loss.to(input.dtype)

@@ -13,13 +13,13 @@ from functorch_lite._kernels.attention import blocked, cudnn, plain
 from functorch_lite._kernels.attention.plain import AttentionSettings
 from functorch_lite._kernels.native import attention as native
 from functorch_lite._naming.editors import attention_part, in_attention, wants_part
+from functorch_lite._ops.linalg.half_products import wide_product
 from functorch_lite._ops.linalg.products import matmul_precision
 from functorch_lite._ops.neural.dropout import dropout
 from functorch_lite._ops.neural.softmax import safe_softmax
 from functorch_lite._rules import (
     FLOATS,
     Array,
-    DType,
     Key,
     Raw,
     Scalar,
@@ -62,29 +62,11 @@ def _widened(*tensors: Tensor) -> list[Tensor]:
     return [x.to(plain.accumulator_type(x.array)) for x in tensors]
 
 
-@define_op(name="half_matmul", linear="a, b")
-def _half_matmul(a: Array, b: Array, *, dtype: DType) -> Array:
-    """A product of float32 matrices that are first rounded to `dtype`, as tensor cores want."""
-    return jnp.matmul(a.astype(dtype), b.astype(dtype), preferred_element_type=jnp.float32)
-
-
-@_half_matmul.defvjp
-def _half_matmul_vjp(
-    g: Tensor, out: Tensor, a: Tensor, b: Tensor, *, dtype: DType
-) -> tuple[Tensor, Tensor]:
-    return _half_matmul(g, b.mT, dtype=dtype), _half_matmul(a.mT, g, dtype=dtype)
-
-
-def _product(a: Tensor, b: Tensor, dtype: DType) -> Tensor:
-    """`a @ b`, for attention over inputs of `dtype`. Half precision gives float32."""
-    return _half_matmul(*_widened(a, b), dtype=dtype) if dtype in HALVES else a @ b
-
-
 def _probabilities(
     query: Tensor, key: Tensor, mask: Tensor | None, options: AttentionSettings
 ) -> Tensor:
     if query.dtype in HALVES:  # scaling the query would round it again
-        scores = _product(query, key.mT, query.dtype) * options.scale
+        scores = wide_product(query, key.mT, query.dtype) * options.scale
     else:
         scores = (query * options.scale) @ key.mT
     if mask is not None:
@@ -118,7 +100,7 @@ def attend_with_weights(
         probs = (
             attention_part("weights", shown).to(probs.dtype).expand_as(shown).reshape(probs.shape)
         )
-    return _product(probs, value, value.dtype).to(value.dtype), probs
+    return wide_product(probs, value, value.dtype).to(value.dtype), probs
 
 
 def name_operands(query: Tensor, key: Tensor, value: Tensor) -> list[Tensor]:

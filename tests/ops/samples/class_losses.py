@@ -37,7 +37,14 @@ record(
 )
 record(
     "F.linear_cross_entropy",
+    # More classes than one block holds. tests/ops/test_linear_cross_entropy.py has more of these.
+    S(T(3, 2), T(2100, 2), labels(2099, -100, 1024), linear_bias=T(2100), label_smoothing=0.2),
     S(T(4, 2), T(3, 2), index(4, high=3), linear_bias=T(3)),
     S(T(2, 2), T(3, 4, 2), index(2, 4, high=3), weight=WEIGHT, ignore_index=0, reduction="sum"),
     Bad(fl.ShapeError, "linear_bias", T(4, 2), T(3, 2), index(4, high=3), linear_bias=T(1)),
+    Bad(fl.ShapeError, "linear_weight.T", T(4, 2), T(2, 2100), index(4, high=3)),
+    Bad(fl.ShapeError, "input.flatten(0, -2)", T(1, 4, 2), T(3, 2), index(1, 4, high=3)),
+    Bad(fl.ShapeError, "labels of shape [4]", T(4, 2), T(2100, 2), index(3, high=3)),
+    Bad(fl.OutOfRangeError, "label 2100", T(2, 2), T(2100, 2), labels(0, 2100)),
+    Bad(fl.ArgumentError, "reduction", T(2, 2), T(2100, 2), labels(0, 1), reduction="average"),
 )

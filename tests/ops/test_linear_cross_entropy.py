@@ -199,26 +199,29 @@ def test_bad_options(options, mention):
         F.linear_cross_entropy(fl.tensor(X), fl.tensor(WEIGHT), fl.tensor(LABELS), options=options)
 
 
-@pytest.mark.parametrize("how", ["Auto", "Explicit", "shard_map"])
-def test_rows_may_be_sharded(how):
-    def gradients(loss, x, weight, labels):
-        total = lambda x, weight: loss(x, weight, labels, reduction="sum", label_smoothing=0.1)
-        return fl.grad(total, (0, 1))(x, weight)
-
-    operands = [fl.tensor(a) for a in (X[:4], WEIGHT, LABELS[:4])]
-    want = fl.jit(partial(gradients, by_logits))(*operands)
-    kind = getattr(jax.sharding.AxisType, how.replace("shard_map", "Explicit"))
-    specs, run = (jax.P("rows"), jax.P(), jax.P("rows")), partial(gradients, in_blocks)
-    with jax.set_mesh(jax.make_mesh((2,), ("rows",), (kind,))):
-        if how == "shard_map":
-            run = jax.shard_map(run, in_specs=specs, out_specs=specs[:2])
-        got = jax.jit(run)(*map(jax.device_put, operands, specs))
-    jax.tree.map(assert_close, got, want)
-
-
 def test_an_exported_loss_takes_any_number_of_rows():
     loss = jax.jit(jax.grad(lambda x, labels: F.linear_cross_entropy(x, weight, labels)))
     weight, (rows,) = jax.numpy.asarray(WEIGHT), jax.export.symbolic_shape("rows")
     types = jax.ShapeDtypeStruct((rows, 3), "float32"), jax.ShapeDtypeStruct((rows,), "int32")
     labels = LABELS.astype("int32")
     assert_close(jax.export.export(loss)(*types).call(X, labels), loss(X, labels))
+
+
+def test_a_saved_plan_keeps_the_options(tmp_path):
+    def loss(weight, x):
+        options = nn.LinearCrossEntropyOptions(batch_chunk_size=2, acc_dtype=fl.float32)
+        return F.linear_cross_entropy(x, weight, fl.arange(5), options=options)
+
+    weight, x = fl.tensor(WEIGHT[:11]), fl.tensor(X)
+    fl.record(loss, weight, {"x": x}).plan().save(tmp_path / "loss.plan")
+    assert_close(fl.load_plan(tmp_path / "loss.plan")(weight, x=x), loss(weight, x))
+
+
+def test_a_second_derivative_in_bfloat16_is_a_difference_of_rounded_terms():
+    x, weight = fl.tensor(X).bfloat16(), fl.tensor(WEIGHT).bfloat16()
+    loss = lambda t: F.linear_cross_entropy(x, t * weight, fl.tensor(LABELS))
+    got = fl.jit(fl.jacrev(fl.jacfwd(loss)))(fl.ones(()).bfloat16())
+    logits = F.linear(x.float(), weight.float())
+    mean, mean_square = ((logits.softmax(1) * logits**n).sum(1) for n in (1, 2))
+    error = got - (mean_square - mean**2).mean()
+    assert error.abs() < fl.finfo(fl.bfloat16).eps * mean_square.mean()

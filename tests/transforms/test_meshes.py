@@ -127,3 +127,19 @@ def check_spreads_over_an_explicit_axis(function):
     with jax.set_mesh(mesh_of(AxisType.Explicit)):
         got = both(split)
     assert_same(got, both(x))
+
+
+@pytest.mark.parametrize("how", ["Auto", "Explicit", "shard_map"])
+def check_linear_cross_entropy_of_split_rows(how, x64):
+    def gradients(x, weight, labels):
+        options = {"reduction": "sum", "label_smoothing": 0.1}
+        return fl.grad(F.linear_cross_entropy, (0, 1))(x, weight, labels, **options)
+
+    with fl.rng(0):
+        operands = fl.randn(4, 3).double(), fl.randn(2100, 3).double(), fl.randint(0, 2100, (4,))
+    run, specs = gradients, (P("batch"), P(), P("batch"))
+    with jax.set_mesh(mesh_of(AxisType.Auto if how == "Auto" else AxisType.Explicit)):
+        if how == "shard_map":
+            run = jax.shard_map(run, in_specs=specs, out_specs=specs[:2])
+        got = jax.jit(run)(*map(jax.device_put, operands, specs))
+    assert_same(got, jax.jit(gradients)(*operands))

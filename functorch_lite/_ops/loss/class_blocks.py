@@ -183,8 +183,17 @@ def _blocked_cross_entropy_vjp(
             for x, part in zip(totals[1:], parts)
         )
 
-    zeros = jax.tree.map(jnp.zeros_like, (input, weight, bias, shares))
-    return *_fold(step, zeros, len(weight), width), None
+    def stored_as(dtype: DType) -> tuple[Tensor | None, ...]:
+        zeros = jax.tree.map(jnp.zeros_like, (input, weight.to(dtype), bias, shares))
+        input_grad, weight_grad, *others = _fold(step, zeros, len(weight), width)
+        return input_grad, weight_grad.to(weight.dtype), *others, None
+
+    if weight.dtype != jnp.bfloat16:
+        return stored_as(weight.dtype)
+    # To write a part of a bfloat16 array, XLA's CPU backend converts all of it there and back.
+    return lax.platform_dependent(
+        cpu=lambda: stored_as(input.dtype), default=lambda: stored_as(weight.dtype)
+    )
 
 
 @_blocked_cross_entropy.defbatch

@@ -28,6 +28,7 @@ nav:
   - training.md
   - optimizers.md
   - performance.md
+  - cpu-kernels.md
   - accelerators.md
   - ops.md
   - layers.md

@@ -27,7 +27,6 @@ PARTS = {
     "models": ["benchmarks", "--workloads", *workloads.REAL_MODELS],
     "newer": ["benchmarks", "--contestants", "fl", "jax"],
     "kernels": ["benchmarks.kernels"],
-    "steps": ["benchmarks.steps"],
     "ops": ["benchmarks.ops"],
     "memory": ["benchmarks.memory"],
     "clipping": ["benchmarks.clipping"],

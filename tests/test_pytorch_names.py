@@ -177,7 +177,7 @@ def test_print_options(options):
         ("from functorch_lite.optim.lr_scheduler import StepLR", "optax"),
         ("from functorch_lite.utils.data import DataLoader", "any loader"),
         ("from functorch_lite.nn.utils import clip_grad_norm_", "clip_by_global_norm"),
-        ("from functorch_lite.autograd import Function", "define_op"),
+        ("from functorch_lite.autograd import gradcheck", "fl.gradcheck"),
         ("from functorch_lite.jit import trace", "fl.record"),
     ],
 )

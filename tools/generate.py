@@ -4,6 +4,7 @@ Run `make generate` after changing an op or a public name. A test fails while th
 """
 
 import ast
+import functools
 import importlib
 import inspect
 import re
@@ -14,9 +15,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import torch
+
 import functorch_lite as fl
 from functorch_lite import _registry
 from functorch_lite._rules.documenting import Code, differences, public_signature, short_name
+from functorch_lite._tensor.writes import methods
 from tools import rules, surface
 
 ROOT = Path(__file__).parent.parent
@@ -82,10 +86,17 @@ def default(value: Any) -> Any:
     return value if is_plain or value is inspect.Parameter.empty else Code("...")
 
 
+def derived(theirs: Any, find: Callable[[str], Any]) -> dict[str, Callable[..., Any]]:
+    """The names in PyTorch's namespace that are made on demand here, such as `add_`."""
+    return {name: function for name in dir(theirs) if (function := find(name))}
+
+
 def module_stub(name: str, place: str) -> tuple[Path, str]:
     module, stub = importlib.import_module(name), Stub()
     source = Path(inspect.getfile(module))
-    for op, function in _registry.namespace(place).items():
+    theirs = {"fl": torch, "F": torch.nn.functional}.get(place)
+    in_place = derived(theirs, functools.partial(methods.function_form, name))
+    for op, function in (_registry.namespace(place) | in_place).items():
         stub.define(op, function)
     # Whatever the module imports or assigns by hand stays as it is written.
     written = [ast.unparse(node) for node in ast.parse(source.read_text()).body[1:]]
@@ -98,7 +109,8 @@ def module_stub(name: str, place: str) -> tuple[Path, str]:
 def methods_stub() -> tuple[Path, str]:
     stub = Stub()
     stub.lines.append("class Methods:")
-    for name, function in _registry.namespace("Tensor").items():
+    in_place = derived(torch.Tensor, methods.method)
+    for name, function in (_registry.namespace("Tensor") | in_place).items():
         stub.define(name, function, "    ")
     for name, function in _registry.namespace("property").items():
         stub.lines.append("    @property")

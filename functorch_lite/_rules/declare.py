@@ -16,7 +16,7 @@ from functorch_lite._rules.reporting import explained
 from functorch_lite._rules.roles import Role, roles_of
 from functorch_lite._rules.step import Step
 from functorch_lite._tensor.methods import Methods
-from functorch_lite._tensor.tensor import Tensor
+from functorch_lite._tensor.tensor import Tensor, is_tensor, wrap
 from functorch_lite._tensor.writes import lost
 from functorch_lite._tensor.writes.state import OPEN, writing
 from functorch_lite._tracing import editor, interceptor
@@ -182,10 +182,11 @@ def _entry(
     watch = lost.watcher(name, step.roles if step else ()) if is_pytorchs else None
 
     def function(*args: Any, **kwargs: Any) -> Any:
+        if OPEN and (scope := writing.scope):  # in a frame, only if a rule has opened its own
+            call = function if local.frame is None else _with_new_results(function)
+            return scope.call(name if is_pytorchs else "", call, step, args, kwargs)
         if local.frame is not None:
             return body(*args, **kwargs)
-        if OPEN and (scope := writing.scope):
-            return scope.call(name if is_pytorchs else "", function, step, args, kwargs)
         if intercept := editor.value or interceptor.value:
             result = intercept(name, function, step, args, kwargs)
             return watch(args, kwargs, result) if watch else result
@@ -196,6 +197,19 @@ def _entry(
         raise problem  # from here, so that the traceback ends next to the user's line
 
     return function
+
+
+def _with_new_results(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An op that is applied in line, such as `clone`, may return its very operand."""
+
+    def renew(x: Any) -> Any:
+        return wrap(x.array) if isinstance(x, Tensor) else x
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = function(*args, **kwargs)
+        return result if writing.scope else jax.tree.map(renew, result, is_leaf=is_tensor)
+
+    return call
 
 
 def _step_options(options: Options) -> dict[str, Any]:

@@ -23,7 +23,6 @@ _HINTS = {
     "set_grad_enabled": "use fl.no_grad() or fl.enable_grad().",
     "utils.data": "use any loader that gives arrays, such as torch.utils.data.DataLoader.",
     "jit.trace": "use fl.jit to compile, or fl.record for a graph.",
-    "autograd.Function": "declare the op and its rule with fl.define_op.",
     "autograd.gradcheck": "use fl.gradcheck.",
     "nn.DataParallel": _SHARDING,
     "nn.parallel": _SHARDING,

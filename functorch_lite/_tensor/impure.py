@@ -35,7 +35,8 @@ EDIT_A_COPY = (
     "to change a model's tensors, write a function `change(module)` that does so in place, and "
     "then model = fl.functionalize(lambda: copy.deepcopy(model).apply(change))()."
 )
-_ONLY_IN_PLACE = ("cauchy_", "geometric_", "apply_", "set_")
+_ONLY_IN_PLACE = ("cauchy_", "geometric_", "apply_", "set_", "as_strided_")
+NEED_STRIDES = ("stride", "as_strided")
 _FREEZE_IN_INIT = "layer.requires_grad_(flag), or layer.weight = nn.Parameter(layer.weight, flag)"
 _FREEZE = "x = fl.Var(x, requires_grad=flag), or model = model.with_requires_grad(flag)"
 _READ_AND_CHANGE = (
@@ -86,6 +87,12 @@ def no_tape(name: str) -> MutationError:
     return MutationError(_NO_TAPE, GRAD_RECIPE, op=name)
 
 
+def no_strides(name: str) -> MutationError:
+    reason = "PyTorch's strides are followed only inside fl.functionalize."
+    hint = "wrap the function in fl.functionalize, or take the elements with unfold or indexing."
+    return MutationError(reason, hint, op=name)
+
+
 def immutable(name: str, spelling: str, tensor: Any = None) -> MutationError:
     """The error for a write. A `tensor` that may be a module's gets the recipe for those too."""
     is_held = hasattr(type(tensor), "with_requires_grad") or type(source_of(tensor)) is str
@@ -125,6 +132,8 @@ def missing_attribute(tensor: Any, name: str) -> AttributeError:
         return no_tape(name)
     if name in ("retain_grad", "register_hook"):
         return no_hooks(name)
+    if name in NEED_STRIDES:
+        return no_strides(name)
     if name == "requires_grad_":
         if writing.scope and hasattr(owner, "with_requires_grad"):
             return _older_flag(name)

@@ -234,7 +234,7 @@ class Tensor(Methods):
     def __deepcopy__(self, memo: Any) -> Self:
         duplicate = jax.tree.map(copy.deepcopy, self)  # so that it outlives a donation of this one
         if OPEN and (scope := writing.scope):
-            scope.own(duplicate, duplicate._array)
+            scope.own_copy(duplicate, self, memo)
         return duplicate
 
     def __bool__(self) -> bool:

@@ -8,10 +8,10 @@ import jax
 from functorch_lite._jax import is_unchecked_loop
 from functorch_lite._rules.frame import deferred_error
 from functorch_lite._tensor.random_scope import reopener
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import checking, concrete
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing.sharing import Sharing
 from functorch_lite.errors import TransformError
 
 P = ParamSpec("P")
@@ -41,11 +41,11 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
         args, kwargs = trees.as_arguments((args, kwargs))
         if checking.value:  # an enclosing `checked` collects the errors
             return func(*args, **kwargs)
-        reopen = reopener()
+        reopen, sharing = reopener(), Sharing("checked")
 
         def run() -> Any:
             with reopen(), tracing("checked"):
-                return trees.split_result(apart(func, "checked")(*args, **kwargs), "checked")
+                return trees.split_result(sharing.apart(func)(*args, **kwargs), "checked")
 
         try:
             with checking(True):
@@ -65,6 +65,6 @@ def checked(func: Callable[P, R]) -> Callable[P, R]:
         if (message := failure.get()) and (mistake := deferred_error(message)):
             raise mistake
         failure.throw()  # the user's own `checkify.check`
-        return template.fill(outs)
+        return sharing.restore((args, kwargs), template.fill(outs))
 
     return checking_func

@@ -5,10 +5,10 @@ from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._rules.jaxprs.saving import checkpointed
 from functorch_lite._tensor.random_scope import reopener
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import revealer
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing.sharing import Sharing
 from functorch_lite.errors import ArgumentError
 
 P = ParamSpec("P")
@@ -39,13 +39,14 @@ def checkpoint(func: Callable[P, R], save: str | Iterable[str] = ()) -> Callable
     def recomputed(*args: Any, **kwargs: Any) -> Any:
         arrays, template = trees.split((args, kwargs))
         reopen, reveal = reopener(), revealer("checkpoint")
+        sharing = Sharing("checkpoint")
 
         def run(inputs: list[Any]) -> Any:
             args, kwargs = template.fill(inputs)
             with reopen(), reveal(inputs, arrays.__getitem__), tracing("checkpoint"):
-                return trees.split_result(apart(func, "checkpoint")(*args, **kwargs), "checkpoint")
+                return trees.split_result(sharing.apart(func)(*args, **kwargs), "checkpoint")
 
         outs, out_template = checkpointed(run, arrays, names)
-        return out_template.fill(outs)
+        return sharing.restore((args, kwargs), out_template.fill(outs))
 
     return recomputed

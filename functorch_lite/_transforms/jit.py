@@ -17,13 +17,14 @@ from functorch_lite._tensor import devices
 from functorch_lite._tensor.reading import PLAIN, Purpose
 from functorch_lite._tensor.static import Static
 from functorch_lite._tensor.tensor import Tensor, donated_error, is_donated
-from functorch_lite._tensor.writes.state import apart
+from functorch_lite._tensor.writes.state import OPEN, functionalized, writing
 from functorch_lite._tracing import editor, is_staging
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import tracing, transform_of
 from functorch_lite._transforms.crossing.bundles import Bundle, Packing, pack, standing_for
 from functorch_lite._transforms.crossing.captures import BoundObjects, OuterVariables
 from functorch_lite._transforms.crossing.objects import node_settings, refuse_batch
+from functorch_lite._transforms.crossing.sharing import Sharing
 from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError
 
@@ -83,14 +84,14 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
         feeds = iter(kept), iter(given_up)
         args, kwargs = template.fill([next(feeds[flag]) for flag in donates] if donates else kept)
         history.note(args, kwargs, given.settings(bound))
+        sharing = Sharing("jit")
         with tracing("jit"), standing_for(given.tree, (args, kwargs)):
-            returned = _Split(apart(func, "jit")(*args, **kwargs))
+            returned = _Split(sharing.apart(func)(*args, **kwargs))
         trees.check_result((x for x in returned.leaves if id(x) not in returned.packed), "jit")
         left_by_tracing.setdefault(given.settings(bound), settings)
         arrays, result = returned.take(map(trees.as_argument, returned.leaves), _ARRAYS)
-        return arrays, _Result(
-            result, template, OuterVariables(func, given.borrowed.values(), name)
-        )
+        outer = OuterVariables(func, given.borrowed.values(), name)
+        return arrays, _Result(result, template, outer, sharing)
 
     run.__name__ = run.__qualname__ = name
     compiled = jax.jit(run, static_argnums=(0, 1, 2), donate_argnums=3)
@@ -126,6 +127,10 @@ def jit(func: Any = None, *, static_argnames: Names = (), donate_argnames: Names
     @decorate
     def jitted(*args: Any, **kwargs: Any) -> Any:
         entry = edited if editor.value and not is_staging() else compiled
+        if OPEN and (scope := writing.scope):
+            with functionalized(scope.is_functional or "__init__"):  # so it is traced in a scope
+                (arrays, result), template = enter(entry, args, kwargs)
+            return result.sharing.restore((args, kwargs), result.fill(arrays, template))
         (arrays, result), template = enter(entry, args, kwargs)
         return result.fill(arrays, template)
 
@@ -197,9 +202,9 @@ class _Result:
     """What one compiled program returns beside its arrays."""
 
     def __init__(
-        self, result: trees.Template, given: trees.Template, outer: OuterVariables
+        self, result: trees.Template, given: trees.Template, outer: OuterVariables, sharing: Sharing
     ) -> None:
-        self.given, self.outer = given, outer
+        self.given, self.outer, self.sharing = given, outer, sharing
         self.template = result.copied(self._swaps(given))
         self.holds_module = any(type(slot) is Packing for slot in result.slots)
 

@@ -5,9 +5,9 @@ from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._rules.jaxprs.opening import run_opened
 from functorch_lite._tensor.random_scope import reopener
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing.sharing import Sharing
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -35,13 +35,14 @@ def to_jax(func: Callable[P, R]) -> Callable[P, R]:
     @transform_of(func, "to_jax")
     def opened(*args: Any, **kwargs: Any) -> Any:
         (arrays, template), reopen = trees.split((args, kwargs)), reopener()
+        sharing = Sharing("to_jax")
 
         def run(arrays: list[Any]) -> Any:
             args, kwargs = template.fill(arrays)
             with reopen(), tracing("to_jax"):
-                return trees.split_result(apart(func, "to_jax")(*args, **kwargs), "to_jax")
+                return trees.split_result(sharing.apart(func)(*args, **kwargs), "to_jax")
 
         outs, out_template = run_opened(run, arrays)
-        return out_template.fill(outs)
+        return sharing.restore((args, kwargs), out_template.fill(outs))
 
     return opened

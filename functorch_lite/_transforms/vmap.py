@@ -14,10 +14,10 @@ from functorch_lite._rules.reporting import AUTO_HINT
 from functorch_lite._tensor.convert import NUMBERS
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import is_tensor
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._transforms.chunks import map_chunks
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import tracing, transform_of
+from functorch_lite._transforms.crossing.sharing import Sharing
 from functorch_lite.errors import ArgumentError, Error, ShapeError, TransformError
 from functorch_lite.shapes._dims import normalize_dim, reported_as
 
@@ -58,7 +58,7 @@ def vmap(
         dims = _per_leaf(tuple(in_dims) if isinstance(in_dims, list) else in_dims, args, "in_dims")
         size = _batch_size(leaves, dims, structure)
         arrays, template = trees.take(leaves, structure, (dim is not None for dim in dims))
-        axes, reopen = template.taken(dims), reopener()
+        axes, reopen, sharing = template.taken(dims), reopener(), Sharing("vmap")
         out_axes: list[Any] = []
         is_whole = chunk_size is None or chunk_size >= size
 
@@ -66,7 +66,7 @@ def vmap(
             scope = reopen(lane, forbid=randomness == "error")
             stacking = along(arrays, chunked=None if is_whole else size)
             with scope, axis.at(lane), tracing("vmap"), stacking:
-                result = apart(func, "vmap")(*template.fill(arrays), **keywords)
+                result = sharing.apart(func)(*template.fill(arrays), **keywords)
             outs, out_template = trees.split_result(result, "vmap")
             out_axes[:] = out_template.taken(_out_dims(out_dims, result))
             batched = [y for y, dim in zip(outs, out_axes) if dim is not None]
@@ -82,10 +82,11 @@ def vmap(
             results = map_chunks(partial(run, 0, False), (fronted, lanes), size, chunk_size)
         batched, (shared, out_template) = results
         feeds = iter(batched), iter(shared)
-        return out_template.fill(
+        result = out_template.fill(
             next(feeds[1]) if axis is None else _move_batch(next(feeds[0]), axis)
             for axis in out_axes
         )
+        return sharing.restore((args, kwargs), result)
 
     return mapped
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 from functorch_lite._tensor.absent import with_hints
 from functorch_lite._tensor.impure import backward, grad
 from functorch_lite._tensor.tensor import Tensor, Var
-from functorch_lite.autograd import functional
+from functorch_lite.autograd import function, functional
+from functorch_lite.autograd.function import Function
 
-__all__ = ["Variable", "backward", "functional", "grad"]
+__all__ = ["Function", "Variable", "backward", "function", "functional", "grad"]
 
 
 def Variable(data: Any, requires_grad: bool = False) -> Tensor:

@@ -103,7 +103,7 @@ def test_integer_and_boolean_buffers_pass_through_optax_and_files(tmp_path):
     ("name", "hint"),
     [
         ("optim", "optax"),
-        ("autograd.Function", "define_op"),
+        ("autograd.gradcheck", "fl.gradcheck"),
         ("nn.DataParallel", "shard"),
         ("nn.utils.clip_grad_norm_", "clip_by_global_norm"),
         ("nn.optim", "has no attribute 'optim'$"),

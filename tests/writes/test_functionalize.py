@@ -39,6 +39,8 @@ SOURCES = {
     "complex": "z = torch.view_as_complex(x.view(12, 2)); z.mul_(1j); z.real.neg_(); z.imag[0] = 4",
     "others": "x[0].fill_diagonal_(7); x[1].copy_(torch.arange(4)); nn.init.eye_(x[:, 0]); "
     "x.view(torch.int32)[1, 1].zero_(); y = x.clone().resize_(5); x[1, 2].apply_(lambda v: v * v)",
+    "strided": "y = x.mT * 2; v = y.as_strided((2, 3), (y.stride(0), 5), 1); v += 1; y *= 2; "
+    "w = torch.as_strided(x[1], (3, 4), (2, 1)); x += 1; s = torch.tensor(x.mT[:, ::2].stride())",
     "statistics": "m, v = torch.zeros(3), torch.ones(3); y = F.batch_norm(x, m, v, training=True); "
     "e = F.embedding(torch.tensor([2]), x[1], max_norm=1.0)",
 }
@@ -47,6 +49,7 @@ GRADIENTS = {
     "straight through": "y = x * 2; y.data.sign_(); z = x * 3; z.data = z.data.round()",
     "no_grad": "y = x * 2\nwith torch.no_grad(): y[0].clamp_(0, 1).add_(given[1])\ny[1] *= 2",
     "reshaped": "with torch.no_grad(): x.unsqueeze_(0)\nx[0, 1] *= 2",
+    "strided": "y = x.as_strided((5, 4), (2, 1)) * 2; y.as_strided_((2, 2), (1, 8)).mul_(3)",
     "detached": "y = x * 2; d = y.detach(); d += given * 5; y *= 3",
 }
 
@@ -86,7 +89,7 @@ def test_every_op_that_aliases_in_pytorch_has_a_rule():
 def test_every_in_place_method_of_pytorch_is_there():
     wanted = {name for name in dir(torch.Tensor) if re.fullmatch("[a-z].*_", name)}
     missing = fl.functionalize(lambda: {name for name in wanted if not hasattr(X, name)})()
-    assert {name for name in missing if "sparse" not in name} == {"as_strided_", "map_", "map2_"}
+    assert {name for name in missing if "sparse" not in name} == {"map_", "map2_"}
 
 
 @pytest.mark.parametrize(
@@ -228,6 +231,12 @@ def test_symbolic_sizes():
         ("x[:1].expand(2, 3, 4).add_(1)", fl.MutationError, "expand"),
         ("x[0].add_(x)", fl.ShapeError, "add_"),
         ("x.long().div_(2)", fl.DTypeError, "float32"),
+        ("x[0].as_strided((13,), (1,))", fl.TransformError, "outside"),
+        ("x[1].as_strided((2,), (1,), 0)", fl.TransformError, "outside"),
+        ("given[1].as_strided((2,), (1,), 0)", fl.TransformError, "outside"),
+        ("x[..., ::2].as_strided((2,), (1,))", fl.TransformError, "outside"),
+        ("x.as_strided((2, 2), (1, 1)).zero_()", fl.MutationError, "clone"),
+        ("torch.einsum('abc->cb', x).stride()", fl.TransformError, "contiguous"),
         ("x.resize_(25)", fl.MutationError, "beyond"),
         ("y = torch.einsum('abc->cb', x); y.flatten().zero_(); y + 1", fl.TransformError, "clone"),
         ("y = torch.einsum('ii->i', x[0, :, :3]); y += 1; x + 1", fl.TransformError, "einsum"),

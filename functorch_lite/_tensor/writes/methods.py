@@ -18,7 +18,7 @@ from functorch_lite._registry import PUBLIC, find
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.random_scope import next_key
 from functorch_lite._tensor.tensor import Tensor, host_value, wrap
-from functorch_lite._tensor.writes import views
+from functorch_lite._tensor.writes import strided, views
 from functorch_lite._tensor.writes.state import suspended, writing
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import promote_types
@@ -40,6 +40,10 @@ def _require(ok: Any, text: str) -> None:
 
 
 # New values for a whole tensor
+
+
+def _zero(x: Tensor) -> Tensor:
+    return _fl("zeros_like")(x)
 
 
 def _fill(x: Tensor, value: Any) -> Tensor:
@@ -122,13 +126,13 @@ def _geometric(x: Tensor, p: float, *, key: Any = None) -> Tensor:
     return _exponential(x.float(), -math.log1p(-p), key=key).ceil().to(x.dtype)
 
 
-def _apply(x: Tensor, function: Function) -> Tensor:
+def _apply(x: Tensor, function: Any) -> Tensor:
     values = [function(value) for value in host_value(x, "apply_").ravel().tolist()]
     return x.new_tensor(values).reshape(x.shape)
 
 
 _NEW_VALUES: dict[str, Function] = {
-    "zero_": lambda x: _fl("zeros_like")(x),
+    "zero_": _zero,
     "fill_": _fill,
     "copy_": _copy,
     "fill_diagonal_": _fill_diagonal,
@@ -158,31 +162,38 @@ def _resize(x: Tensor, *size: Any) -> Tensor:
     return x.new_zeros(shape)
 
 
-_VIEWS_IN_PLACE = [
-    "squeeze_",
-    "unsqueeze_",
-    "t_",
-    "transpose_",
-    "swapaxes_",
-    "swapdims_",
-    "detach_",
-]
+def _resize_as(x: Tensor, other: Tensor) -> Tensor:
+    return _resize(x, other.shape)
+
+
+def _set(x: Tensor, source: Tensor) -> Tensor:
+    return source
+
+
+def _share_memory(x: Tensor) -> Tensor:
+    return x
+
+
+_VIEWS_IN_PLACE = "squeeze_ unsqueeze_ t_ transpose_ swapaxes_ swapdims_ detach_"
 _NEW_MEMORY: dict[str, Any] = {
     "resize_": _resize,
-    "resize_as_": lambda x, other: _resize(x, other.shape),
-    "set_": lambda x, source: source,
-    "share_memory_": lambda x: x,
+    "resize_as_": _resize_as,
+    "set_": _set,
+    "share_memory_": _share_memory,
+    "as_strided_": strided.as_strided,
 }
 
 
 def method(name: str) -> Function | None:
-    """The in-place method with this name, as a function, if there is one."""
+    """The method with this name that only a scope has, as a function, if there is one."""
+    if name in impure.NEED_STRIDES:
+        return _in_scope(name, getattr(strided, name))
     if name == "requires_grad_":
         return _requires_grad
     if not name.endswith("_") or name.startswith("_"):
         return None
     declared = PUBLIC.get(f"Tensor.{name[:-1]}")
-    if name in _NEW_MEMORY or name in _VIEWS_IN_PLACE:
+    if name in _NEW_MEMORY or name in _VIEWS_IN_PLACE.split():
         return in_place(name, _NEW_MEMORY.get(name) or _fl(f"Tensor.{name[:-1]}"), moves=True)
     if declared and declared.name in views.OF_FIRST:
         return None
@@ -190,7 +201,18 @@ def method(name: str) -> Function | None:
     return in_place(name, pure) if pure else None
 
 
+def _in_scope(name: str, body: Function) -> Function:
+    @functools.wraps(body)
+    def function(*args: Any, **kwargs: Any) -> Any:
+        if writing.scope is None:
+            raise impure.no_strides(name)
+        return body(*args, **kwargs)
+
+    return function
+
+
 def _requires_grad(x: Tensor, requires_grad: bool = True) -> Tensor:
+    """Freeze or thaw a Var that `fl.functionalize` or `__init__` is making."""
     if writing.scope is None or not writing.scope.set_trainable(x, bool(requires_grad)):
         raise impure.missing_attribute(x, "requires_grad_")
     return x
@@ -214,12 +236,16 @@ def in_place(name: str, pure: Function, moves: bool = False) -> Function:
         return (scope.become if moves else scope.write)(input, compute, name)
 
     function.__name__ = function.__qualname__ = name
+    function.__doc__ = "In place, for a tensor that `fl.functionalize` or `__init__` is making."
+    vars(function)["__wrapped__"] = pure  # for its signature
     return function
 
 
 def function_form(module: str, name: str) -> Function | None:
     """`fl.clamp_` or `F.relu_`: the in-place form of a function that lives in `module`."""
     place = {"functorch_lite": "fl", "functorch_lite.nn.functional": "F"}.get(module)
+    if place == "fl" and name == "as_strided":
+        return method(name)
     if place is None or not name.endswith("_") or name.startswith("_"):
         return None
     if place == "fl" and name in ("zero_", "fill_", "detach_", "resize_as_"):

@@ -14,6 +14,7 @@ from typing import Any
 from functorch_lite._jax import returner
 from functorch_lite._registry import PUBLIC
 from functorch_lite._tensor.tensor import Tensor, wrap
+from functorch_lite._tensor.writes import loans
 from functorch_lite._tensor.writes import strides as layouts
 from functorch_lite._tensor.writes.state import Notes, hide, is_hidden, peek, show, suspended
 from functorch_lite._tensor.writes.strides import Strides
@@ -24,10 +25,6 @@ from functorch_lite.errors import MutationError, TransformError
 
 PLACES = Notes()  # of each tensor that was made in a scope that is still open
 Refusal = tuple[str, str]  # a reason and a hint
-_LENT = (
-    "in PyTorch this tensor shares the memory of a NumPy array, which would change too.",
-    "write to a copy, x = fl.tensor(array), or to the NumPy array before you convert it.",
-)
 _REPEATS = (
     "several elements of this tensor are one element of its base, as after expand.",
     "write to a copy: x = x.clone().",
@@ -37,14 +34,27 @@ _REPEATS = (
 class Memory:
     """What the places of one tree share."""
 
-    __slots__ = ("__weakref__", "current", "doubt", "lender", "refusal", "twins")
+    __slots__ = ("__weakref__", "current", "doubt", "loan", "outer", "refusal", "twins")
 
-    def __init__(self, refusal: Refusal | None = None) -> None:
+    def __init__(self, refusal: Refusal | None = None, loan: loans.Loan | None = None) -> None:
         self.refusal = refusal  # why it cannot be written to
         self.current: weakref.WeakSet[Place] = weakref.WeakSet()  # the places that are not stale
-        self.twins: tuple[str, weakref.WeakSet[Memory]] | None = None  # PyTorch's may be this one
-        self.lender: weakref.ref[Any] | None = None  # a NumPy array whose memory PyTorch's would be
-        self.doubt: str | None = None  # the op that made a twin which was then written to
+        self.loan = loan
+        self.outer: tuple[Tensor, ...] = ()  # the tensors of other scopes that it may be a view of
+        # The memories that may be this one in PyTorch, and the doubt that a write casts on them.
+        self.twins: tuple[Refusal, weakref.WeakSet[Memory]] | None = None
+        self.doubt: Refusal | None = None  # why it cannot be read
+
+    def group(self) -> list[Memory]:
+        """Itself and its twins."""
+        return list(self.twins[1]) if self.twins else [self]
+
+    def pair(self, other: Memory, doubt: Refusal) -> None:
+        twins = other.twins[1] if other.twins else weakref.WeakSet([other])
+        joining = self.group()
+        twins.update(joining)
+        for memory in [*joining, other]:
+            memory.twins = doubt, twins
 
 
 class Place:
@@ -70,6 +80,7 @@ class Place:
         memory.current.add(self)
         scope.places.add(self)
         PLACES.set(tensor, self)
+        self.watch_loan()
 
     @property
     def tensor(self) -> Tensor | None:
@@ -82,8 +93,8 @@ class Place:
 
     @property
     def refusal(self) -> Refusal | None:
-        if self.memory.lender and self.memory.lender() is not None:
-            return _LENT
+        if self.memory.loan and self.memory.loan.is_held_elsewhere():
+            return loans.ALIVE
         return self.memory.refusal or (_REPEATS if self.repeats else None)
 
     def read(self) -> Tensor:
@@ -96,7 +107,8 @@ class Place:
         """Give it these values. Autograd sees that only if `is_tracked`, and outside `no_grad`."""
         if self.refusal:
             raise MutationError(*self.refusal, op=op)
-        changes = []
+        self._check_loan()
+        changes, self.memory.loan = [], None  # nothing else can reach the array any more
         with suspended():
             is_cut = bool(no_grad_depth.value)
             place: Place | None = self
@@ -114,9 +126,9 @@ class Place:
             place.is_written = True
             place._set(array)
         if self.memory.twins:
-            maker, twins = self.memory.twins
+            doubt, twins = self.memory.twins
             for twin in (x for x in twins if x is not self.memory):
-                twin.doubt = maker
+                twin.doubt = doubt
                 for other in list(twin.current):
                     other._go_stale()
 
@@ -125,6 +137,12 @@ class Place:
         self.memory.current.add(self)
         if (tensor := self.tensor) is not None:
             show(tensor, array)
+            self.watch_loan()
+
+    def watch_loan(self) -> None:
+        """If a NumPy array may change the values, make each read check that it has not."""
+        if self.memory.loan and (tensor := self.tensor) is not None:
+            hide(tensor, self._on_read)
 
     def _go_stale(self) -> None:
         self.is_stale = True
@@ -137,15 +155,14 @@ class Place:
         self._refresh()
         return self.array
 
+    def _check_loan(self) -> None:
+        if self.memory.loan and self.memory.loan.has_changed():
+            self.memory.doubt, self.memory.loan = loans.WRITTEN, None
+
     def _refresh(self) -> None:
+        self._check_loan()
         if self.memory.doubt:
-            raise TransformError(
-                f"{self.memory.doubt} may give a view or a copy in PyTorch, by the layout or the "
-                "integer width of its input. Its input or its result was written to, and now the "
-                "other is read, so the values that PyTorch would have here are not known.",
-                "for a copy, call .clone() on the result. For a view, use only permute and view.",
-                op="functionalize",
-            )
+            raise TransformError(*self.memory.doubt, op="functionalize")
         due, place = [], self
         while place.is_stale and place.base:
             due.append(place)
@@ -169,11 +186,18 @@ class Place:
     def freeze(self, is_usable: bool) -> None:
         if (tensor := self.tensor) is None:
             return
+        self._check_loan()
         if self.is_stale and is_usable and not self.memory.doubt:
             self._refresh()
-        if self.is_stale and is_hidden(tensor) and not self.memory.doubt:
+        if (self.is_stale or self.memory.loan) and is_hidden(tensor) and not self.memory.doubt:
             show(tensor, self.array)
         PLACES.pop(tensor)
+
+
+def strides_of(tensor: Tensor) -> Strides:
+    """A tensor from outside every scope counts as contiguous."""
+    place = PLACES.get(tensor)
+    return place.strides if place else layouts.dense(tensor.shape)
 
 
 def _has_history(tensor: Tensor) -> bool:

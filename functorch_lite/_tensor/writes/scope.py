@@ -15,11 +15,14 @@ from functorch_lite._tensor import formats
 from functorch_lite._tensor.tensor import Tensor, Var, set_requires_grad, wrap
 from functorch_lite._tensor.writes import lost, methods, views
 from functorch_lite._tensor.writes import strides as layouts
+from functorch_lite._tensor.writes.loans import Loan
+from functorch_lite._tensor.writes.overlap import overlapping
 from functorch_lite._tensor.writes.places import (
     PLACES,
     Memory,
     Place,
     Refusal,
+    strides_of,
     with_history,
 )
 from functorch_lite._tensor.writes.state import (
@@ -41,17 +44,15 @@ CAPTURED = (
     "pass the tensor to that function as an argument.",
 )
 # PyTorch's results from these are often not contiguous, even if the operands are.
-_OWN_LAYOUT: tuple[str, ...] = (
-    "einsum",
-    "linalg.",
-    "fft.",
-    "cholesky",
-    "inverse",
-    "pinverse",
-    "lu_",
-    "stft",
+_OWN_LAYOUT = (
+    *("einsum", "linalg.", "fft.", "cholesky", "inverse", "pinverse", "lu_", "stft"),
+    *("rot90", "nonzero", "argwhere", "scaled_dot", "multi_head", "cov", "corrcoef"),
 )
-_OWN_LAYOUT += ("rot90", "nonzero", "argwhere", "scaled_dot", "multi_head", "cov", "corrcoef")
+_COPIED = (
+    "these tensors come from one deepcopy, and would share memory in PyTorch as their originals "
+    "do. One of them was written to, and now the other is read.",
+    "copy only the base, and take the view from that copy.",
+)
 _BORROW = ("from_numpy", "as_tensor", "asarray")
 _CONTIGUOUS = ("linear", "mm", "bmm", "masked_fill", "softmax", "log_softmax", "layer_norm")
 
@@ -82,6 +83,33 @@ class Scope:
         """A tensor that JAX has built. Under another trace, it is a transform's argument."""
         if trace_state() == self.trace:
             self.own(tensor, tensor._array)
+
+    def own_frozen(self, tensor: Tensor) -> None:
+        """A result that an inner scope has made."""
+        self.own(tensor, peek(tensor))
+
+    def own_copy(self, tensor: Tensor, original: Tensor, memo: dict[Any, Any] | None) -> None:
+        """A deep copy. In PyTorch those keep the sharing of memory, except between parameters."""
+        self.own(tensor, tensor._array)
+        if memo is not None and original._rebinds and (place := PLACES.get(original)):
+            earlier = memo.setdefault(place.memory, [])
+            for other, its_copy in earlier:
+                if any(overlapping([original, other])):
+                    self.make_twin(tensor, its_copy, _COPIED)
+            earlier.append((original, tensor))
+
+    def make_twin(self, tensor: Tensor, other: Tensor, doubt: Refusal) -> None:
+        """The two may share memory in PyTorch. After a write to one, reading the other raises."""
+        if tensor is other or (place := self.place(tensor)) is None:
+            return
+        memory = place.memory
+        if (twin := self.place(other)) is None:
+            memory.refusal, memory.outer = self._foreign(), (*memory.outer, other)
+        elif twin.memory is not memory:
+            memory.refusal = memory.refusal or twin.memory.refusal
+            memory.loan = memory.loan or twin.memory.loan
+            place.watch_loan()
+            memory.pair(twin.memory, doubt)
 
     def place(self, tensor: Any) -> Place | None:
         """The tensor's place, if this function made it."""
@@ -125,9 +153,11 @@ class Scope:
             raise MutationError(*self._foreign(), op=op)
         return place
 
-    def _add_view(self, tensor: Tensor, base: Tensor, view: View) -> Place:
+    def add_view(self, tensor: Tensor, base: Tensor, view: View) -> Place:
         if (place := self.place(base)) is None:
-            return Place(tensor, peek(tensor), self, Memory(self._foreign()), view.strides)
+            memory = Memory(self._foreign())
+            memory.outer = (base,)
+            return Place(tensor, peek(tensor), self, memory, view.strides)
         return Place(tensor, peek(tensor), self, place.memory, view.strides, place, view)
 
     def share(self, tensor: Tensor, source: Any, is_detached: bool = False) -> None:
@@ -137,7 +167,7 @@ class Scope:
         elif not (self.is_functional or is_detached or self.can_write(source)):
             self.own(tensor, peek(tensor))  # `__init__` may fill a parameter made of an argument
         else:
-            self._add_view(tensor, source, views.same_values(strides_of(source), is_detached))
+            self.add_view(tensor, source, views.same_values(strides_of(source), is_detached))
 
     # Calls of ops
 
@@ -157,7 +187,7 @@ class Scope:
             args = () if first is None else (kwargs.pop(first),)
         operands = _tensors_in([*args, *kwargs.values()])
         if self.is_functional:
-            self._note_captures(operands)
+            self.note_captures(operands)
         with suspended():
             result = function(*args, **kwargs)
             made = _tensors_in([result])
@@ -169,13 +199,14 @@ class Scope:
                 if (base := bases[position]) is not None:
                     details = args, kwargs, base, strides_of(base), made, position
                     outcome = views.RULES[name](views.Call(name, function, *details))
+                if outcome is Outcome.SAME and _narrows_a_loan(base, name, args, kwargs):
+                    outcome = Outcome.NEW
                 if outcome is Outcome.SAME and (type(base) is Tensor or self.place(base)):
                     return base
                 if outcome is Outcome.NEW:
                     strides = _new_strides(name, step, tensor, operands, kwargs)
-                    memory = self.own(tensor, peek(tensor), strides).memory
-                    if self.is_functional and name in _BORROW and _is_lent(tensor, *args[:1]):
-                        memory.lender = weakref.ref(args[0])
+                    loan = _loan(args, kwargs) if self.is_functional and name in _BORROW else None
+                    Place(tensor, peek(tensor), self, Memory(loan=loan), strides)
                 else:
                     self._settle(name, kwargs, tensor, base, outcome)
         return result
@@ -186,21 +217,21 @@ class Scope:
         if outcome is Outcome.SAME:
             outcome = views.same_values(strides_of(base))
         if isinstance(outcome, View):
-            is_detached = outcome.is_detached or bool(no_grad_depth.value)
-            self._add_view(tensor, base, outcome._replace(is_detached=is_detached))
+            self.add_view(tensor, base, views.as_made_now(outcome))
             return
         is_dense = outcome is Outcome.COPY or (name == "contiguous" and not kwargs)
-        memory = self.own(tensor, peek(tensor), None if is_dense else _unknown(tensor)).memory
+        self.own(tensor, peek(tensor), None if is_dense else _unknown(tensor))
         if outcome is Outcome.UNSURE:
-            other = self.place(base)
-            memory.refusal = other.memory.refusal if other else self._foreign()
-            if other:
-                maker = f"{name} with memory_format=" if "memory_format" in kwargs else name
-                twins = other.memory.twins or (maker, weakref.WeakSet([other.memory]))
-                memory.twins = other.memory.twins = twins
-                twins[1].add(memory)
+            maker = f"{name} with memory_format=" if "memory_format" in kwargs else name
+            doubt = (
+                f"{maker} may give a view or a copy in PyTorch, by the layout or the integer "
+                "width of its input. Its input or its result was written to, and now the other "
+                "is read, so the values that PyTorch would have here are not known.",
+                "for a copy, call .clone() on the result. For a view, use only permute and view.",
+            )
+            self.make_twin(tensor, base, doubt)
 
-    def _note_captures(self, operands: list[Tensor]) -> None:
+    def note_captures(self, operands: list[Tensor]) -> None:
         in_jax = staging_trace() is not self.staging  # JAX's own transforms keep programs too
         for place in filter(None, map(PLACES.get, operands) if in_jax or self.jit_depth else ()):
             if place.scope.depth < self.jit_depth or (in_jax and place.trace == self.trace):
@@ -252,7 +283,7 @@ class Scope:
             other = compute(tensor)
         if other is not tensor:
             show(tensor, other.array)
-            self._add_view(tensor, other, views.same_values(strides_of(other)))
+            self.add_view(tensor, other, views.same_values(strides_of(other)))
         return tensor
 
     def set_data(self, tensor: Tensor, value: Any) -> None:
@@ -316,12 +347,6 @@ def open_scope(name: str, is_functional: bool) -> Iterator[Scope]:
             place.freeze(has_ended_well and place.trace == scope.trace)
 
 
-def strides_of(tensor: Tensor) -> Strides:
-    """A tensor from outside every scope counts as contiguous."""
-    place = PLACES.get(tensor)
-    return place.strides if place else layouts.dense(tensor.shape)
-
-
 def _unknown(tensor: Tensor) -> Strides:
     return layouts.unknown(tensor.shape)
 
@@ -340,8 +365,20 @@ def _new_strides(
     return layouts.of_result(result.shape, laid_out, is_copy or bool(step and step.elementwise))
 
 
-def _is_lent(tensor: Tensor, source: Any = None) -> bool:
-    return isinstance(source, np.ndarray) and source.dtype == tensor.dtype
+def _loan(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Loan | None:
+    """The loan that `from_numpy` or its kin would take in PyTorch, unless they convert."""
+    given = [*args, *kwargs.values()]
+    array = next((x for x in given if isinstance(x, np.ndarray)), None)
+    dtype = kwargs.get("dtype", args[1] if len(args) > 1 else None)
+    if array is None or kwargs.get("copy") or (dtype is not None and array.dtype != dtype):
+        return None
+    return Loan(array)
+
+
+def _narrows_a_loan(base: Tensor, name: str, args: Any, kwargs: dict[str, Any]) -> bool:
+    """Without the x64 flag, `from_numpy(doubles).float()` changes nothing. PyTorch copies."""
+    loan = (place := PLACES.get(base)) and place.memory.loan
+    return bool(loan and loan.dtype != base.dtype and views.names_dtype(name, args, kwargs))
 
 
 def _tensors_in(values: Any) -> list[Tensor]:

@@ -13,7 +13,7 @@ from functorch_lite._tensor.methods import Methods
 
 OPEN: list[Any] = []  # the scopes of all threads. Hot paths look at this first, since it is quick.
 # Part of the key of every `jax.jit` cache, because `+=` means something else in `functionalize`.
-functionalized = jax.make_user_context(False)
+functionalized: Any = jax.make_user_context(False)
 
 
 class _Local(threading.local):
@@ -56,21 +56,21 @@ class Notes:
     """A value for each of some tensors, while they live. `==` rules out a WeakKeyDictionary."""
 
     def __init__(self) -> None:
-        self._notes: dict[int, _Note] = {}
+        self.by_id: dict[int, _Note] = {}  # a hot path may test first whether it is empty
 
     def get(self, tensor: Any) -> Any:
-        note = self._notes.get(id(tensor))
+        note = self.by_id.get(id(tensor))
         return None if note is None else note.value
 
     def set(self, tensor: Any, value: Any) -> None:
-        self._notes[id(tensor)] = note = _Note(tensor, self._forget)
+        self.by_id[id(tensor)] = note = _Note(tensor, self._forget)
         note.key, note.value = id(tensor), value
 
     def pop(self, tensor: Any) -> None:
-        self._notes.pop(id(tensor), None)
+        self.by_id.pop(id(tensor), None)
 
     def _forget(self, note: _Note) -> None:
-        self._notes.pop(note.key, None)
+        self.by_id.pop(note.key, None)
 
 
 LABELS = Notes()  # attributes of the user's own, such as `_no_weight_decay`, by name

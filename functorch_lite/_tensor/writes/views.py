@@ -20,7 +20,7 @@ from functorch_lite._tensor import formats
 from functorch_lite._tensor.methods import Methods
 from functorch_lite._tensor.writes import strides as layouts
 from functorch_lite._tensor.writes.strides import Strides
-from functorch_lite._tracing import interceptor
+from functorch_lite._tracing import interceptor, no_grad_depth
 from functorch_lite.dtypes._types import int32, int64, stored
 
 
@@ -87,6 +87,11 @@ def _fixed(tree: Any) -> Any:
 
 def same_values(strides: Strides, is_detached: bool = False) -> View:
     return View(lambda x: x, lambda base, new: new, strides, is_detached, ...)
+
+
+def as_made_now(view: View) -> View:
+    """A view that is made under `no_grad` is detached from its base."""
+    return view._replace(is_detached=True) if no_grad_depth.value else view
 
 
 def _reshape(call: Call) -> View | Outcome:
@@ -299,12 +304,17 @@ def has_two_names(dtype: Any) -> bool:
     return bool(dtype == int32 == stored(int64))
 
 
+def names_dtype(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """Whether a conversion asks for a dtype, and not only for a device."""
+    given = [*args[1:], *kwargs.values()]
+    return name in formats.CASTS.split() or any(hasattr(x, "itemsize") for x in given)
+
+
 def _conversion(call: Call) -> Outcome:
-    input, result, given = call.input, call.result, [*call.args[1:], *call.kwargs.values()]
+    input, result = call.input, call.result
     if input.dtype != result.dtype or input.device != result.device or call.kwargs.get("copy"):
         return Outcome.NEW
-    names_dtype = call.name in ("int", "long") or any(hasattr(x, "itemsize") for x in given)
-    if names_dtype and has_two_names(input.dtype):
+    if has_two_names(input.dtype) and names_dtype(call.name, call.args, call.kwargs):
         return Outcome.UNSURE
     is_kept = memory_format(call.kwargs) == formats.preserve_format
     return Outcome.SAME if is_kept else _contiguous(call)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import compress, repeat
 from typing import Any, Protocol
 
@@ -115,6 +115,13 @@ def pack(bundle: Bundle) -> tuple[BundleLayout, tuple[Packing, list[Any]] | None
     if type(leaves) is tuple and not OPEN:  # or a leaf may yet be written to
         _PACKED.__set__(bundle, packed)
     return layout, packed
+
+
+def forget_packing(bundle: Bundle) -> None:
+    """Make the next `pack` ask the node for its leaves."""
+    bundle._layout_and_leaves()  # which may have to be unpacked first
+    with suppress(AttributeError):
+        _PACKED.__delete__(bundle)
 
 
 def unpacked(bundle: Bundle) -> tuple[Any, ...]:

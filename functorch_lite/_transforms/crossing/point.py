@@ -10,12 +10,12 @@ from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.random_scope import reopener
 from functorch_lite._tensor.tensor import Var, unwrap, wrap
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._tracing import has_tangent
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import check_callable
 from functorch_lite._transforms.crossing.bundles import warn_if_untied
 from functorch_lite._transforms.crossing.paths import Names, leaf_names
+from functorch_lite._transforms.crossing.sharing import Sharing
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import CATEGORIES
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError, TransformError
@@ -93,7 +93,7 @@ class Point:
         check_callable(func, op)
         self.op, self.func, self.has_aux, self.strict = op, func, has_aux, strict
         self.inputs = VaryingTree(primals, trees.is_trainable, op)
-        self.reopen = reopener()
+        self.reopen, self.primals, self.sharing = reopener(), primals, Sharing(op)
         trees.check_parameters(self.inputs.leaves, op)
         warn_if_untied(primals[0] if len(primals) == 1 else primals, self.inputs.leaves, op)
         if not any(map(trees.holds_floats, self.inputs.leaves)):
@@ -106,7 +106,7 @@ class Point:
     def run(self, arrays: Sequence[Any]) -> tuple[list[Any], Any]:
         """The float outputs, and everything else about the result."""
         with self.reopen(), enable_grad():
-            result = apart(self.func, self.op)(*self.inputs.template.fill(arrays))
+            result = self.sharing.apart(self.func)(*self.inputs.template.fill(arrays))
         if self.has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
             raise TransformError(
                 "with has_aux=True, the function must return a pair (output, aux).", op=self.op
@@ -135,11 +135,8 @@ class Point:
         rest, template, (aux_arrays, aux_template) = extras
         feed = iter(floats)
         output = template.fill(next(feed) if array is None else array for array in rest)
-        return (
-            output,
-            VaryingTree(output, trees.holds_floats, self.op),
-            aux_template.fill(aux_arrays),
-        )
+        output, aux = self.sharing.restore(self.primals, (output, aux_template.fill(aux_arrays)))
+        return output, VaryingTree(output, trees.holds_floats, self.op), aux
 
 
 def at_argnums(

@@ -10,8 +10,8 @@ from functorch_lite._naming.calls import note_copies
 from functorch_lite._naming.editors import Editor, editing
 from functorch_lite._naming.paths import Paths, Placed, below
 from functorch_lite._tensor.tensor import Tensor
-from functorch_lite._tensor.writes.state import apart
 from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.sharing import Sharing
 
 
 def call_with(
@@ -22,10 +22,11 @@ def call_with(
     if not editor.paths.given:
         _rooted(editor.paths, _bound_to(func))
     args, kwargs = [given[i] for i in range(len(args))], {name: given[name] for name in kwargs}
+    sharing = Sharing(editor.op)
     with editing(editor):
-        result = apart(func, editor.op)(*args, **kwargs)
+        result = sharing.apart(func)(*args, **kwargs)
     editor.check_matched()
-    return result
+    return sharing.restore((args, kwargs), result)
 
 
 def _bound_to(func: Any) -> dict[Any, Any]:

@@ -38,6 +38,7 @@ from functorch_lite.nn._core.layout import (
     set_contents,
 )
 from functorch_lite.nn._core.nested import emptied, is_closure, is_container, parts, remade
+from functorch_lite.nn._core.sharing import changed_a_copy, note_shared_memory
 
 Contents = tuple[Layout, Sequence[Any]]
 
@@ -79,6 +80,8 @@ class Construction:
         self.captured: set[int] = set()  # the ids of those that a compiled function has called
         self.empty_buffers: dict[tuple[int, str], LeafRole] = {}  # registered as None
         self._adopted: dict[int, tuple[ModuleTree, ModuleTree]] = {}
+        # By the id of its stand-in, a frozen module from outside, after those that hold it.
+        self._originals: dict[int, tuple[ModuleTree, ...]] = {}
         self._holders: dict[int, list[tuple[ModuleTree, str]]] = {}  # of each leaf, by its id
         self._successors: dict[int, tuple[Any, Any]] = {}  # each replaced leaf, and the new one
 
@@ -101,31 +104,44 @@ class Construction:
         if maker and writing.scope and maker.depth < writing.scope.jit_depth:
             self.captured.add(id(module))
 
-    def adopt(self, module: ModuleTree, copies: dict[int, Any] | None = None) -> Any:
+    def adopt(self, module: ModuleTree, is_copy: bool = False) -> Any:
         """An open copy of a frozen module, with the same Vars. The original never changes.
 
-        `copies` holds the static objects that were copied so far, which stay shared in the tree.
+        Unless the user asked for a copy, it stands for the original, and changes to it are noted.
         """
+        return self._adopt(module, {}, None if is_copy else ())
+
+    def _adopt(self, module: ModuleTree, copies: dict[int, Any], holders: Any) -> Any:
+        """`copies` has the static objects that were copied so far, which stay shared."""
         if module._frozen_layout is None:
             return module
         if id(module) not in self._adopted:
             source = _with_proper_leaves(module)
             node = self.new(type(module))
-            thaw = functools.partial(self._thaw, {} if copies is None else copies)
+            if holders is not None:
+                self._originals[id(node)] = holders = (*holders, module)
+            thaw = functools.partial(self._thaw, copies, holders)
             self._adopted[id(module)], self._adopted[id(source)] = (module, node), (source, node)
             for name in module._frozen_layout.attributes:
                 node.__dict__[name] = value = map_inside(thaw, source.__dict__[name])
                 self.note(node, name, value)
         return self._adopted[id(module)][1]
 
-    def _thaw(self, copies: dict[int, Any], value: Any) -> Any:
+    def _thaw(self, copies: dict[int, Any], holders: Any, value: Any) -> Any:
         if isinstance(value, ModuleTree):
-            return self.adopt(value, copies)
+            return self._adopt(value, copies, holders)
         if type(value) in PLAIN or is_leaf(value):
             return value
         if id(value) not in copies:
             copies[id(value)] = snapshot(value)
         return copies[id(value)]
+
+    def stands_in(self, module: ModuleTree) -> bool:
+        return id(module) in self._originals
+
+    def note_change(self, module: ModuleTree, name: str) -> None:
+        if originals := self._originals.get(id(module)):
+            changed_a_copy(originals, name)
 
     def note(self, module: ModuleTree, name: str, value: Any) -> None:
         """Remember an attribute that holds a leaf, so that `substitute` need not search for it."""
@@ -168,10 +184,17 @@ class Construction:
             value = self._successors[id(value)][1]
         return value
 
-    def freeze(self, *roots: ModuleTree) -> None:
+    def _survey(self, roots: Iterable[ModuleTree]) -> _Survey:
         survey = _Survey(self)
         for module in itertools.chain(roots, self.modules):  # some were made, but not kept
             survey.contents(module)
+        return survey
+
+    def freeze(self, *roots: ModuleTree, result: Any = None) -> None:
+        """`result` is what the scope that ends with this construction returns."""
+        survey = self._survey(roots)
+        if result is not None and note_shared_memory(survey.finished.values(), result):
+            survey = self._survey(roots)
         built: dict[int, ModuleTree] = {}
         for module, (layout, leaves) in survey.finished.values():  # children come first
             if id(module) in self._makers:  # another construction's stays open
@@ -220,7 +243,7 @@ def editing(module: ModuleTree) -> Iterator[tuple[Any, Construction]]:
     """An open copy of the module, which freezes when the block ends."""
     source = module if module._frozen_layout else build(*contents(module))
     with constructing() as construction:
-        draft = construction.adopt(source)
+        draft = construction.adopt(source, is_copy=True)
         yield draft, construction
         construction.freeze(draft)
     note_copies(draft, [(draft, source)])

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from functorch_lite._tensor.writes.scope import open_scope
+from functorch_lite._tensor.writes.state import writing
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import transform_of
+from functorch_lite._transforms.crossing.sharing import Sharing
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.construction import constructing
 
@@ -44,9 +46,12 @@ def functionalize(func: Callable[P, R], *, remove: str = "mutations") -> Callabl
     def pure(*args: Any, **kwargs: Any) -> Any:
         given: Any = [trees.as_argument(x) for x in args]
         named: Any = {name: trees.as_argument(x) for name, x in kwargs.items()}
+        sharing, is_nested = Sharing("functionalize"), writing.scope is not None
         with constructing() as construction, open_scope("functionalize", is_functional=True):
             result = func(*given, **named)
-            construction.freeze()
-        return result
+            construction.freeze(result=result)
+            if is_nested:
+                sharing.note((given, named), result)
+        return sharing.restore((given, named), result)
 
     return pure

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import inspect
 import textwrap
-import warnings
 from abc import ABCMeta
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -13,18 +12,16 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import jax
 
-from functorch_lite._io.names import Names, join, listing, match, with_counters
-from functorch_lite._io.trees import restore
+from functorch_lite._io.names import Names, join
 from functorch_lite._naming.calls import call_module
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.absent import refuse_pytorchs
-from functorch_lite._tensor.tensor import Tensor, Var, wrap
-from functorch_lite._tensor.writes import lost
+from functorch_lite._tensor.reading import PLAIN
+from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite._tensor.writes.scope import open_scope
 from functorch_lite._tensor.writes.state import writing
-from functorch_lite._tracing import Tracer
 from functorch_lite.dtypes import _types as t
-from functorch_lite.errors import ArgumentError, Error, MutationError
+from functorch_lite.errors import ArgumentError, MutationError
 from functorch_lite.nn._core.buffers import (
     BUFFERS,
     STORED,
@@ -43,9 +40,16 @@ from functorch_lite.nn._core.construction import (
 )
 from functorch_lite.nn._core.exporting import register_for_export
 from functorch_lite.nn._core.layout import ModuleTree, build, set_contents
+from functorch_lite.nn._core.loading import IncompatibleKeys, detached, load
 from functorch_lite.nn._core.moving import moved, read_targets
 from functorch_lite.nn._core.nested import is_container, parts
 from functorch_lite.nn._core.replace import look_up, replace_all
+from functorch_lite.nn._core.sharing import (
+    OUTDATED,
+    differs,
+    restore_shared_memory,
+    warn_if_outdated,
+)
 from functorch_lite.nn._core.updates import assign_frozen, assigned_buffer, check_open, frozen_error
 
 
@@ -59,7 +63,7 @@ class _Freezing(ABCMeta):
                 return super().__call__(*args, **kwargs)
             with constructing() as construction, open_scope("__init__", is_functional=False):
                 module = super().__call__(*args, **kwargs)
-                construction.freeze(module)
+                construction.freeze(module, result=module)
             return module
 
     @property
@@ -69,6 +73,8 @@ class _Freezing(ABCMeta):
 
 
 def _flatten(module: ModuleTree) -> tuple[Any, Any]:
+    if OUTDATED.by_id:
+        warn_if_outdated(module)
     layout, leaves = contents(module)
     return leaves, layout
 
@@ -107,6 +113,7 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
     """
 
     training: bool
+    _load_hooks: tuple[tuple[Callable[..., Any], bool], ...] = ()
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -134,6 +141,8 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             if construction := current():
                 construction.note_call(self)
             return self.forward(*args, **kwargs)
+        if OUTDATED.by_id:
+            warn_if_outdated(self)
         return call_module(self._frozen_layout, self.forward, args, kwargs)
 
     # Construction
@@ -144,6 +153,9 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             return
         construction, old = current(), self.__dict__.get(name)
         check_open(self, name, old)
+        is_same = old is value or (type(old) is type(value) and type(old) in PLAIN and old == value)
+        if construction and not is_same:
+            construction.note_change(self, name)
         if construction and isinstance(value, ModuleTree):
             value = construction.adopt(value)
         elif construction and is_leaf(value) and not isinstance(value, Var):
@@ -160,6 +172,8 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
         if self._frozen_layout is not None:
             raise frozen_error(self, name)
         check_open(self, name)
+        if construction := current():
+            construction.note_change(self, name)
         object.__delattr__(self, name)
 
     def _register(self, name: str, value: Any, kind: type) -> None:
@@ -317,12 +331,14 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             >>> nn.LayerNorm(2).state_dict()["weight"]
             tensor([1., 1.])
         """
+        warn_if_outdated(self)
         layout, leaves = contents(self)
-        values = leaves if keep_vars else list(map(_detached, leaves))
+        values = leaves if keep_vars else list(map(detached, leaves))
         stored = ((path, i) for path, i in layout.paths.items() if layout.roles[i] in STORED)
         return OrderedDict((prefix + path, values[position]) for path, position in stored)
 
     def _layout_and_leaves(self) -> Contents:
+        warn_if_outdated(self)
         layout, leaves = contents(self)
         return layout, leaves if self._frozen_layout else list(leaves)
 
@@ -371,7 +387,7 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             >>> layer.bias.tolist()
             [1.0, 1.0]
         """
-        return build(contents(self)[0], self._leaves_from(state, strict))
+        return build(contents(self)[0], load(self, state, strict)[0])
 
     def replace(self, changes: Mapping[str, Any]) -> Self:
         """A copy with other tensors, submodules or attributes at these dotted paths.
@@ -451,27 +467,7 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             for leaf, role in zip(leaves, layout.roles)
         ]
 
-    def _leaves_from(self, state: Mapping[str, Any], strict: bool) -> list[Any]:
-        try:
-            if not isinstance(state, Mapping):
-                reason = f"expected a dict of tensors, got a {type(state).__name__}."
-                raise ArgumentError(reason, "pass model.state_dict() or fl.load(path).")
-            wanted = list(self._stored_children())
-            leaves = [renewed(leaf) for _, leaf in wanted]
-            state = with_counters(wanted, state) if strict else state
-            chosen = match(wanted, state, "the state dict", strict)
-            if state and not chosen:  # PyTorch would show this in the keys that it returns
-                unused = listing(list(map(repr, state)))
-                message = f"with_state_dict loaded nothing: no key is the model's among {unused}."
-                warnings.warn(message, stacklevel=3)
-            for position, name in chosen.items():
-                leaves[position] = _loaded(name, state[name], leaves[position])
-            return leaves
-        except Error as error:
-            error.op = "with_state_dict"
-            raise
-
-    def _with_leaves(self, leaves: list[Any]) -> Self:
+    def _with_leaves(self, leaves: list[Any], are_loaded: bool = False) -> Self:
         """A copy with these leaves; or, during construction, this module changed to hold them."""
         layout, old = contents(self)
         if self._frozen_layout is not None or not (construction := current()):
@@ -483,7 +479,12 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
                 scope.take_over(leaf, new)
             else:
                 older.append((leaf, new))
-        construction.substitute(older, list(self.modules()))
+        modules = list(self.modules())
+        changed = {id(x) for x, new in older if differs(x, new, are_loaded)}
+        for module in filter(construction.stands_in, modules) if changed else ():
+            if not changed.isdisjoint(map(id, contents(module)[1])):
+                construction.note_change(module, "the tensors")
+        construction.substitute(older, modules)
         return self
 
     # PyTorch's in-place methods, which work only during construction
@@ -513,10 +514,21 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
         self._require_open("requires_grad_", f"with_requires_grad({requires_grad})")
         return self._with_leaves(self._leaves_requiring_grad(requires_grad))
 
-    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True
+    ) -> IncompatibleKeys:
         """Only while it is open. Afterwards it raises: use `with_state_dict`."""
         self._require_open("load_state_dict", "with_state_dict(state)")
-        self._with_leaves(self._leaves_from(state_dict, strict))
+        leaves, keys = load(self, state_dict, strict)
+        self._with_leaves(leaves, are_loaded=True)
+        return keys
+
+    def register_load_state_dict_pre_hook(self, hook: Callable[..., Any]) -> None:
+        """While it is open, add a `hook(module, state, prefix, ...)` that edits what is loaded."""
+        self._register_load_state_dict_pre_hook(hook, with_module=True)
+
+    def _register_load_state_dict_pre_hook(self, hook: Any, with_module: bool = False) -> None:
+        self._load_hooks += ((hook, with_module),)
 
     def zero_grad(self, set_to_none: bool = True) -> NoReturn:
         """Raises: parameters hold no gradients. `fl.grad` returns new ones each time."""
@@ -530,8 +542,10 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         layout, leaves = contents(self)
-        duplicate = build(layout, [copy.deepcopy(leaf, memo) for leaf in leaves])
-        return construction.adopt(duplicate) if (construction := current()) else duplicate
+        leaves = [copy.deepcopy(leaf, memo) for leaf in leaves]
+        restore_shared_memory(layout, leaves)
+        duplicate, construction = build(layout, leaves), current()
+        return construction.adopt(duplicate, is_copy=True) if construction else duplicate
 
     def extra_repr(self) -> str:
         """The settings to print between the parentheses."""
@@ -565,18 +579,3 @@ def _unique(named: Iterator[tuple[str, Module]]) -> Iterator[tuple[str, Module]]
         if id(module) not in seen:
             seen.add(id(module))
             yield name, module
-
-
-def _detached(leaf: Any) -> Any:
-    if not isinstance(leaf, Tensor):
-        return leaf
-    is_traced = isinstance(leaf._array, Tracer)
-    value = wrap(jax.lax.stop_gradient(leaf._array) if is_traced else leaf._array)
-    if writing.scope:
-        writing.scope.share(value, leaf, is_detached=True)
-    return lost.taken_from(value, lost.STATE_DICT)
-
-
-def _loaded(name: str, value: Any, leaf: Any) -> Any:
-    array = value.array if isinstance(value, Tensor) else value
-    return jax.tree.map(lambda like: restore(name, array, like, isinstance(leaf, Var)), leaf)

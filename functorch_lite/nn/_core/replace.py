@@ -41,7 +41,9 @@ def put(holder: Any, path: str, value: Any, construction: Construction) -> Any:
     entries, key = _entries(holder), _key(holder, step, path)
     if rest:
         value = put(entries[key], rest, value, construction)
-    entries[key] = construction.adopt(value) if isinstance(value, ModuleTree) else value
+    entries[key] = (
+        construction.adopt(value, is_copy=True) if isinstance(value, ModuleTree) else value
+    )
     return holder if isinstance(holder, ModuleTree) else remade(holder, entries, frozen=False)
 
 

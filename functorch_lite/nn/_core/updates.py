@@ -22,6 +22,7 @@ from functorch_lite.nn._core.layout import (
     set_leaves,
     value_at,
 )
+from functorch_lite.nn._core.sharing import restore_shared_memory
 
 M = TypeVar("M", bound=ModuleTree)
 
@@ -37,6 +38,7 @@ class _StatefulCall:
         # Tensors are followed by identity, so each slot gets an object of its own.
         self.root = build(self.layout, list(map(renewed, self.before)), self.nodes)
         self.first = self.root._frozen_leaves
+        restore_shared_memory(self.layout, self.first)
         self.arrays = [getattr(leaf, "_array", None) for leaf in self.first]
         # For each leaf: the nodes above it, its position there, and their attributes that hold it.
         self.holders: dict[int, list[tuple[Any, int, list[str]]]] = {}

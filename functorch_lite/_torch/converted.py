@@ -16,9 +16,11 @@ from functorch_lite._naming.paths import below
 from functorch_lite._registry import PUBLIC
 from functorch_lite._tensor.convert import is_array
 from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite._torch.closures import rebound
 from functorch_lite._torch.program import Program, is_trained
 from functorch_lite._torch.running import run
 from functorch_lite._torch.structures import mapped
+from functorch_lite._warnings import warn
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.buffers import Buffer, LeafRole
 from functorch_lite.nn._core.construction import constructing, contents
@@ -156,6 +158,7 @@ def from_torch(module: Any, *, ops: Mapping[Any, Callable[..., Any]] | None = No
     supplied = {k if isinstance(k, str) else name_of(k): x for k, x in (ops or {}).items()}
     containers = torch.nn.Sequential, torch.nn.ModuleList, torch.nn.ModuleDict
     made: dict[int, Any] = {}
+    copies: dict[int, Any] = {}  # the weightless ones, by the ids of the originals
 
     def leaf(owner: Any, name: str, tensor: Any, path: str) -> Any:
         if tensor is not None and id(tensor) not in made:
@@ -174,6 +177,12 @@ def from_torch(module: Any, *, ops: Mapping[Any, Callable[..., Any]] | None = No
         cls = __getattr__(f"{kind}_{type(original).__name__}")
         node = made[id(original)] = construction.new(cls)
         members = {k: leaf(original, k, x, path) for k, x in source.own_tensors(original).items()}
+        copies[id(original)] = template
+        for name, like in source.own_tensors(template).items():
+            if like is not None:
+                tensor = source.own_tensors(original)[name]
+                copies[id(tensor)] = like.requires_grad_(tensor.requires_grad)
+                vars(like).update(vars(tensor))
         for name, child in original._modules.items():
             members[name] = convert(child, template._modules[name], below(path, name))
         for name in members:
@@ -187,7 +196,27 @@ def from_torch(module: Any, *, ops: Mapping[Any, Callable[..., Any]] | None = No
     with constructing() as construction:
         root = convert(module, source.weightless_copy(module), "")
         construction.freeze(root)
+    for template in copies.values():
+        vars(template).update(rebound(vars(template), copies))
+    _check_tensors(module)
     return root
+
+
+def _check_tensors(module: Any) -> None:
+    """What a copy of each tensor's values would lose."""
+    torch = sys.modules["torch"]
+    usual = [x.__torch_function__ for x in (torch.Tensor, torch.nn.Parameter)]
+    starts: dict[Any, str] = {}
+    for path, tensor in (*module.named_parameters(), *module.named_buffers()):
+        hook = tensor.__torch_function__
+        if not any(getattr(hook, "__func__", hook) is getattr(x, "__func__", x) for x in usual):
+            reason = f"{path} is a {type(tensor).__name__}, which changes what functions do."
+            raise ArgumentError(reason, "put a plain tensor in its place.", op="from_torch")
+        if tensor.numel() and (first := starts.setdefault(tensor.data_ptr(), path)) != path:
+            warn(
+                f"from_torch: {first} and {path} share memory. Here they are separate, and a change "
+                "to one leaves the other alone. To tie them, assign the same tensor to both."
+            )
 
 
 def to_torch(model: Module) -> Any:
@@ -231,6 +260,7 @@ def to_torch(model: Module) -> Any:
             made[position] = source.theirs(leaf, like)
             if layout.roles[position] is LeafRole.PARAMETER:
                 made[position] = torch.nn.Parameter(made[position], is_trained(leaf))
+            vars(made[position]).update(vars(like))
         return made[position]
 
     assembly = source.Assembly(model, tensor_for)

@@ -76,9 +76,20 @@ def _record(recorder: Recorder, cls: Any, args: Any, kwargs: dict[str, Any]) -> 
         recorder.refuse(name, "its forward writes to an input.", "return a new tensor.")
     results = result if isinstance(result, tuple) else (result,)
     constants = set(map(id, context._constants))
-    outputs = {id(x): x for x in results if _is_differentiable(x) and id(x) not in constants}
+    # Of a new tensor that is returned twice, only the last place gets a cotangent.
+    given, last = set(map(id, inputs)), {id(x): i for i, x in enumerate(results)}
+    places = [i if id(x) in given else last[id(x)] for i, x in enumerate(results)]
+    outputs = {
+        i: x for i, x in zip(places, results) if _is_differentiable(x) and id(x) not in constants
+    }
+
+    def returned(fresh: dict[int, Any]) -> Any:
+        """The others may still have a history, as an input that is passed on has."""
+        parts = [fresh[i] if i in fresh else _detached(x) for i, x in zip(places, results)]
+        return tuple(parts) if isinstance(result, tuple) else parts[0]
+
     if not (torch.is_grad_enabled() and inputs and outputs):
-        return result
+        return returned({})
     step = Function(line, name=name)
     operands = recorder.use((inputs, list(outputs.values())), step, name)
     with recorder.paused():
@@ -87,7 +98,7 @@ def _record(recorder: Recorder, cls: Any, args: Any, kwargs: dict[str, Any]) -> 
     first = len(recorder.tensors)
     step.result = recorder.define(list(fresh.values()))
     # A saved output has this function in its history, which second derivatives need.
-    made = {key: x for key, x in fresh.items() if key not in map(id, inputs)}
+    made = {id(x): fresh[i] for i, x in outputs.items() if id(x) not in given}
     context.saved_tensors = tuple(made.get(id(x), x) for x in context.saved_tensors)
     outer = recorder.body, recorder.readers, recorder.failure, recorder.read_only
     with recorder.paused():
@@ -108,15 +119,18 @@ def _record(recorder: Recorder, cls: Any, args: Any, kwargs: dict[str, Any]) -> 
     recorder.readers |= dict.fromkeys(read, step)
     step.arguments = (*operands, saved)
     recorder.body.append(step)
-    replaced = tuple(fresh.get(id(x), x) for x in results)
-    return replaced if isinstance(result, tuple) else replaced[0]
+    return returned(fresh)
+
+
+def _detached(value: Any) -> Any:
+    return value.detach() if _is_differentiable(value) else value
 
 
 def _backward(
     recorder: Recorder, cls: Any, context: Any, args: Any, results: Any, outputs: list[int]
 ) -> Block:
     given = [torch.zeros_like(x) if isinstance(x, torch.Tensor) else None for x in results]
-    cotangents = [given[list(map(id, results)).index(key)] for key in outputs]
+    cotangents = [given[i] for i in outputs]
     block = Block(recorder.define(cotangents), recorder.body)
     backward = cls.vjp if cls.backward is _SingleLevelFunction.backward else cls.backward
     grads = backward(context, *given)

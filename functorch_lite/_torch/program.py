@@ -49,6 +49,11 @@ class Apply(Instruction):
 
 
 @dataclass
+class Assert(Instruction):
+    """A check of the model's own, that all of a boolean tensor is true."""
+
+
+@dataclass
 class Block:
     """Instructions, with the slots that they are given and those that they return."""
 

@@ -20,7 +20,7 @@ from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_mod
 
 from functorch_lite._tensor import formats
 from functorch_lite._torch.adapters import NORMS, Adapter, adapter_for, statistics_written
-from functorch_lite._torch.program import Apply, Instruction, Line, Slot
+from functorch_lite._torch.program import Apply, Assert, Instruction, Line, Slot
 from functorch_lite._torch.source import HOOK_HINT, ORIGINALS, numpy_of
 from functorch_lite._torch.structures import LeftOut, Output, items_in, mapped
 from functorch_lite.dtypes._types import as_dtype
@@ -30,11 +30,13 @@ _TORCH = os.path.dirname(torch.__file__) + os.sep
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _LAYERS = os.path.join(_TORCH, "nn", "modules")
 _NEEDS_VALUES = (fake_tensor.DataDependentOutputException, fake_tensor.DynamicOutputShapeException)
-_READS_VALUES = ("Tensor.numpy", "Tensor.__array__", "Tensor.__dlpack__")
+_READS_VALUES = ("Tensor.numpy", "Tensor.__array__", "Tensor.__dlpack__", "Tensor.data_ptr")
 _HOOKS = ("Tensor.register_hook", "Tensor.register_post_accumulate_grad_hook", "property.grad_fn")
 _AUTOGRAD = ("Tensor.backward", "torch.autograd.backward", "torch.autograd.grad")
+_ASSERTS = ("Tensor._is_all_true", "torch._assert", "torch._assert_async")  # the first, by _check
 _CONVERSIONS = ("Tensor.to", "Tensor.type", "Tensor.type_as", "Tensor.long", "Tensor.int")
 _DROPPED = ("device", "layout", "pin_memory", "requires_grad", "_stacklevel")
+_OUTSIDE = "a tensor outside the module"
 PLAIN = (int, float, complex, str, bytes, enum.Enum, range, type(None), type(...), np.generic)
 
 
@@ -96,8 +98,14 @@ class Recorder(TorchFunctionMode):
         self.lifted: dict[int, tuple[Any, Any]] = {}  # the values of tensors made from data
         self.uniform: set[int] = set()  # the ids of untouched draws from [0, 1)
         self.draws: list[tuple[list[Instruction], Apply]] = []  # those draws, and where they are
+        self.constants: list[tuple[Any, Apply]] = []
+        self.selections: dict[int, tuple[Any, Any, Any, Line]] = {}  # for each x[mask], by its id
 
     def finish(self) -> None:
+        for real, step in self.constants:
+            if numpy_of(real).tobytes() != step.arguments[0][0].tobytes():
+                reason = "the NumPy array behind this tensor changes after the tensor is used."
+                self.refuse("torch.from_numpy", reason, "copy it with torch.tensor.", step.line)
         for number, reader in self.readers.items():
             if reader is not None:
                 reader.last_uses.append(number)
@@ -155,6 +163,7 @@ class Recorder(TorchFunctionMode):
         """`value` with the slot of each tensor."""
 
         def slot(tensor: Any) -> Slot:
+            self._refuse_selection(tensor)
             if id(tensor) not in self.numbers:
                 self._add_constant(tensor, op)
             self.readers[self.numbers[id(tensor)]] = reader
@@ -175,6 +184,7 @@ class Recorder(TorchFunctionMode):
                 reason = "this weight is reached through a closure or a global, not the module."
                 self.refuse(op, reason, "read it from self, in a method.")
             step = Apply(self.line(), ((numpy_of(real),), {}), name="constant")
+        self.constants.append((real, step))
         step.result = self.define(tensor)
         self.body.append(step)
 
@@ -203,6 +213,22 @@ class Recorder(TorchFunctionMode):
             # This is how transformers asks whether to drop a layer, even at a rate of 0.
             return self._record("torch.tensor", torch.tensor, (False,), {})
         operands = [x for x in items_in((args, kwargs)) if isinstance(x, torch.Tensor)]
+        if name == "Tensor.numel" and id(args[0]) in self.selections:
+            _, source, mask, _ = self.selections[id(args[0])]
+            count = self._record("Tensor.sum", torch.Tensor.sum, (mask,), {})
+            each = source.shape[mask.ndim :].numel()
+            return self._record("Tensor.mul", torch.Tensor.mul, (count, each), {})
+        for operand in operands:
+            self._refuse_selection(operand)
+        if name == "Tensor.__getitem__" and _is_mask(args[1], args[0]):
+            unknown = args[0].new_empty(0)  # models only count it, for a check
+            self.selections[id(unknown)] = unknown, *args, self.line()
+            return unknown
+        if name in _ASSERTS and operands:
+            check = Assert(self.line())
+            check.arguments = self.use(operands[0], check, name)
+            self.body.append(check)
+            return self._record("torch.tensor", torch.tensor, (True,), {})
         before = set(map(id, operands))
         result = self._run(name, func, args, kwargs)
         made = [x for x in items_in(result) if isinstance(x, torch.Tensor)]
@@ -214,7 +240,8 @@ class Recorder(TorchFunctionMode):
             hint = f'supply it: fl.from_torch(module, ops={{"{name}": function}}).'
             self.refuse(name, "functorch_lite has no such op.", hint)
         if name in _CONVERSIONS:
-            step.name, args, kwargs = "Tensor.to", (args[0], result.dtype), {}
+            kwargs = {k: x for k, x in kwargs.items() if k == "memory_format"}
+            step.name, args = "Tensor.to", (args[0], result.dtype)
         kwargs = {k: x for k, x in kwargs.items() if k not in _DROPPED}
         kwargs = {k: x for k, x in kwargs.items() if x is not None or k not in ("out", "generator")}
         step.arguments = self.use((args, kwargs), step, name)
@@ -225,7 +252,9 @@ class Recorder(TorchFunctionMode):
             self._note_writes(name, operands)
         memories = set(map(memory_of, operands))
         step.is_copy = not any(memory_of(x) in memories for x in made)
+        unchanged = {id(x): self.numbers[id(x)] for x in operands if not is_write}
         step.result = self.define(made) if made else None
+        self.numbers |= unchanged  # an argument that comes back in a tuple keeps its history
         self.body.append(step)
         if name == "torch.rand" and result.ndim == 0:
             self.uniform.add(id(result))
@@ -239,11 +268,19 @@ class Recorder(TorchFunctionMode):
                 return func(*args, **kwargs)
         except _NEEDS_VALUES:
             pass
+        self._refuse_values(name)
+
+    def _refuse_values(self, name: str, line: Line | None = None) -> NoReturn:
         self.refuse(
             name,
             "Python code or a shape depends on the values in a tensor, which are not known yet.",
             "use torch.where and fixed shapes, or replace this submodule with one written here.",
+            line,
         )
+
+    def _refuse_selection(self, tensor: Any) -> None:
+        if id(tensor) in self.selections:
+            self._refuse_values("Tensor.__getitem__", self.selections[id(tensor)][-1])
 
     def _note_writes(self, name: str, operands: list[Any]) -> None:
         self.uniform.clear()
@@ -252,11 +289,16 @@ class Recorder(TorchFunctionMode):
         for tensor in self.writes:
             what = self.read_only.get(memory := memory_of(tensor))
             if memory in given and not isinstance(tensor, fake_tensor.FakeTensor):
-                what = "a tensor outside the module"
+                what = _OUTSIDE
             if what:
                 hint = "write to a clone. State belongs in a buffer."
                 self.refuse(name, f"it writes to {what}, and that change would be lost.", hint)
             self.written.add(memory)
+
+
+def _is_mask(index: Any, tensor: Any) -> bool:
+    is_boolean = isinstance(index, torch.Tensor) and index.dtype == torch.bool
+    return is_boolean and index.ndim > 0 and index.shape == tensor.shape[: index.ndim]
 
 
 class WriteWatcher(TorchDispatchMode):
@@ -280,6 +322,9 @@ class WriteWatcher(TorchDispatchMode):
             result = func(*args, **kwargs)
         if func is torch.ops.aten.lift_fresh.default:
             recorder.lifted[id(result)] = result, args[0]
+        elif func.is_view and not isinstance(args[0], fake_tensor.FakeTensor):
+            with recorder.paused():
+                recorder.read_only |= dict.fromkeys(map(memory_of, items_in(result)), _OUTSIDE)
         return result
 
 

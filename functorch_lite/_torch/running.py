@@ -1,23 +1,27 @@
 """Running a Program with our ops."""
 
 import inspect
+import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache
+from functools import lru_cache, reduce
 from types import FunctionType
 from typing import Any
 
 from functorch_lite._naming.calls import call_module
 from functorch_lite._rules.custom import define_op
+from functorch_lite._rules.frame import require
 from functorch_lite._rules.no_grad import no_grad
 from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._tensor.writes.scope import open_scope
 from functorch_lite._tensor.writes.state import suspended, writing
 from functorch_lite._torch.adapters import Adapter, adapter_for
-from functorch_lite._torch.program import Apply, Block, Call, Function, Line, Program, Slot
+from functorch_lite._torch.program import Apply, Assert, Block, Call, Function, Line, Program, Slot
 from functorch_lite._torch.structures import items_in, mapped
-from functorch_lite.dtypes._types import as_dtype, requested, stored
-from functorch_lite.errors import Error, TransformError
+from functorch_lite._tracing import concrete
+from functorch_lite.dtypes._types import as_dtype, is_inexact, requested, stored
+from functorch_lite.errors import DomainError, Error, TransformError
 from functorch_lite.nn._core.replace import look_up
 
 
@@ -34,7 +38,7 @@ def run(
             leaf = leaves[position]
             runner.values[slot.number] = leaf.clone() if position in program.written else leaf
         result = runner.run(program.block, arguments)
-        updates = runner.read(program.updates)
+        result, updates = mapped(runner.marked, (result, runner.read(program.updates)))
     for path, value in updates.items():
         owner, _, name = path.rpartition(".")
         setattr(look_up(model, owner), name, value)
@@ -62,6 +66,19 @@ class _Runner:
     def __init__(self, model: Any, supplied: Mapping[str, Adapter], has_writes: bool) -> None:
         self.model, self.supplied, self.has_writes = model, supplied, has_writes
         self.values: dict[int, Any] = {}
+        self.checks: list[Tensor] = []  # those whose answers are not known yet
+
+    def check(self, condition: Tensor) -> None:
+        holds = condition.bool().all()
+        require(holds, DomainError, "a check that the model makes on its values has failed.")
+        if concrete(holds.array) is None:
+            self.checks.append(holds)
+
+    def marked(self, value: Any) -> Any:
+        """NaN if a check has failed where it could not raise, as for a bad index under `jit`."""
+        if not (self.checks and isinstance(value, Tensor) and is_inexact(value.dtype)):
+            return value
+        return value * value.new_ones(()).where(reduce(operator.and_, self.checks), math.nan)
 
     def scope(self) -> AbstractContextManager[Any]:
         return open_scope("from_torch", is_functional=True) if self.has_writes else nullcontext()
@@ -87,6 +104,8 @@ class _Runner:
                     self.call(instruction)
                 elif isinstance(instruction, Function):
                     self.attach_backward(instruction)
+                elif isinstance(instruction, Assert):
+                    self.check(self.read(instruction.arguments))
                 elif isinstance(instruction, Apply):
                     self.apply(instruction)
             except Error as error:

@@ -70,6 +70,7 @@ class _Tracer:
         self.layout, self.leaves = contents(model)
         self.mode = FakeTensorMode(allow_non_fake_inputs=True)
         self.fakes: dict[int, Any] = {}  # by position
+        self.attached: dict[int, str] = {}  # the tensors that require grad and are no parameters
         with torch.inference_mode(False):
             self.assembly = Assembly(model, self.leaf)
         if self.assembly.added:
@@ -103,6 +104,10 @@ class _Tracer:
             if self.layout.roles[position] is LeafRole.PARAMETER:
                 with self.mode:
                     fake = torch.nn.Parameter(fake, is_trained(leaf))
+            elif like is not None and like.requires_grad:
+                self.attached[position] = path
+            for name, value in ({} if like is None else vars(like)).items():
+                vars(fake).setdefault(name, value)
             self.fakes[position] = fake
         return self.fakes[position]
 
@@ -179,6 +184,14 @@ class _Tracer:
             ):
                 result = self._run_model(given, watch or nullcontext())
             block.returned = recorder.use(result, None, "from_torch")
+            for position, path in self.attached.items():
+                if (reader := recorder.readers.get(leaves[position].number, False)) is not False:
+                    recorder.path = path.rpartition(".")[0]
+                    reason = (
+                        f"{path} requires grad but is no parameter, so its gradient would stop."
+                    )
+                    hint = "compute it in forward, make it a Parameter, or detach it."
+                    recorder.refuse("from_torch", reason, hint, reader.line if reader else None)
             written = {i for i, fake in self.fakes.items() if memory_of(fake) in recorder.written}
             updates = self.updates(held, written)
         recorder.finish()
@@ -198,12 +211,19 @@ class _Tracer:
             owner, _, name = path.rpartition(".")
             module, old = self.modules[owner], before.get(path)
             is_plain = name in vars(module)
-            if new is old or (is_plain and recorder.numbers.get(id(old)) not in recorder.readers):
+            # The caller may read a public one afterwards, and must not find the old value there.
+            is_shown = name in vars(self.assembly.pairs[owner][0]) and not name.startswith("_")
+            is_shown = is_shown and vars(self.assembly.pairs[owner][0])[name] is not None
+            is_needed = recorder.numbers.get(id(old)) in recorder.readers
+            is_needed |= is_shown and not module._forward_pre_hooks  # as the old weight norm has
+            if new is old or (is_plain and not is_needed):
                 continue
             if path not in self.layout.paths or new is None or name in module._parameters:
                 recorder.path = owner
                 reason = f"forward assigns to {path}, which is not a buffer with a value."
-                recorder.refuse("from_torch", reason, "register a buffer in __init__.")
+                recorder.refuse(
+                    "from_torch", reason, "return it, or register a buffer in __init__."
+                )
             updates[path] = new
         return recorder.use(updates, None, "from_torch")
 

@@ -4,15 +4,16 @@ import random
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from logging import Logger
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 import torch
 
 from functorch_lite._naming.paths import below
+from functorch_lite._torch.closures import cells_of
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
@@ -69,8 +70,13 @@ def _summary(value: Any, tensor: Callable[[Any], Any] = id, depth: int = 4) -> A
         return value.tobytes()
     if isinstance(value, int | float | complex | str | np.generic | None):
         return repr(value)
-    if not depth or callable(value):
+    if not depth or isinstance(value, type | torch.nn.Module | MethodType):
         return None
+    if isinstance(value, FunctionType):
+        return [repr(x) for x in cells_of(value).values() if isinstance(x, int | float)]
+    if isinstance(value, Iterator):  # only its pickled form shows how far it has come
+        with suppress(TypeError):
+            return _summary(value.__reduce__()[1:], tensor, depth - 1)
     if isinstance(value, Mapping):
         return [(key, _summary(x, tensor, depth - 1)) for key, x in value.items()]
     if isinstance(value, list | tuple | set | deque):

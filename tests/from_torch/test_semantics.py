@@ -5,6 +5,7 @@ import pickle
 import random
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -238,8 +239,9 @@ def test_what_cannot_be_kept_raises_with_the_path_and_the_line(message):
     assert (caught.value.module, caught.value.module_type) == ("0", "Net")
 
 
-def test_hooks_and_closures_over_the_original_are_refused():
-    theirs = Net(lambda m, x: theirs.linear(x)).requires_grad_(False)
+def test_hooks_and_other_ways_to_the_original_are_refused():
+    outside = types.SimpleNamespace()
+    theirs = outside.model = Net(lambda m, x: outside.model.linear(x)).requires_grad_(False)
     with pytest.raises(fl.Error, match="closure"):
         fl.from_torch(theirs)(fl.tensor(X))
     theirs.requires_grad_(True).linear.weight.register_hook(lambda g: 0 * g)

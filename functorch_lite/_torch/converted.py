@@ -214,8 +214,8 @@ def _check_tensors(module: Any) -> None:
             raise ArgumentError(reason, "put a plain tensor in its place.", op="from_torch")
         if tensor.numel() and (first := starts.setdefault(tensor.data_ptr(), path)) != path:
             warn(
-                f"from_torch: {first} and {path} share memory. Here they are separate, and a change "
-                "to one leaves the other alone. To tie them, assign the same tensor to both."
+                f"from_torch: {first} and {path} share memory. Here they are separate, and a "
+                "change to one leaves the other alone. To tie them, assign the same tensor to both."
             )
 
 

@@ -12,8 +12,10 @@ import transformers
 import functorch_lite as fl
 import functorch_lite.nn.functional as F
 from functorch_lite import nn
-from tools import architectures
-from tools.architectures import inputs_for, tiny_model
+from tools.architectures.comparing import Reference
+from tools.architectures.inputs import Guesses
+from tools.architectures.models import tiny_model
+from tools.architectures.verdicts import verdict
 
 IDS, LABELS = torch.tensor([[5, 6, 7, 8], [9, 4, 3, 2], [7, 7, 3, 5]]), torch.tensor([0, 1, 1])
 QUERY = "bert.encoder.layer.0.attention.self.query"
@@ -34,7 +36,7 @@ def bert():
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", SLOW)
 def test_an_architecture_matches_at_two_shapes(kind):
-    result, details = architectures.verdict(kind)
+    result, details = verdict(kind)
     assert result == "matches", details
 
 
@@ -42,15 +44,15 @@ def test_an_architecture_matches_at_two_shapes(kind):
 @pytest.mark.parametrize("kind", ["resnet", "bart"])
 def test_an_architecture_matches_in_training(kind):
     theirs = tiny_model(kind, dropout=0.0).train()
-    model, inputs = fl.from_torch(theirs), inputs_for(theirs, 8, 5)
-    assert architectures.error_of(model, inputs, architectures.reference(theirs, inputs)) < 1e-3
+    model, (make, _) = fl.from_torch(theirs), next(Guesses(theirs).makers())
+    assert Reference(theirs, make(8, 5)).error_of(model) < 1e-3
 
 
 def test_a_decoder_matches_and_leaves_its_cache_out():
     theirs = tiny_model("gpt2", transformers.AutoModelForCausalLM, n_layer=1)
     model, inputs = fl.from_torch(theirs), {"input_ids": IDS, "labels": IDS}
     assert model.lm_head.weight is model.transformer.wte.weight
-    assert architectures.error_of(model, inputs, architectures.reference(theirs, inputs)) < 1e-4
+    assert Reference(theirs, inputs).error_of(model) < 1e-4
     *_, cache = theirs(IDS).keys()  # its name depends on the version
     for options in [{}, {"use_cache": True}]:
         output = jax.eval_shape(lambda options=options: model(IDS, **options))

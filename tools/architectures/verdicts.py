@@ -1,0 +1,25 @@
+"""What becomes of one architecture."""
+
+from tools.architectures import models, timm_models
+from tools.architectures.comparing import TOLERANCE, summary
+
+
+def all_kinds() -> list[str]:
+    return [*models.classes(), *(f"timm/{family}" for family in timm_models.families())]
+
+
+def verdict(kind: str, only_builds: bool = False) -> tuple[str, str]:
+    """The result, and its details. `torch.export` is tried only on a model that raises here."""
+    library, _, name = kind.rpartition("/")
+    try:
+        case = (timm_models if library else models).case_for(name)
+    except models.NotBuilt as error:
+        return "not built", str(error)
+    if only_builds:
+        return "built", case.note
+    note = f"; {case.note}" if case.note else ""
+    try:
+        worst = case.error()
+    except Exception as error:
+        return "raises" if case.can_export() else "not exportable", summary(error) + note
+    return "matches" if worst <= TOLERANCE else "wrong", f"{worst:.1e}{note}"

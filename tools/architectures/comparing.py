@@ -84,12 +84,13 @@ def _distance(ours: dict[str, Any], theirs: dict[str, Any]) -> float:
     """The relative norm of the difference, over all floats together. The rest must be equal."""
     difference = size = 0.0
     for key, wanted in theirs.items():
-        found = np.asarray(ours[key].detach())
-        is_exact = np.abs(wanted) >= _HUGE if wanted.dtype.kind == "f" else np.True_
+        found, is_float = np.asarray(ours[key].array), wanted.dtype.kind == "f"
+        is_exact = np.abs(wanted) >= _HUGE if is_float else np.True_
         if found.shape != wanted.shape or (is_exact & (found != wanted)).any():
             return np.inf
-        if wanted.dtype.kind == "f":
-            found, wanted = (np.where(is_exact, 0, x) for x in (found, wanted))
+        if is_float:
+            if is_exact.any():
+                found, wanted = (np.where(is_exact, 0, x) for x in (found, wanted))
             difference += np.square(found - wanted, dtype=np.float64).sum()
             size += np.square(wanted, dtype=np.float64).sum()
     return float(np.sqrt(difference / size))

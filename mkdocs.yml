@@ -12,6 +12,7 @@ nav:
   - getting-started.md
   - coming-from-pytorch.md
   - from-torch.md
+  - converted-models.md
   - functionalize.md
   - with-jax.md
   - solvers.md

@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write their tables into `docs/performance.md` and `docs/speed.svg`."""
+"""Run the benchmarks, and write their tables into the manual and their chart to `docs/speed.svg`."""
 
 import argparse
 import json
@@ -15,6 +15,7 @@ from benchmarks import chart, workloads
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/performance.md"
+OTHER_PAGES = {"converted": ROOT / "docs/converted-models.md"}  # by part
 CHART = ROOT / "docs/speed.svg"
 END = "<!-- end -->"
 
@@ -34,11 +35,16 @@ PARTS = {
     "curvature": ["benchmarks.curvature"],
     "patching": ["benchmarks.patching"],
     "eager": ["benchmarks.eager"],
+    "converted": ["benchmarks.converted"],
 }
 
 
 def marker(part: str) -> str:
     return f"<!-- {part}: written by benchmarks/publish.py -->"
+
+
+def page_of(part: str) -> Path:
+    return OTHER_PAGES.get(part, PAGE)
 
 
 def with_part(page: str, part: str, text: str) -> str:
@@ -100,7 +106,8 @@ def main() -> None:
         else:
             text = output_of(options.newer if part == "newer" else sys.executable, PARTS[part])
         text = f"{text.strip()}\n\nMeasured on {options.hardware}."
-        PAGE.write_text(with_part(PAGE.read_text(), part, text))
+        page = page_of(part)
+        page.write_text(with_part(page.read_text(), part, text))
 
 
 if __name__ == "__main__":

@@ -123,11 +123,10 @@ def test_publishing_replaces_only_the_parts_that_it_measures(tmp_path, monkeypat
     assert {part for part in publish.PARTS if f"old {part}" not in text} == {"newer", "ops"}
 
 
-def test_the_page_has_a_place_for_every_part():
-    page = publish.PAGE.read_text()
-    assert [page.count(publish.marker(part)) for part in publish.PARTS] == [1] * page.count(
-        publish.END
-    )
+def test_the_pages_have_a_place_for_every_part():
+    for path in set(map(publish.page_of, publish.PARTS)):
+        page, parts = path.read_text(), [x for x in publish.PARTS if publish.page_of(x) == path]
+        assert [page.count(publish.marker(part)) for part in parts] == [1] * page.count(publish.END)
 
 
 def test_the_chart_shows_losses_and_keeps_its_caption_as_text(tmp_path):

@@ -165,3 +165,20 @@ def test_a_checkpoint_of_timm(timm):
     name = "timm/resnet50.a1_in1k"
     theirs = timm.create_model(f"hf-hub:{name}", pretrained=True).eval()
     compare(name, theirs, loss, labelled_photographs(name))
+
+
+IN_THE_README = """
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+name = "google-bert/bert-base-uncased"
+model = fl.from_torch(AutoModelForMaskedLM.from_pretrained(name))
+ids = fl.tensor(AutoTokenizer.from_pretrained(name)(["The ferry came in late."]).input_ids)
+grads = fl.jit(fl.grad(lambda model, ids: model(ids, labels=ids).loss))(model, ids)
+"""
+
+
+def test_the_readmes_example():
+    exec(IN_THE_README, found := {"fl": fl})
+    theirs, ids = fl.to_torch(found["model"]), torch.tensor(found["ids"].tolist())
+    expected = torch.autograd.grad(theirs(ids, labels=ids).loss, list(theirs.parameters()))
+    assert distance(found["grads"].parameters(), expected) < TOLERANCE

@@ -28,8 +28,8 @@ P = ParamSpec("P")
 _CHUNK_ELEMENTS = 3 * 2**17
 _MIN_COLUMNS = 16
 _MIN_CHUNKS = 4
-# What a second pass must save to be worth compiling.
-_MIN_SAVED_ELEMENTS = 2**21
+# What a second pass must save to be worth compiling. It then pays within about fifty calls.
+_MIN_SAVED_ELEMENTS = 2**26
 _MIN_SAVED_SHARE = 0.1
 
 

@@ -98,7 +98,7 @@ def mlp_program(hessian, layers):
             x = (x @ weight.T).tanh()
         return x.sum()
 
-    weights, x = [fl.ones(16, 16)] * layers, fl.ones(512, 16)
+    weights, x = [fl.ones(16, 16)] * layers, fl.ones(2**15, 16)
     return jax.jit(hessian(f)).trace(weights, x).lower(lowering_platforms=("tpu",))
 
 

@@ -54,6 +54,8 @@ generate: $(DEV)/installed
 
 conformance: $(DEV)/installed
 	$(DEV)/bin/python -m tools.conformance --check-known
+	$(DEV)/bin/python -m pip install --quiet --no-deps timm
+	$(DEV)/bin/python -m tools.architectures
 
 benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks

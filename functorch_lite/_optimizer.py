@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._io.names import NamesItsLeaves, listing
+from functorch_lite._io.names import listing
 from functorch_lite._rules.no_grad import enable_grad
 from functorch_lite._rules.reporting import describe
 from functorch_lite._tensor.tensor import is_tensor
 from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.paths import NamesItsLeaves
 from functorch_lite._transforms.crossing.point import has_zeros
 from functorch_lite._transforms.updates import as_parameter, same_places
 from functorch_lite._warnings import warn

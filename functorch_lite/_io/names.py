@@ -10,21 +10,8 @@ import numpy as np
 from functorch_lite._io.entries import Unread
 from functorch_lite._tensor.convert import from_foreign
 from functorch_lite._tracing import Tracer
-from functorch_lite._transforms.crossing.paths import Names, NamesItsLeaves, join, leaf_names
+from functorch_lite._transforms.crossing.paths import Names
 from functorch_lite.errors import CheckpointError
-
-__all__ = [
-    "Names",
-    "NamesItsLeaves",
-    "describe",
-    "join",
-    "leaf_names",
-    "lineage",
-    "listing",
-    "match",
-    "same_values",
-    "with_counters",
-]
 
 _MOST_SHOWN = 20
 _COUNTER = "num_batches_tracked"

@@ -11,9 +11,10 @@ import jax
 import numpy as np
 
 from functorch_lite._io.entries import Unread
-from functorch_lite._io.names import NamesItsLeaves, join, lineage
+from functorch_lite._io.names import lineage
 from functorch_lite._tensor.convert import NUMBERS, to_array
 from functorch_lite._tensor.tensor import Tensor, Var
+from functorch_lite._transforms.crossing.paths import NamesItsLeaves, join
 from functorch_lite.errors import CheckpointError
 
 Entry = tuple[str, list[Any]]  # a node's kind, and a container's keys

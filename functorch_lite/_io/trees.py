@@ -12,7 +12,7 @@ from jax.experimental import multihost_utils
 
 from functorch_lite._io.entries import Unread
 from functorch_lite._io.files import FilePath, open_file, write_file
-from functorch_lite._io.names import describe, leaf_names, match, with_counters
+from functorch_lite._io.names import describe, match, with_counters
 from functorch_lite._io.outline import Entry, grown, outline_from, outline_of, pruned
 from functorch_lite._io.shards import Keys, Selection, open_checkpoint
 from functorch_lite._tensor.convert import (
@@ -26,6 +26,7 @@ from functorch_lite._tensor.convert import (
 from functorch_lite._tensor.tensor import Var, is_tensor, wrap
 from functorch_lite._tracing import Tracer
 from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.paths import leaf_names
 from functorch_lite._warnings import warn
 from functorch_lite.dtypes import _types as t
 from functorch_lite.dtypes import can_cast

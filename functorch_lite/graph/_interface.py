@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from functorch_lite._io.names import leaf_names, listing
+from functorch_lite._io.names import listing
 from functorch_lite._jax import convert
 from functorch_lite._tensor.convert import NUMBERS, is_array, to_array
 from functorch_lite._tensor.reading import PLAIN
@@ -16,6 +16,7 @@ from functorch_lite._tensor.tensor import wrap
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.bundles import Bundle
 from functorch_lite._transforms.crossing.objects import node_settings
+from functorch_lite._transforms.crossing.paths import leaf_names
 from functorch_lite.dtypes import can_cast
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, DTypeError, ShapeError

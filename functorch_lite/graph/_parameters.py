@@ -7,8 +7,9 @@ from typing import Any, Protocol
 
 import jax
 
-from functorch_lite._io.names import Names, NamesItsLeaves, leaf_names, listing, match
+from functorch_lite._io.names import listing, match
 from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.paths import Names, NamesItsLeaves, leaf_names
 from functorch_lite.errors import ArgumentError, CheckpointError, MutationError
 from functorch_lite.graph._nodes import Symbol
 

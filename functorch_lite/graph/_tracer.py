@@ -7,7 +7,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._io.names import leaf_names
 from functorch_lite._naming.editors import Editor
 from functorch_lite._recording.nodes import bind_node
 from functorch_lite._recording.recorder import recording
@@ -17,6 +16,7 @@ from functorch_lite._tensor.tensor import wrap
 from functorch_lite._tracing import Tracer, user_line
 from functorch_lite._transforms.crossing import trees
 from functorch_lite._transforms.crossing.boundary import tracing
+from functorch_lite._transforms.crossing.paths import leaf_names
 from functorch_lite._transforms.editing.roots import call_with
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, TransformError

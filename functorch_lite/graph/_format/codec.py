@@ -7,11 +7,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from functorch_lite._io.names import leaf_names
 from functorch_lite._rules.arguments import Slot
 from functorch_lite._tensor.devices import device
 from functorch_lite._tensor.tensor import Tensor, Var, wrap
 from functorch_lite._transforms.crossing import trees
+from functorch_lite._transforms.crossing.paths import leaf_names
 from functorch_lite.graph._parameters import ParameterIndex, Parameters
 
 _PYTHON_TYPES = {kind.__name__: kind for kind in (bool, int, float, complex)}

@@ -12,7 +12,6 @@ from typing import Any
 import jax
 import numpy as np
 
-from functorch_lite._io.names import join
 from functorch_lite._naming.calls import note_copies
 from functorch_lite._tensor.absent import refuse_pytorchs
 from functorch_lite._tensor.convert import is_array
@@ -21,6 +20,7 @@ from functorch_lite._tensor.static import Static, find, ownership, snapshot
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite._tensor.writes.state import writing
 from functorch_lite._tracing import trace_state
+from functorch_lite._transforms.crossing.paths import join
 from functorch_lite.errors import ArgumentError
 from functorch_lite.nn._core.buffers import LeafRole, as_role, renewed, role_of
 from functorch_lite.nn._core.layout import (

@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 
-from functorch_lite._io.names import Names, NamesItsLeaves
 from functorch_lite._naming.paths import Placed, below
 from functorch_lite._tensor.reading import PLAIN, is_open
 from functorch_lite._tensor.static import Ownership, Static, contents_key, ownership, same
 from functorch_lite._transforms.crossing.bundles import Bundle, unpacked
+from functorch_lite._transforms.crossing.paths import Names, NamesItsLeaves
 from functorch_lite.errors import MutationError
 from functorch_lite.nn._core.buffers import LeafRole
 from functorch_lite.nn._core.nested import is_container, remade

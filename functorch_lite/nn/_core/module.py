@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import jax
 
-from functorch_lite._io.names import Names, join
 from functorch_lite._naming.calls import call_module
 from functorch_lite._tensor import impure
 from functorch_lite._tensor.absent import refuse_pytorchs
@@ -20,6 +19,7 @@ from functorch_lite._tensor.reading import PLAIN
 from functorch_lite._tensor.tensor import Tensor, Var
 from functorch_lite._tensor.writes.scope import open_scope
 from functorch_lite._tensor.writes.state import writing
+from functorch_lite._transforms.crossing.paths import Names, join
 from functorch_lite.dtypes import _types as t
 from functorch_lite.errors import ArgumentError, MutationError
 from functorch_lite.nn._core.buffers import (

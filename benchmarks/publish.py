@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write their tables into the manual and their chart to `docs/speed.svg`."""
+"""Run the benchmarks, and write their tables into the manual, and draw `docs/speed.svg`."""
 
 import argparse
 import json

@@ -124,4 +124,4 @@ __all__ = [name for name in dir() if not name.startswith("_")]
 __all__ += _publish("fl", globals())
 __getattr__ = _with_hints(__name__)
 _moved.install()
-_scripting.install(jit)
+_scripting.install(globals())

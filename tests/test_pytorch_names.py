@@ -70,6 +70,12 @@ def test_einops_layers():
         "t.tensor([isinstance(y, t.FloatTensor) for y in (x, x.half(), 1.0)])",
         "t.spmm(x[0], x[1].T)",
         "t.autograd.Variable(x)",
+        "t.spmm(x[0].to_sparse(), x[1].T) + x.to_sparse().to_dense().sum()",
+        "t.tensor(t.nn.modules.utils._pair(2) + t.nn.modules.utils._triple([1, 2, 3]))",
+        "t.tensor(isinstance(t.nn.BatchNorm1d(2), t.nn.modules.batchnorm._BatchNorm))",
+        "t.tensor([len(m._modules) for m in t.nn.Sequential(t.nn.ReLU(), t.nn.Tanh()).modules()])",
+        "t.cat([*(m := t.nn.BatchNorm1d(2))._parameters.values(), m._buffers['running_var']])",
+        "t._assert(not t.compiler.is_compiling(), '') or t.compiler.disable(lambda: x)()",
     ],
 )
 def test_a_line_gives_what_pytorch_gives(line):
@@ -103,16 +109,19 @@ def test_refusals(line, message):
 
 def test_marks_and_blocks_leave_code_as_it_is():
     from functorch_lite.jit import Final
+    from functorch_lite.nn.modules.module import Module
 
     from functorch_lite.cuda.amp import autocast
     from functorch_lite.nn.attention import SDPBackend, sdpa_kernel
 
-    class Marked(nn.Module):
+    class Marked(Module):
         factor: Final[int] = 2
 
         @fl.jit.ignore
         @fl.jit.ignore(drop=False)
         @fl.jit.export
+        @fl.fx.wrap
+        @fl.compiler.disable(recursive=False)
         @autocast(enabled=False)
         def forward(self, x):
             assert not (fl.jit.is_scripting() or fl.jit.is_tracing() or fl.is_autocast_enabled())

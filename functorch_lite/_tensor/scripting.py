@@ -1,5 +1,6 @@
-"""The marks and questions of `torch.jit`. Nothing is scripted here, so code runs as Python."""
+"""The marks and questions of PyTorch's compilers. None runs here, so code runs as Python."""
 
+from types import ModuleType
 from typing import Any, Final, TypeVar
 
 from functorch_lite._tensor.absent import importable
@@ -33,7 +34,25 @@ NAMES |= {"is_scripting": is_scripting, "is_tracing": is_scripting}
 NAMES |= {"ignore": ignore, "annotate": annotate, "Final": Final}
 
 
-def install(jit: Any) -> None:
-    """`fl.jit` is a function, so these are its attributes, and can be imported from it too."""
-    vars(jit).update(NAMES)
+def _assert(condition: Any, message: str) -> None:
+    """An `assert` statement, as a function."""
+    if not condition:
+        raise AssertionError(message)
+
+
+def _module(name: str, marks: list[str], questions: list[str]) -> ModuleType:
+    members = dict.fromkeys(marks, _mark) | dict.fromkeys(questions, is_scripting)
+    return importable(f"functorch_lite.{name}", members)
+
+
+def _mark(fn: Any = None, *args: Any, **options: Any) -> Any:
+    return script if fn is None else fn
+
+
+def install(namespace: dict[str, Any]) -> None:
+    """`fl.jit` is a function, so its names are attributes, and can be imported from it too."""
+    questions = ["is_compiling", "is_dynamo_compiling", "is_exporting"]
+    namespace["compiler"] = _module("compiler", ["allow_in_graph", "disable"], questions)
+    namespace["fx"], namespace["_assert"] = _module("fx", ["wrap"], []), _assert
+    vars(namespace["jit"]).update(NAMES)
     importable("functorch_lite.jit", NAMES)

@@ -71,6 +71,7 @@ from functorch_lite.nn._layers.dropout import (
     RReLU,
 )
 from functorch_lite.nn._layers.embedding import Embedding, EmbeddingBag
+from functorch_lite.nn._layers.import_paths import modules_package as _modules_package
 from functorch_lite.nn._layers.linear import Bilinear, Linear
 from functorch_lite.nn._layers.losses import (
     BCELoss,
@@ -315,6 +316,7 @@ __all__ = [
     "stateful_call",
     "utils",
 ]
+modules = _modules_package(globals())
 
 if not TYPE_CHECKING:
     __getattr__ = with_hints(__name__)

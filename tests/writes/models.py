@@ -198,3 +198,68 @@ class Ppo(nn.Module):
                 advantages[t] = running = 1 + 0.9 * values[t + 1] - values[t] + 0.8 * running
         advantages -= advantages.mean()
         return self.critic(observations).squeeze(-1) * advantages
+
+
+class Diffusion(nn.Module):
+    """A noise schedule in buffers, a residual block with a zeroed end, and a sampling loop."""
+
+    def __init__(self):
+        super().__init__()
+        betas = torch.linspace(0.1, 0.3, 2)
+        self.register_buffer("betas", betas.to(torch.float32))
+        self.register_buffer("kept", torch.cumprod(1 - betas, 0))
+        self.time = nn.Sequential(nn.Linear(4, 6), nn.SiLU(inplace=True))
+        self.norm, self.conv = nn.GroupNorm(1, 3), nn.Conv2d(3, 3, 1)
+        for parameter in self.conv.parameters():
+            parameter.detach().mul_(0.5)
+
+    def noise(self, x, t):
+        angles = t[:, None].float() * torch.exp(-torch.arange(2) * math.log(100) / 2)
+        embedding = torch.zeros(len(t), 4)
+        embedding[:, 0::2], embedding[:, 1::2] = angles.sin(), angles.cos()
+        scale, shift = self.time(embedding)[..., None, None].chunk(2, dim=1)
+        h = self.norm(x) * (1 + scale)
+        h += shift
+        return self.conv(F.silu(h, inplace=True)).add_(x)
+
+    def forward(self, x):
+        for step in reversed(range(2)):
+            t = torch.full((len(x),), step, dtype=torch.long)
+            kept = self.kept.gather(-1, t).reshape(-1, 1, 1, 1)
+            x = (x - (1 - kept).sqrt() * self.noise(x, t)) / kept.sqrt()
+            x.clamp_(-2, 2)
+        return x
+
+
+class Reversal(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        return x.view_as(x)
+
+    @staticmethod
+    def backward(ctx, grad):
+        return grad.neg()
+
+
+class Gan(nn.Module):
+    """Initialised by `apply`, with clipped weights and a shortcut that `inplace=True` changes."""
+
+    def __init__(self):
+        super().__init__()
+        self.generator = nn.Sequential(nn.ConvTranspose2d(3, 2, 2, 2), nn.BatchNorm2d(2))
+        self.activation, self.critic = nn.LeakyReLU(0.2, True), nn.Conv2d(2, 2, 1)
+        self.apply(self.initialise)
+
+    @staticmethod
+    def initialise(module):
+        if type(module).__name__.find("Conv") != -1:
+            module.weight.data.normal_(0.0, 0.2)
+            module.bias.data.fill_(0)
+
+    def forward(self, x):
+        for parameter in self.critic.parameters():
+            parameter.data.clamp_(-0.1, 0.1)
+        for layer in self.generator._modules.values():
+            x = layer(x)
+        x = Reversal.apply(x) * 2
+        return self.critic(self.activation(x)) + x

@@ -41,6 +41,8 @@ SOURCES = {
     "x.view(torch.int32)[1, 1].zero_(); y = x.clone().resize_(5); x[1, 2].apply_(lambda v: v * v)",
     "strided": "y = x.mT * 2; v = y.as_strided((2, 3), (y.stride(0), 5), 1); v += 1; y *= 2; "
     "w = torch.as_strided(x[1], (3, 4), (2, 1)); x += 1; s = torch.tensor(x.mT[:, ::2].stride())",
+    "joined": "y = F.pad(x.mT, (1, 1)); z = torch.cat([x.mT, x.mT]); y.flatten().zero_(); "
+    "s = torch.tensor(y.stride() + z.stride())",
     "statistics": "m, v = torch.zeros(3), torch.ones(3); y = F.batch_norm(x, m, v, training=True); "
     "e = F.embedding(torch.tensor([2]), x[1], max_norm=1.0)",
 }

@@ -14,7 +14,7 @@ from tests.oracle import assert_close
 
 SOURCE = Path(__file__).with_name("models.py").read_text()
 IMAGES = np.random.default_rng(0).normal(size=(2, 3, 4, 4)).astype(np.float32)
-SLOW = [pytest.param(name, marks=pytest.mark.exhaustive) for name in ["Vit", "Swin"]]
+SLOW = [pytest.param(name, marks=pytest.mark.exhaustive) for name in ["Vit", "Swin", "Diffusion"]]
 
 
 @functools.cache
@@ -26,7 +26,7 @@ def models(library):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["Gpt", "ConvNext", "Mamba", "Ppo", *SLOW])
+@pytest.mark.parametrize("name", ["Gpt", "ConvNext", "Mamba", "Ppo", "Gan", *SLOW])
 def test_outputs_gradients_and_state(name):
     torch.manual_seed(0)
     theirs = models("torch")[name]()

@@ -110,6 +110,12 @@ def pin_memory(input: Tensor) -> Tensor:
     return clone(input)
 
 
+@plain_function(places="Tensor", aliases="to_dense", differs="the result is always dense.")
+def to_sparse(input: Tensor) -> Tensor:
+    """The same values. There are no sparse tensors, and `spmm` takes dense ones."""
+    return clone(input)
+
+
 _UNDEFINED = "NaN gives 0, and a float that does not fit may differ: C leaves both undefined."
 
 

@@ -358,11 +358,19 @@ def _new_strides(
         return None if asked == formats.contiguous_format else _unknown(result)
     if name in _CONTIGUOUS or name.startswith("new_") or result.ndim < 2:
         return None
+    grows = name in ("pad", "cat") and any(_is_larger(result, x) for x in operands[:1])
+    if grows and result.ndim < 4:  # with more dimensions it may keep the channels last
+        return None
     if name.startswith(_OWN_LAYOUT):
         return _unknown(result)
     is_copy = name == "clone" or name in views.CONVERSIONS or name.endswith("_like")
     laid_out = [(x.shape, strides_of(x)) for x in (operands[:1] if is_copy else operands)]
     return layouts.of_result(result.shape, laid_out, is_copy or bool(step and step.elementwise))
+
+
+def _is_larger(first: Tensor, second: Tensor) -> bool:
+    pairs = zip(layouts.sizes_of(first.shape), layouts.sizes_of(second.shape))
+    return any(a > b for a, b in pairs)
 
 
 def _loan(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Loan | None:

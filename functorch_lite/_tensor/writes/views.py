@@ -373,7 +373,8 @@ RULES: dict[str, Rule] = {
     **OF_EACH,
     **dict.fromkeys(["real", "imag", "conj", "view_as_real", "view_as_complex"], _complex_part),
     **dict.fromkeys(["positive", "resolve_conj"], lambda call: Outcome.SAME),
-    "pin_memory": lambda call: Outcome.NEW,  # a copy, as no tensor is pinned already
+    # These are copies, as no tensor is pinned or sparse already.
+    **dict.fromkeys(["pin_memory", "to_sparse"], lambda call: Outcome.NEW),
     **dict.fromkeys(_DROPOUTS.split(), _dropout),
     **dict.fromkeys(["rearrange", "einsum", "sum_to_size"], _rearranged),
 }

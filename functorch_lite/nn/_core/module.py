@@ -41,8 +41,8 @@ from functorch_lite.nn._core.construction import (
 from functorch_lite.nn._core.exporting import register_for_export
 from functorch_lite.nn._core.layout import ModuleTree, build, set_contents
 from functorch_lite.nn._core.loading import IncompatibleKeys, detached, load
+from functorch_lite.nn._core.members import Table, modules_in, unique
 from functorch_lite.nn._core.moving import moved, read_targets
-from functorch_lite.nn._core.nested import is_container, parts
 from functorch_lite.nn._core.replace import look_up, replace_all
 from functorch_lite.nn._core.sharing import (
     OUTDATED,
@@ -236,12 +236,12 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
         """The direct submodules, with repeats. Lists, tuples and dicts are looked into."""
         construction = current() if self._frozen_layout is None else None
         for name, value in list(self.__dict__.items()):
-            for path, module in _modules_in(value, name):
+            for path, module in modules_in(value, name):
                 yield path, construction.adopt(module) if construction else module
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
         """Each direct submodule once, with its name."""
-        return _unique(self._members())
+        return unique(self._members())
 
     def children(self) -> Iterator[Module]:
         """Each direct submodule once."""
@@ -257,7 +257,7 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
             for name, child in module._members():
                 yield from walk(join(path, name), child)
 
-        return _unique(walk(prefix, self)) if remove_duplicate else walk(prefix, self)
+        return unique(walk(prefix, self)) if remove_duplicate else walk(prefix, self)
 
     def modules(self) -> Iterator[Module]:
         """This module and all below it, each once."""
@@ -302,6 +302,10 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
         """Each buffer once."""
         return (buffer for _, buffer in self.named_buffers(recurse=recurse))
+
+    _modules = Table(lambda self: self._members())
+    _parameters = Table(lambda self: self._named([LeafRole.PARAMETER], "", False, False))
+    _buffers = Table(lambda self: self._named(BUFFERS, "", False, False))
 
     def _get(self, target: str, kind: type) -> Any:
         if not isinstance(found := look_up(self, target), kind):
@@ -563,19 +567,3 @@ class Module(ModuleTree, impure.NoHooks, metaclass=_Freezing):
 
 
 _register_class(Module)
-
-
-def _modules_in(value: Any, path: str) -> Iterator[tuple[str, Module]]:
-    if isinstance(value, Module):
-        yield path, value
-    elif is_container(value):
-        for key, part in parts(value).items():
-            yield from _modules_in(part, f"{path}.{key}")
-
-
-def _unique(named: Iterator[tuple[str, Module]]) -> Iterator[tuple[str, Module]]:
-    seen = set()
-    for name, module in named:
-        if id(module) not in seen:
-            seen.add(id(module))
-            yield name, module

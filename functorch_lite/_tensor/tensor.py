@@ -188,8 +188,8 @@ class Tensor(Methods):
                 op="numpy",
             )
         values = value.copy()
-        # PyTorch would pass a write on to the tensor.
-        values.flags.writeable = not (writing.scope and writing.scope.is_functional)
+        if OPEN and (scope := writing.scope) and scope.is_functional:
+            scope.export(self, values)
         return values
 
     def _only_value(self, op: str) -> Any:
@@ -204,7 +204,7 @@ class Tensor(Methods):
             "For NumPy's, read the tensor outside the transformed function."
         )
         value = host_value(self, "numpy", hint)
-        value = self.numpy() if isinstance(self._array, Tracer) else value
+        value = self.numpy() if isinstance(self._array, Tracer) or writing.scope else value
         return np.asarray(value, dtype, copy=copy)
 
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:

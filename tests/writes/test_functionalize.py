@@ -41,6 +41,9 @@ SOURCES = {
     "x.view(torch.int32)[1, 1].zero_(); y = x.clone().resize_(5); x[1, 2].apply_(lambda v: v * v)",
     "strided": "y = x.mT * 2; v = y.as_strided((2, 3), (y.stride(0), 5), 1); v += 1; y *= 2; "
     "w = torch.as_strided(x[1], (3, 4), (2, 1)); x += 1; s = torch.tensor(x.mT[:, ::2].stride())",
+    "numpy": "a = x.numpy().copy(); x.numpy().sum(); x += 1; y = torch.tensor(a)",
+    "rare": "x.new(x[0]).add_(1); x.new(2).zero_(); torch.from_dlpack(x[1]).mul_(2); "
+    "torch.cartesian_prod(x[0, 0]).zero_(); x.to_sparse().mul_(2)",
     "joined": "y = F.pad(x.mT, (1, 1)); z = torch.cat([x.mT, x.mT]); y.flatten().zero_(); "
     "s = torch.tensor(y.stride() + z.stride())",
     "statistics": "m, v = torch.zeros(3), torch.ones(3); y = F.batch_norm(x, m, v, training=True); "
@@ -228,6 +231,8 @@ def test_symbolic_sizes():
         ("jax.jit(lambda: x.zero_())()", fl.MutationError, "JAX is tracing"),
         ("torch.jit(lambda: x + 1)(); x.zero_()", fl.MutationError, "captured"),
         ("a = np.ones(2, 'f'); torch.from_numpy(a)[1:].zero_()", fl.MutationError, "NumPy"),
+        ("a = x[0].numpy()[1:]; x += 1", fl.MutationError, "x.numpy().copy()"),
+        ("a = np.asarray(x); x += 1", fl.MutationError, "x.numpy().copy()"),
         ("x.numpy()[0] = 1", ValueError, "read-only"),
         ("i = x.long(); i.int().zero_(); i + 1", fl.TransformError, "integer width"),
         ("x[:1].expand(2, 3, 4).add_(1)", fl.MutationError, "expand"),

@@ -110,9 +110,15 @@ def pin_memory(input: Tensor) -> Tensor:
     return clone(input)
 
 
-@plain_function(places="Tensor", aliases="to_dense", differs="the result is always dense.")
+@plain_function(places="Tensor", differs="the result is always dense.")
 def to_sparse(input: Tensor) -> Tensor:
     """The same values. There are no sparse tensors, and `spmm` takes dense ones."""
+    return clone(input)
+
+
+@plain_function(places="Tensor")
+def to_dense(input: Tensor) -> Tensor:
+    """The same values. Every tensor is dense."""
     return clone(input)
 
 

@@ -1,4 +1,4 @@
-"""The NumPy array whose memory a tensor from `from_numpy` would be in PyTorch."""
+"""NumPy arrays that would share a tensor's memory in PyTorch."""
 
 import sys
 from typing import Any
@@ -13,10 +13,14 @@ ALIVE = (
     "in PyTorch this tensor shares the memory of a NumPy array, which would change too.",
     "write to a copy, x = fl.tensor(array), or to the NumPy array before you convert it.",
 )
+EXPORTED = (
+    "in PyTorch the array from x.numpy() shares this tensor's memory, and would change too.",
+    "keep x.numpy().copy() instead, or write to a copy: x = x.clone().",
+)
 
 
 class Loan:
-    """NumPy reports no writes, so this keeps the first values to compare with."""
+    """The array behind `from_numpy`. NumPy reports no writes, so this keeps its first values."""
 
     def __init__(self, array: np.ndarray) -> None:
         self._view, self._values = array.view(), array.tobytes()

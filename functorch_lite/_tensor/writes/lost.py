@@ -42,16 +42,30 @@ class _ViewOf(weakref.ref[Any]):
     view: weakref.ref[Any]
 
 
+class _Taken(weakref.ref[Any]):
+    """Refers to the tensor that holds it, as `_ViewOf.view` does, so that `is_linked` is quick."""
+
+    __slots__ = ("source",)
+    source: str
+
+
+# Whether a tensor may have a source or a view. To read an empty slot would cost far more.
+is_linked = weakref.getweakrefcount
+
+
 def taken_from(tensor: T, source: str) -> T:
-    _set_source(tensor, source)
+    mark = _Taken(tensor)
+    mark.source = source
+    _set_source(tensor, mark)
     return tensor
 
 
 def source_of(tensor: Any) -> Any:
     try:
-        return _get_source(tensor)
+        found = _get_source(tensor) if is_linked(tensor) else None
     except (AttributeError, TypeError):
         return None
+    return found.source if type(found) is _Taken else found
 
 
 def watcher(name: str, parameters: Collection[str]) -> Watcher | None:
@@ -130,10 +144,6 @@ def _references_when_alone() -> Any:
 ALONE = _references_when_alone()
 
 
-def is_linked(tensor: Any) -> bool:
-    return bool(weakref.getweakrefcount(tensor)) or source_of(tensor) is not None
-
-
 def augmented(tensor: Any, symbol: str, remedy: str, frame: FrameType) -> None:
     """`x += y`, run by `frame`, has made a new tensor where PyTorch would have changed `x`."""
     is_buffer = tensor._is_var  # a parameter has refused already
@@ -157,7 +167,7 @@ def _overwritten(
         return
     on_read = functools.partial(_warn_of_read, how, frame.f_code, frame.f_lasti, remedy)
     hide(tensor, on_read)
-    if source or weakref.getweakrefcount(tensor):
+    if is_linked(tensor):
         for each in [*_with_views(tensor), *(_bases(tensor) if with_bases else ())]:
             hide(each, on_read)
 

@@ -34,12 +34,13 @@ _REPEATS = (
 class Memory:
     """What the places of one tree share."""
 
-    __slots__ = ("__weakref__", "current", "doubt", "loan", "outer", "refusal", "twins")
+    __slots__ = ("__weakref__", "current", "doubt", "exports", "loan", "outer", "refusal", "twins")
 
     def __init__(self, refusal: Refusal | None = None, loan: loans.Loan | None = None) -> None:
         self.refusal = refusal  # why it cannot be written to
         self.current: weakref.WeakSet[Place] = weakref.WeakSet()  # the places that are not stale
         self.loan = loan
+        self.exports: tuple[weakref.ref[Any], ...] = ()  # the arrays that `numpy()` has given
         self.outer: tuple[Tensor, ...] = ()  # the tensors of other scopes that it may be a view of
         # The memories that may be this one in PyTorch, and the doubt that a write casts on them.
         self.twins: tuple[Refusal, weakref.WeakSet[Memory]] | None = None
@@ -95,6 +96,8 @@ class Place:
     def refusal(self) -> Refusal | None:
         if self.memory.loan and self.memory.loan.is_held_elsewhere():
             return loans.ALIVE
+        if self.memory.exports and any(array() is not None for array in self.memory.exports):
+            return loans.EXPORTED
         return self.memory.refusal or (_REPEATS if self.repeats else None)
 
     def read(self) -> Tensor:

@@ -53,7 +53,7 @@ _COPIED = (
     "do. One of them was written to, and now the other is read.",
     "copy only the base, and take the view from that copy.",
 )
-_BORROW = ("from_numpy", "as_tensor", "asarray")
+_BORROW = ("from_numpy", "as_tensor", "asarray", "from_dlpack")
 _CONTIGUOUS = ("linear", "mm", "bmm", "masked_fill", "softmax", "log_softmax", "layer_norm")
 
 
@@ -133,6 +133,14 @@ class Scope:
     def keep_history(self, tensor: Tensor) -> None:
         """Let gradients through a new buffer, as PyTorch does for one that is assigned."""
         PLACES.get(tensor).is_written = True
+
+    @staticmethod
+    def export(tensor: Tensor, array: np.ndarray) -> None:
+        """PyTorch would pass a write to either on to the other, so neither takes one."""
+        array.flags.writeable = False
+        if place := PLACES.get(tensor):
+            alive = (x for x in place.memory.exports if x() is not None)
+            place.memory.exports = (*alive, weakref.ref(array))
 
     def is_contiguous(self, tensor: Tensor) -> bool:
         return layouts.is_contiguous(tensor.shape, strides_of(tensor))
@@ -403,6 +411,7 @@ def _bases(name: str, args: tuple[Any, ...], operands: list[Tensor], count: int)
     """For each result, the tensor that it may be a view of."""
     if name in views.OF_EACH or name == "einsum":
         return operands if len(operands) == count else [None] * count
+    args = args[1:] if name == "new" else args
     has_base = name in views.RULES and args and isinstance(args[0], Tensor)
     return [args[0] if has_base else None] * count
 

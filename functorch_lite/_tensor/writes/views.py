@@ -375,6 +375,10 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(["positive", "resolve_conj"], lambda call: Outcome.SAME),
     # These are copies, as no tensor is pinned or sparse already.
     **dict.fromkeys(["pin_memory", "to_sparse"], lambda call: Outcome.NEW),
+    "to_dense": lambda call: Outcome.UNSURE,  # a copy only if PyTorch's tensor is sparse
+    "new": lambda call: same_values(call.strides),  # of its argument, if that is a tensor
+    "from_dlpack": OF_FIRST["detach"],
+    "cartesian_prod": lambda call: Outcome.SAME if len(call.args) == 1 else Outcome.NEW,
     **dict.fromkeys(_DROPOUTS.split(), _dropout),
     **dict.fromkeys(["rearrange", "einsum", "sum_to_size"], _rearranged),
 }

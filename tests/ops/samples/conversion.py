@@ -15,5 +15,6 @@ CASTS = "bool byte char short int long bfloat16 half float double cfloat cdouble
 elsewhere("tests/ops/test_conversion.py", *(f"Tensor.{name}" for name in CASTS.split()))
 elsewhere("tests/writes/test_functionalize.py", "internal.with_values")
 elsewhere("tests/tensor/test_devices.py", "Tensor.cpu", "Tensor.cuda")
-elsewhere("tests/test_pytorch_names.py", "Tensor.new", "Tensor.pin_memory", "Tensor.to_sparse")
+elsewhere("tests/test_pytorch_names.py", "Tensor.new", "Tensor.pin_memory")
+elsewhere("tests/test_pytorch_names.py", "Tensor.to_sparse", "Tensor.to_dense")
 elsewhere("tests/test_pytorch_names.py", "property.is_xpu", "property.layout")

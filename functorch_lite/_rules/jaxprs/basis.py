@@ -27,18 +27,18 @@ class _Zero(NamedTuple):
 
 
 class _Unit(NamedTuple):
-    """An array with a one at `index` if `is_there`, and zeros elsewhere."""
+    """An array with a one at `place` if `is_there`, and zeros elsewhere."""
 
     aval: Any
-    index: Sequence[Any]
+    place: Sequence[Any]
     is_there: Any
 
     def dense(self) -> Any:
-        is_one = _mask(self.aval.shape, dict(enumerate(self.index)), self.is_there)
+        is_one = _mask(self.aval.shape, dict(enumerate(self.place)), self.is_there)
         return lax.convert_element_type(is_one, self.aval.dtype)
 
     def reshaped(self, aval: Any) -> "_Unit":
-        position = jnp.ravel_multi_index(tuple(self.index), self.aval.shape, mode="clip")
+        position = jnp.ravel_multi_index(tuple(self.place), self.aval.shape, mode="clip")
         index = [place.astype(np.int32) for place in jnp.unravel_index(position, aval.shape)]
         return _Unit(aval, index, self.is_there)
 
@@ -172,7 +172,7 @@ def _push_unit(map: LinearMap, saved: Sequence[Any], unit: _Unit) -> Any:
     if op.name == "reshape" and aval.ndim and unit.aval.ndim:
         return unit.reshaped(aval)
     if op.name == "permute":  # the rule's permutation takes the result's axes to the unit's
-        index = [unit.index[op.static["dims"].index(axis)] for axis in range(aval.ndim)]
+        index = [unit.place[op.static["dims"].index(axis)] for axis in range(aval.ndim)]
         return _Unit(aval, index, unit.is_there)
     if op.name != "contract":
         return None
@@ -188,7 +188,7 @@ def _product_with_unit(
     factor: Any, labels: str, unit: _Unit, unit_labels: str, shape: Any, result_labels: str
 ) -> Any:
     """A product with a unit puts one slice of the other factor in one slice of the result."""
-    places = dict(zip(unit_labels, unit.index))
+    places = dict(zip(unit_labels, unit.place))
     starts = [places.get(label, np.int32(0)) for label in labels]
     sizes = [1 if label in places else size for label, size in zip(labels, factor.shape)]
     picked = lax.dynamic_slice(factor, starts, sizes, allow_negative_indices=False)

@@ -11,6 +11,7 @@ from functorch_lite._rules.no_grad import is_grad_enabled, no_grad
 from functorch_lite._tensor.tensor import Tensor, is_tensor, wrap
 from functorch_lite._tensor.writes.scope import open_scope
 from functorch_lite._tracing import Tracer
+from functorch_lite._transforms.crossing.trees import array_of
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import ArgumentError, TransformError
 
@@ -115,8 +116,9 @@ class Function:
     @classmethod
     def apply(cls, *args: Any) -> Any:
         """The result of `forward`, whose gradient is given by `backward`."""
+        args = tuple(wrap(x) if isinstance(x, jax.Array) and not x.weak_type else x for x in args)
         ctx = FunctionCtx(tuple(map(_is_float, args)))
-        inner = [x.detach() if _is_traced(x) else x for x in args]
+        inner = [x.detach() if is_tensor(x) and _is_traced(x) else x for x in args]
         with no_grad():
             if cls.setup_context is Function.setup_context:
                 result = cls.forward(ctx, *inner)
@@ -124,6 +126,7 @@ class Function:
                 result = cls.forward(*inner)
                 cls.setup_context(ctx, tuple(inner), result)
         results = list(result) if isinstance(result, tuple) else [result]
+        results = [wrap(x) if isinstance(x, jax.Array) else x for x in results]
         chosen = [i for i, x in enumerate(results) if _is_float(x) and id(x) not in ctx._constants]
         given = {id(new): old for new, old in zip(inner, args)}
         outputs = [given[id(x)] if id(x) in ctx._dirty else x for x in results]
@@ -134,11 +137,12 @@ class Function:
 
 
 def _is_float(value: Any) -> bool:
-    return isinstance(value, Tensor) and is_inexact(value.dtype)
+    """A `jax.Array` here is a Python float that a transform traces."""
+    return isinstance(value, Tensor | jax.Array) and is_inexact(value.dtype)
 
 
 def _is_traced(value: Any) -> bool:
-    return _is_float(value) and isinstance(value._array, Tracer)
+    return _is_float(value) and isinstance(array_of(value), Tracer)
 
 
 def _with_backward(
@@ -151,6 +155,7 @@ def _with_backward(
 ) -> Any:
     """The chosen results, passed through an op that changes nothing, whose rule is `backward`."""
     active = [i for i, x in enumerate(args) if _is_float(x)]
+    structure: Any
     leaves, structure = jax.tree.flatten(vars(ctx), is_leaf=is_tensor)
     # A saved input or output has its history in the rule, which second derivatives need.
     known = [*(inner[i] for i in active), *(results[i] for i in chosen)]

@@ -2,6 +2,7 @@
 
 import functools
 
+import jax
 import numpy as np
 import pytest
 import torch
@@ -126,6 +127,15 @@ def test_other_transforms_need_no_more_methods():
     assert_close(fl.jit(fl.jacrev(fl.grad(f)))(X), second, 1e-5)
     with_a_traced_float = fl.jit(fl.grad(source(fl)["clipped"]))(X, 2.0)
     assert_close(with_a_traced_float, gradient("clipped")[1], 1e-5)
+
+
+def test_jax_arrays_and_traced_numbers_get_their_gradients():
+    def f(x, w):
+        return source(fl)["Exp"].apply(x, w)[0].sum().array
+
+    slope, by_w = jax.grad(jax.jit(f), (0, 1))(X, 0.5)
+    assert_close(slope, 0.5 * np.exp(X / 2), 1e-5)
+    assert_close(by_w, (X * np.exp(X / 2)).sum(), 1e-5)
 
 
 def test_mistakes_raise():

@@ -94,6 +94,11 @@ def _cell(mode: str) -> Adapter:
     return adapter
 
 
+def _linear_cross_entropy(*args: Any, options: Any = None, **kwargs: Any) -> Any:
+    """PyTorch's options only turn on the work in blocks, which ours always does."""
+    return PUBLIC["F.linear_cross_entropy"].function(*args, **kwargs)
+
+
 def _method(name: str) -> Adapter:
     return lambda self, /, *args, **kwargs: getattr(self, name)(*args, **kwargs)
 
@@ -102,6 +107,8 @@ NORMS = {"F.batch_norm": batch_norm_with_stats, "F.instance_norm": instance_norm
 _POOLS = [f"F.{kind}max_pool{n}d" for kind in ("", "adaptive_") for n in (1, 2, 3)]
 ADAPTERS: dict[str, Adapter] = {
     "constant": lambda array: PUBLIC["fl.tensor"].function(array),
+    "F.linear_cross_entropy": _linear_cross_entropy,
+    "ops.aten.index": lambda x, indices: x[tuple(slice(None) if i is None else i for i in indices)],
     "torch._weight_norm": _weight_norm,
     "torch._grouped_mm": _grouped_mm,
     "ops.transformers.grouped_mm_fallback": _grouped_mm,

@@ -71,6 +71,16 @@ class Call(Instruction):
 
 
 @dataclass
+class Map(Instruction):
+    """A call of a function from `torch.vmap`. Its `arguments` are the tensors that are mapped."""
+
+    block: Block = field(default_factory=Block)
+    in_dims: tuple[int, ...] = ()
+    out_dim: int = 0
+    randomness: str = "error"
+
+
+@dataclass
 class Function(Instruction):
     """The end of an `autograd.Function`, whose forward pass has just run without gradients.
 

@@ -95,6 +95,7 @@ class Recorder(TorchFunctionMode):
         self.failure: Error | None = None  # kept, in case the model catches it
         self.is_busy = False
         self.writes: list[Any] = []  # those of the function that is running
+        self.sizes: dict[int, int] = {}  # the constant tensors that it takes as integers, by id
         self.lifted: dict[int, tuple[Any, Any]] = {}  # the values of tensors made from data
         self.uniform: set[int] = set()  # the ids of untouched draws from [0, 1)
         self.draws: list[tuple[list[Instruction], Apply]] = []  # those draws, and where they are
@@ -224,6 +225,8 @@ class Recorder(TorchFunctionMode):
             unknown = args[0].new_empty(0)  # models only count it, for a check
             self.selections[id(unknown)] = unknown, *args, self.line()
             return unknown
+        if name in ("Tensor.as_strided", "torch.as_strided"):
+            return self._strided(name, func(*args, **kwargs), operands[0])
         if name in _ASSERTS and operands:
             check = Assert(self.line())
             check.arguments = self.use(operands[0], check, name)
@@ -244,6 +247,8 @@ class Recorder(TorchFunctionMode):
             step.name, args = "Tensor.to", (args[0], result.dtype)
         kwargs = {k: x for k, x in kwargs.items() if k not in _DROPPED}
         kwargs = {k: x for k, x in kwargs.items() if x is not None or k not in ("out", "generator")}
+        if self.sizes:  # under `jit`, such a tensor's value would not be known
+            args, kwargs = mapped(lambda x: self.sizes.get(id(x), x), (args, kwargs))
         step.arguments = self.use((args, kwargs), step, name)
         for item in items_in(step.arguments):
             if isinstance(item, LeftOut):
@@ -261,7 +266,28 @@ class Recorder(TorchFunctionMode):
             self.draws.append((self.body, step))
         return result
 
+    def _strided(self, name: str, view: Any, source: Any) -> Any:
+        """Our tensors have no strides, so take the elements that the view would show."""
+
+        def addresses(tensor: Any) -> Any:
+            grids = np.indices(tensor.shape, sparse=True)
+            offsets = (grid * stride for grid, stride in zip(grids, tensor.stride()))
+            return sum(offsets, np.array(tensor.storage_offset()))
+
+        positions = np.full(source.untyped_storage().nbytes() // source.element_size(), -1)
+        positions[addresses(source).ravel()] = np.arange(source.numel())
+        chosen = positions[addresses(view)]
+        if (chosen < 0).any() or (positions >= 0).sum() < source.numel():
+            reason = "it reads memory outside its input, or that input overlaps itself."
+            self.refuse(name, reason, "call it on a contiguous tensor.")
+        index = self._record("torch.tensor", torch.tensor, (np.asarray(chosen),), {})
+        result = self._record("torch.take", torch.take, (source, index), {})
+        shared = "memory that as_strided shows twice"
+        self.read_only |= {memory_of(source): shared, memory_of(result): shared}
+        return result
+
     def _run(self, name: str, func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        self.sizes = {}
         self.writes = statistics_written(args, kwargs) if name in NORMS else []
         try:
             if name not in _READS_VALUES:
@@ -322,6 +348,8 @@ class WriteWatcher(TorchDispatchMode):
             result = func(*args, **kwargs)
         if func is torch.ops.aten.lift_fresh.default:
             recorder.lifted[id(result)] = result, args[0]
+        elif func is torch.ops.aten._local_scalar_dense.default and type(result) is int:
+            recorder.sizes[id(args[0])] = result
         elif func.is_view and not isinstance(args[0], fake_tensor.FakeTensor):
             with recorder.paused():
                 recorder.read_only |= dict.fromkeys(map(memory_of, items_in(result)), _OUTSIDE)

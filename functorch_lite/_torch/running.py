@@ -17,9 +17,20 @@ from functorch_lite._tensor.tensor import Tensor
 from functorch_lite._tensor.writes.scope import open_scope
 from functorch_lite._tensor.writes.state import suspended, writing
 from functorch_lite._torch.adapters import Adapter, adapter_for
-from functorch_lite._torch.program import Apply, Assert, Block, Call, Function, Line, Program, Slot
+from functorch_lite._torch.program import (
+    Apply,
+    Assert,
+    Block,
+    Call,
+    Function,
+    Line,
+    Map,
+    Program,
+    Slot,
+)
 from functorch_lite._torch.structures import items_in, mapped
 from functorch_lite._tracing import concrete
+from functorch_lite._transforms.vmap import vmap
 from functorch_lite.dtypes._types import as_dtype, is_inexact, requested, stored
 from functorch_lite.errors import DomainError, Error, TransformError
 from functorch_lite.nn._core.replace import look_up
@@ -104,6 +115,8 @@ class _Runner:
                     self.call(instruction)
                 elif isinstance(instruction, Function):
                     self.attach_backward(instruction)
+                elif isinstance(instruction, Map):
+                    self.map(instruction)
                 elif isinstance(instruction, Assert):
                     self.check(self.read(instruction.arguments))
                 elif isinstance(instruction, Apply):
@@ -166,6 +179,17 @@ class _Runner:
         else:
             result = call_module(place, forward, *arguments)
         self.bind(step.result, self.writable(result, returned))
+
+    def map(self, step: Map) -> None:
+        runner = _Runner(self.model, self.supplied, self.has_writes)
+        runner.values = self.values
+
+        def one(*examples: Tensor) -> Any:
+            with runner.scope():
+                return mapped(runner.marked, runner.run(step.block, examples))
+
+        batched = vmap(one, step.in_dims, step.out_dim, step.randomness)
+        self.bind(step.result, self.writable(batched(*self.read(step.arguments))))
 
     def attach_backward(self, step: Function) -> None:
         """Pass the outputs through an op that changes nothing, whose rule is the `backward`."""

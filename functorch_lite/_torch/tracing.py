@@ -23,6 +23,7 @@ from functorch_lite._tensor.random_scope import rng
 from functorch_lite._tensor.tensor import Tensor, wrap
 from functorch_lite._tensor.writes.state import suspended
 from functorch_lite._torch.functions import recording_functions
+from functorch_lite._torch.mapping import recording_maps
 from functorch_lite._torch.program import Block, Call, Line, Program, Slot, is_trained
 from functorch_lite._torch.recorder import Recorder, WriteWatcher, is_models, memory_of, template
 from functorch_lite._torch.source import HOOK_HINT, Assembly, own_tensors, torch_dtype
@@ -178,6 +179,7 @@ class _Tracer:
                 _without_logs(),
                 _compiling_state_context(),
                 recording_functions(recorder),
+                recording_maps(recorder),
                 self.mode,
                 WriteWatcher(recorder),
                 recorder,

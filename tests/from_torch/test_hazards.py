@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn as tnn
+from torch._dynamo._trace_wrapped_higher_order_op import TransformGetItemToIndex
 
 import functorch_lite as fl
 from tests.from_torch.test_semantics import Net, X, agree, close, reverse
@@ -44,7 +45,26 @@ def writes_through_channels_last(m, x):
     return y
 
 
+def masks(m, x):
+    """As transformers does."""
+    rows, columns = torch.arange(4), torch.arange(3)
+    is_kept = lambda row, column: (x > 0)[row, column] | (row == column)
+    with TransformGetItemToIndex():
+        mask = torch.vmap(torch.vmap(is_kept, (None, 0)), (0, None))(rows, columns)
+    return x.clone().mul_(mask)
+
+
+def fused_loss(m, x):
+    options, labels = tnn.LinearCrossEntropyOptions(), torch.tensor([0, 2, 1, 1])
+    return tnn.functional.linear_cross_entropy(x, m.linear.weight, labels, options=options)
+
+
 KEPT = {
+    "vmap": lambda m, x: torch.vmap(lambda y, k: k * m.relu(y * x[:, 0]), (1, None), 1)(x, 2) * x,
+    "vmap_of_indices": masks,
+    "as_strided": lambda m, x: x[1:].t().as_strided((2, 4), (2, 1)),
+    "size_in_a_tensor": lambda m, x: x.view(torch.div(4, 2, rounding_mode="trunc"), -1),
+    "fused_loss": fused_loss,
     "function_without_grad": lambda m, x: x * torch.no_grad()(reverse)(x, 2.0),
     "input_marked_constant": lambda m, x: mixed(*Marks.apply(x, x + 1)),
     "input_returned_twice": lambda m, x: mixed(*Twice.apply(x, False)),
@@ -78,8 +98,11 @@ REFUSED = {
     "outside the module": lambda m, x: x + SHARED[0].add_(1),
     "NumPy array behind": changes_an_array,
     "data_ptr": lambda m, x: x if x.data_ptr() == (x + 1).data_ptr() else -x,
+    "outside its input": lambda m, x: x[0].as_strided((4,), (1,)),
+    "shows twice": lambda m, x: x.as_strided((2,), (1,)).mul_(2) + x.sum(),
+    "outside torch.vmap": lambda m, x: torch.vmap(torch.relu_)(x) + x,
     "assigns to calls": keeps_a_loss,
-    "memory_format": writes_through_channels_last,
+    "a view or a copy": writes_through_channels_last,
 }
 
 

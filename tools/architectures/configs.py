@@ -40,7 +40,10 @@ _AT_MOST = {
     r"^(num_query_tokens|(resampler_)?(n|num)_latents|num_conv_pos_embedding_groups)$": 4,
     r"^(num_conv_pos_embeddings|codebook_size|num_filters)$": 16,
     r"^max_position_embeddings$": 4096,
+    r"sinkhorn_iter|^(hc_mult|index_kpool)$": 2,
 }
+_UNSET = {"vocab_size": VOCABULARY, "num_experts_per_tok": 2}  # a few defaults leave these out
+_UNSET |= {"n_routed_experts": 4, "n_shared_experts": 1, "head_dim": 16}
 _PER_STAGE = re.compile(
     r"^(depths?|num_block_repeats|block_sizes|stage_num_blocks|stage_numb_of_layers)$"
 )
@@ -52,6 +55,8 @@ _LAYER_INDICES = re.compile(
 # A sparse layer does all that a dense one does, and sliding attention all that full attention does.
 _DENSE = "mlp_layer_types", "dense"
 _SLIDING, _FULL = ("layer_types", "sliding_attention"), ("layer_types", "full_attention")
+_RESNET = {"model_type": "resnet", "layer_type": "basic", "embedding_size": 8}
+_RESNET |= {"hidden_sizes": [32] * 4, "depths": [1] * 4}
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,8 @@ class Recipe:
     cuts_stages: bool = False
 
 
-RECIPES = [Recipe(32, cuts_stages=True), Recipe(32), Recipe(256), Recipe(32, 2, False)]
-RECIPES += [Recipe(None), Recipe(None, 2, False)]
+RECIPES = [Recipe(32, cuts_stages=True), Recipe(32), Recipe(128), Recipe(256)]
+RECIPES += [Recipe(32, 2, False), Recipe(None), Recipe(None, 2, False)]
 
 
 def _layers_kept(settings: dict[str, Any], count: int, least: int) -> tuple[list[str], list[int]]:
@@ -123,6 +128,8 @@ def _shrunk(settings: dict[str, Any], recipe: Recipe, tokens: dict[int, int]) ->
         is_large = type(x) is int and x >= WORDS.start
         return tokens.setdefault(x, WORDS.stop + len(tokens)) if is_large else x
 
+    if settings.get("model_type") == "timm_backbone":  # that would need torchvision
+        return _RESNET | {"out_indices": [x % 5 for x in settings.get("out_indices") or [4]]}
     small = dict(settings)
     for name, value in settings.items():
         if not isinstance(name, str) or name in ("id2label", "label2id"):
@@ -135,6 +142,8 @@ def _shrunk(settings: dict[str, Any], recipe: Recipe, tokens: dict[int, int]) ->
             small[name] = token(value)
         elif _PER_STAGE.search(name) and isinstance(value, list | tuple):
             small[name] = _capped(value, 1)
+        elif value is None and name in _UNSET and (name != "head_dim" or recipe.width == 32):
+            small[name] = _UNSET[name]
         elif (most := _limit(name, settings, recipe)) is not None:
             small[name] = _capped(value, most)
     _fit_layers(settings, small, recipe)

@@ -119,6 +119,10 @@ class Guesses:
             yield maker("input_features", lambda length: (8 * length, bins), 1)
             yield maker("input_features", lambda _: (bins, frames), 2)
             yield maker("input_features", lambda length: (bins, 8 * length), 2)
+            for wide in (4 * bins, 7 * bins):  # some stack their frames first
+                yield maker("input_features", lambda length, k=wide: (8 * length, k), 1)
+        elif get("max_length") and get("num_mel_bins") and "input_values" in self.parameters:
+            yield maker("input_values", lambda _: (get("max_length"), get("num_mel_bins")), 1)
         elif "input_values" in self.parameters:
             for scale in (240, 1920):
                 yield maker("input_values", lambda length, k=scale: (k * length,), 1)

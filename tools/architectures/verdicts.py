@@ -1,5 +1,8 @@
 """What becomes of one architecture."""
 
+import jax
+
+import functorch_lite as fl
 from tools.architectures import models, timm_models
 from tools.architectures.comparing import TOLERANCE, summary
 
@@ -19,7 +22,13 @@ def verdict(kind: str, only_builds: bool = False) -> tuple[str, str]:
         return "built", case.note
     note = f"; {case.note}" if case.note else ""
     try:
-        worst = case.error()
+        try:
+            worst = case.error()
+        except fl.Error as error:
+            if "x64 flag" not in str(error):
+                raise
+            with jax.enable_x64():  # as the error's hint says
+                worst, note = case.error(), f"; with the x64 flag{note}"
     except Exception as error:
         return "raises" if case.can_export() else "not exportable", summary(error) + note
     return "matches" if worst <= TOLERANCE else "wrong", f"{worst:.1e}{note}"

@@ -26,6 +26,7 @@ from functorch_lite import (
     testing,
     utils,
 )
+from functorch_lite._config import show_config
 from functorch_lite._io.trees import load, save
 from functorch_lite._ops.creating.tensor_types import (
     BFloat16Tensor,
@@ -574,6 +575,7 @@ __all__ = [
     "sgn",
     "shapes",
     "short",
+    "show_config",
     "sigmoid",
     "sign",
     "signbit",
@@ -3718,3 +3720,252 @@ def zeros_like(
     requires_grad: builtins.bool = False,
 ) -> Tensor:
     """Zeros in the shape of `input`, and by default in its dtype."""
+
+def abs_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def acos_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def acosh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def addmv_(
+    input: TensorLike,
+    mat: TensorLike,
+    vec: TensorLike,
+    *,
+    beta: TensorLike | builtins.float = 1,
+    alpha: TensorLike | builtins.float = 1,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def arccos_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def arccosh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def arcsin_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def arcsinh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def arctan_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def arctanh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def as_strided(
+    input: TensorLike,
+    size: Sequence[builtins.int],
+    stride: Sequence[builtins.int],
+    storage_offset: builtins.int | None = None,
+) -> Tensor:
+    """The view with this size and these steps in PyTorch's memory. It must stay inside `input`."""
+
+def asin_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def asinh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def atan_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def atanh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def ceil_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def celu_(
+    input: TensorLike, alpha: TensorLike | builtins.float = 1.0, inplace: builtins.bool = False
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def clamp_(
+    input: TensorLike,
+    min: TensorLike | builtins.float | None = None,
+    max: TensorLike | builtins.float | None = None,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def clamp_max_(input: TensorLike, max: TensorLike | builtins.float) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def clamp_min_(input: TensorLike, min: TensorLike | builtins.float) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def clip_(
+    input: TensorLike,
+    min: TensorLike | builtins.float | None = None,
+    max: TensorLike | builtins.float | None = None,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def conj_physical_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def cos_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def cosh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def deg2rad_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def detach_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def erf_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def erfc_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def exp2_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def exp_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def expm1_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def fill_(x: TensorLike, value: Any) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def fix_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def floor_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def frac_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def gcd_(input: TensorLike, other: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def i0_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def index_put_(
+    input: TensorLike,
+    indices: Sequence[TensorLike | None],
+    values: TensorLike,
+    accumulate: builtins.bool = False,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def lcm_(input: TensorLike, other: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def ldexp_(input: TensorLike, other: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def log10_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def log1p_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def log2_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def log_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def logit_(input: TensorLike, eps: TensorLike | builtins.float | None = None) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def nan_to_num_(
+    input: TensorLike,
+    nan: TensorLike | builtins.float | None = 0.0,
+    posinf: TensorLike | builtins.float | None = None,
+    neginf: TensorLike | builtins.float | None = None,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def neg_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def negative_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def rad2deg_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def reciprocal_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def relu_(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def resize_as_(x: TensorLike, other: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def round_(input: TensorLike, decimals: builtins.int = 0) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def rrelu_(
+    input: TensorLike,
+    lower: TensorLike | builtins.float = 0.125,
+    upper: TensorLike | builtins.float = 0.3333333333333333,
+    training: builtins.bool = False,
+    inplace: builtins.bool = False,
+    *,
+    key: TensorLike | builtins.int | None = None,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def rsqrt_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def selu_(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def sigmoid_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def sin_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def sinc_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def sinh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def sqrt_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def square_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def tan_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def tanh_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def threshold_(
+    input: TensorLike,
+    threshold: TensorLike | builtins.float,
+    value: TensorLike | builtins.float,
+    inplace: builtins.bool = False,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def trunc_(input: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def xlogy_(input: TensorLike | builtins.float, other: TensorLike | builtins.float) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def zero_(x: TensorLike) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""

@@ -1704,6 +1704,14 @@ class Methods:
         Call it as `to(dtype)`, `to(device)`, `to(device, dtype)` or `to(other_tensor)`. Transfers never
         block, so `non_blocking` makes no difference. `copy` matters only under `fl.functionalize`.
         """
+    def to_dense(self, /) -> Tensor:
+        """The same values. Every tensor is dense."""
+    def to_sparse(self, /) -> Tensor:
+        """The same values. There are no sparse tensors, and `spmm` takes dense ones.
+
+        Differences from PyTorch:
+            The result is always dense.
+        """
     def topk(
         self,
         /,
@@ -1856,6 +1864,463 @@ class Methods:
         Differences from PyTorch:
             Where `input` is 0, the gradient of `other` is 0 even at the pole, not NaN.
         """
+    def abs_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def absolute_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def acos_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def acosh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def add_(
+        self, /, other: TensorLike | builtins.float, *, alpha: TensorLike | builtins.float = 1
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def addbmm_(
+        self,
+        /,
+        batch1: TensorLike,
+        batch2: TensorLike,
+        *,
+        beta: TensorLike | builtins.float = 1,
+        alpha: TensorLike | builtins.float = 1,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def addcdiv_(
+        self, /, tensor1: TensorLike, tensor2: TensorLike, *, value: TensorLike | builtins.float = 1
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def addcmul_(
+        self, /, tensor1: TensorLike, tensor2: TensorLike, *, value: TensorLike | builtins.float = 1
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def addmm_(
+        self,
+        /,
+        mat1: TensorLike,
+        mat2: TensorLike,
+        *,
+        beta: TensorLike | builtins.float = 1,
+        alpha: TensorLike | builtins.float = 1,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def addmv_(
+        self,
+        /,
+        mat: TensorLike,
+        vec: TensorLike,
+        *,
+        beta: TensorLike | builtins.float = 1,
+        alpha: TensorLike | builtins.float = 1,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def addr_(
+        self,
+        /,
+        vec1: TensorLike,
+        vec2: TensorLike,
+        *,
+        beta: TensorLike | builtins.float = 1,
+        alpha: TensorLike | builtins.float = 1,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def apply_(self, /, function: Any) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def arccos_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def arccosh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def arcsin_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def arcsinh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def arctan2_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def arctan_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def arctanh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def as_strided(
+        self,
+        /,
+        size: Sequence[builtins.int],
+        stride: Sequence[builtins.int],
+        storage_offset: builtins.int | None = None,
+    ) -> Tensor:
+        """The view with this size and these steps in PyTorch's memory. It must stay inside `input`."""
+    def as_strided_(
+        self,
+        /,
+        size: Sequence[builtins.int],
+        stride: Sequence[builtins.int],
+        storage_offset: builtins.int | None = None,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def asin_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def asinh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def atan2_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def atan_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def atanh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def baddbmm_(
+        self,
+        /,
+        batch1: TensorLike,
+        batch2: TensorLike,
+        *,
+        beta: TensorLike | builtins.float = 1,
+        alpha: TensorLike | builtins.float = 1,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def bernoulli_(self, /, p: Any = 0.5, *, key: Any = None) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def bitwise_and_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def bitwise_left_shift_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def bitwise_not_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def bitwise_or_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def bitwise_right_shift_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def bitwise_xor_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def cauchy_(
+        self, /, median: builtins.float = 0.0, sigma: builtins.float = 1.0, *, key: Any = None
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def ceil_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def clamp_(
+        self,
+        /,
+        min: TensorLike | builtins.float | None = None,
+        max: TensorLike | builtins.float | None = None,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def clamp_max_(self, /, max: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def clamp_min_(self, /, min: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def clip_(
+        self,
+        /,
+        min: TensorLike | builtins.float | None = None,
+        max: TensorLike | builtins.float | None = None,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def conj_physical_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def copy_(self, /, src: Any, non_blocking: builtins.bool = False) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def copysign_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def cos_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def cosh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def cumprod_(self, /, dim: builtins.int, *, dtype: np.dtype[Any] | None = None) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def cumsum_(self, /, dim: builtins.int, *, dtype: np.dtype[Any] | None = None) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def deg2rad_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def detach_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def digamma_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def div_(
+        self, /, other: TensorLike | builtins.float, *, rounding_mode: str | None = None
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def divide_(
+        self, /, other: TensorLike | builtins.float, *, rounding_mode: str | None = None
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def eq_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def erf_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def erfc_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def erfinv_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def exp2_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def exp_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def expm1_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def exponential_(self, /, lambd: builtins.float = 1.0, *, key: Any = None) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def fill_(self, /, value: Any) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def fill_diagonal_(self, /, fill_value: Any, wrap: builtins.bool = False) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def fix_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def float_power_(self, /, exponent: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def floor_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def floor_divide_(self, /, other: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def fmod_(self, /, other: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def frac_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def gcd_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def ge_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def geometric_(self, /, p: builtins.float, *, key: Any = None) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def greater_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def greater_equal_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def gt_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def heaviside_(self, /, values: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def hypot_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def i0_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def igamma_(self, /, other: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def igammac_(self, /, other: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def index_add_(
+        self,
+        /,
+        dim: builtins.int,
+        index: TensorLike,
+        source: TensorLike,
+        *,
+        alpha: TensorLike | builtins.float = 1,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def index_copy_(self, /, dim: builtins.int, index: TensorLike, source: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def index_fill_(
+        self, /, dim: builtins.int, index: TensorLike, value: TensorLike | builtins.float
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def index_put_(
+        self,
+        /,
+        indices: Sequence[TensorLike | None],
+        values: TensorLike,
+        accumulate: builtins.bool = False,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def index_reduce_(
+        self,
+        /,
+        dim: builtins.int,
+        index: TensorLike,
+        source: TensorLike,
+        reduce: str,
+        *,
+        include_self: builtins.bool = True,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def lcm_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def ldexp_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def le_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def lerp_(self, /, end: TensorLike, weight: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def less_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def less_equal_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def lgamma_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def log10_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def log1p_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def log2_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def log_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def log_normal_(
+        self, /, mean: builtins.float = 1.0, std: builtins.float = 2.0, *, key: Any = None
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def logical_and_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def logical_not_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def logical_or_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def logical_xor_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def logit_(self, /, eps: TensorLike | builtins.float | None = None) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def lt_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def masked_fill_(self, /, mask: TensorLike, value: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def masked_scatter_(self, /, mask: TensorLike, source: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def mul_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def multiply_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def mvlgamma_(self, /, p: builtins.int) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def nan_to_num_(
+        self,
+        /,
+        nan: TensorLike | builtins.float | None = 0.0,
+        posinf: TensorLike | builtins.float | None = None,
+        neginf: TensorLike | builtins.float | None = None,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def ne_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def neg_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def negative_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def nextafter_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def normal_(
+        self, /, mean: builtins.float = 0.0, std: builtins.float = 1.0, *, key: Any = None
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def not_equal_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def polygamma_(self, /, n: builtins.int) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def pow_(self, /, exponent: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def put_(
+        self, /, index: TensorLike, source: TensorLike, accumulate: builtins.bool = False
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def rad2deg_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def random_(self, /, *bounds: Any, to: Any = None, key: Any = None) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def reciprocal_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def relu_(self, /, inplace: builtins.bool = False) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def remainder_(self, /, other: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def renorm_(
+        self, /, p: builtins.float, dim: builtins.int, maxnorm: TensorLike | builtins.float
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def requires_grad_(self, /, requires_grad: builtins.bool = True) -> Tensor:
+        """Freeze or thaw a Var that `fl.functionalize` or `__init__` is making."""
+    def resize_(self, /, *size: Any) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def resize_as_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def round_(self, /, decimals: builtins.int = 0) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def rsqrt_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def scatter_(
+        self,
+        /,
+        dim: builtins.int,
+        index: TensorLike,
+        src: TensorLike | builtins.float | None = None,
+        *,
+        value: TensorLike | builtins.float | None = None,
+        reduce: str | None = None,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def scatter_add_(self, /, dim: builtins.int, index: TensorLike, src: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def scatter_reduce_(
+        self,
+        /,
+        dim: builtins.int,
+        index: TensorLike,
+        src: TensorLike,
+        reduce: str,
+        *,
+        include_self: builtins.bool = True,
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def set_(self, /, source: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def sgn_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def share_memory_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def sigmoid_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def sign_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def sin_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def sinc_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def sinh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def sqrt_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def square_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def squeeze_(
+        self, /, dim: builtins.int | Sequence[builtins.int] | None = None, *more: builtins.int
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def stride(self, /, dim: builtins.int | None = None) -> Any:
+        """The step in PyTorch's memory along each dimension, or along `dim`."""
+    def sub_(
+        self, /, other: TensorLike | builtins.float, *, alpha: TensorLike | builtins.float = 1
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def subtract_(
+        self, /, other: TensorLike | builtins.float, *, alpha: TensorLike | builtins.float = 1
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def swapaxes_(self, /, axis0: builtins.int, axis1: builtins.int) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def swapdims_(self, /, dim0: builtins.int, dim1: builtins.int) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def t_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def tan_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def tanh_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def transpose_(self, /, dim0: builtins.int, dim1: builtins.int) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def tril_(self, /, diagonal: TensorLike | builtins.int = 0) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def triu_(self, /, diagonal: TensorLike | builtins.int = 0) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def true_divide_(self, /, other: TensorLike) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def trunc_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def uniform_(
+        self, /, a: builtins.float = 0.0, b: builtins.float = 1.0, *, key: Any = None, **named: Any
+    ) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def unsqueeze_(self, /, dim: builtins.int) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def xlogy_(self, /, other: TensorLike | builtins.float) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+    def zero_(self, /) -> Tensor:
+        """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
     @property
     def H(self, /) -> Tensor:
         """The conjugate transpose of a matrix."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from functorch_lite._ops.loss.class_blocks import LinearCrossEntropyOptions
 from functorch_lite._rules.roles import TensorLike
 from functorch_lite._tensor.tensor import Tensor as Tensor
 
@@ -944,12 +945,33 @@ def linear_cross_entropy(
     reduction: str = "mean",
     ignore_index: builtins.int | None = None,
     label_smoothing: TensorLike | builtins.float = 0.0,
-    options: None = None,
+    options: LinearCrossEntropyOptions | None = None,
 ) -> Tensor:
-    """`cross_entropy` of a linear layer whose weight is [classes, ..., features].
+    """`cross_entropy` of a linear layer, without the memory for all of its logits.
+
+    With labels, it holds the logits of 1,024 classes at a time, and each derivative computes them
+    again. A target of probabilities is as large as the logits, so then they are built whole.
+
+    Args:
+        input: Features [batch, features], or [features].
+        linear_weight: The layer's weight [classes, features]. A weight [classes, ..., features]
+            gives logits [batch, classes, ...].
+        target: Integer labels [batch, ...], or probabilities in the shape of the logits.
+        linear_bias: The layer's bias [classes, ...].
+        weight: A weight for each class. The mean divides by the sum of the labels' weights.
+        reduction: "mean", "sum", or "none" for the loss of each label.
+        ignore_index: A label that adds nothing to the loss, and is not counted in the mean. By
+            default it is -100.
+        label_smoothing: The share of a uniform distribution to mix into the target, in [0, 1].
+        options: An `nn.LinearCrossEntropyOptions`, which can ask for smaller blocks.
 
     Differences from PyTorch:
-        It always builds the logits, so `options` must be None.
+        It works in blocks even without `options`, and those keep half precision in float32.
+
+    Examples:
+        >>> hidden, table = fl.ones(2, 8), fl.zeros(5000, 8)
+        >>> F.linear_cross_entropy(hidden, table, fl.tensor([7, 4999]))  # log(5000)
+        tensor(8.5172)
     """
 
 def local_response_norm(
@@ -1625,3 +1647,53 @@ def unfold(
     stride: builtins.int | Sequence[builtins.int] = 1,
 ) -> Tensor:
     """The sliding patches of `[N, C, H, W]`, as the columns of `[N, C * kernel area, patches]`."""
+
+def celu_(
+    input: TensorLike, alpha: TensorLike | builtins.float = 1.0, inplace: builtins.bool = False
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def elu_(
+    input: TensorLike, alpha: TensorLike | builtins.float = 1.0, inplace: builtins.bool = False
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def hardtanh_(
+    input: TensorLike,
+    min_val: TensorLike | builtins.float = -1.0,
+    max_val: TensorLike | builtins.float = 1.0,
+    inplace: builtins.bool = False,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def leaky_relu_(
+    input: TensorLike,
+    negative_slope: TensorLike | builtins.float = 0.01,
+    inplace: builtins.bool = False,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def relu_(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def rrelu_(
+    input: TensorLike,
+    lower: TensorLike | builtins.float = 0.125,
+    upper: TensorLike | builtins.float = 0.3333333333333333,
+    training: builtins.bool = False,
+    inplace: builtins.bool = False,
+    *,
+    key: TensorLike | builtins.int | None = None,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def selu_(input: TensorLike, inplace: builtins.bool = False) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""
+
+def threshold_(
+    input: TensorLike,
+    threshold: TensorLike | builtins.float,
+    value: TensorLike | builtins.float,
+    inplace: builtins.bool = False,
+) -> Tensor:
+    """In place, for a tensor that `fl.functionalize` or `__init__` is making."""

@@ -52,7 +52,7 @@ def rebound(value: Any, copies: Mapping[int, Any], above: tuple[int, ...] = ()) 
             return _Closure(value, {i: x for i, x in new[0].items() if x is not old[i]}, *new[1:])
     elif type(value) is MethodType:
         if new := changed(value.__func__, value.__self__):
-            return functools.partial(*new)  # a method's function would not be copied
+            return functools.partial(new[0], new[1])  # a method's function would not be copied
     elif type(value) is functools.partial:
         if new := changed(value.func, value.args, value.keywords):
             return functools.partial(new[0], *new[1], **new[2])

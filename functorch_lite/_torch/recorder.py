@@ -223,7 +223,7 @@ class Recorder(TorchFunctionMode):
             self._refuse_selection(operand)
         if name == "Tensor.__getitem__" and _is_mask(args[1], args[0]):
             unknown = args[0].new_empty(0)  # models only count it, for a check
-            self.selections[id(unknown)] = unknown, *args, self.line()
+            self.selections[id(unknown)] = unknown, args[0], args[1], self.line()
             return unknown
         if name in ("Tensor.as_strided", "torch.as_strided"):
             return self._strided(name, func(*args, **kwargs), operands[0])

@@ -187,7 +187,8 @@ class _Tracer:
                 result = self._run_model(given, watch or nullcontext())
             block.returned = recorder.use(result, None, "from_torch")
             for position, path in self.attached.items():
-                if (reader := recorder.readers.get(leaves[position].number, False)) is not False:
+                if leaves[position].number in recorder.readers:
+                    reader = recorder.readers[leaves[position].number]
                     recorder.path = path.rpartition(".")[0]
                     reason = (
                         f"{path} requires grad but is no parameter, so its gradient would stop."

@@ -108,11 +108,15 @@ def measure(
         for contestant in options.contestants
     }
     results = {contestant: entry.result for contestant, entry in entries.items()}
-    if hasattr(workload, "continuous_leaves"):
+    try:
+        check_agreement(results)
+    except DisagreementError as error:
+        if not hasattr(workload, "continuous_leaves"):
+            raise
+        print(f"{error}, so the whole result is compared in float64", file=sys.stderr)
         check_in_float64(workload, inputs, options)
         kept = workload.continuous_leaves(*inputs)
-        results = {key: list(compress(leaves, kept)) for key, leaves in results.items()}
-    check_agreement(results)
+        check_agreement({key: list(compress(leaves, kept)) for key, leaves in results.items()})
     seconds = time_interleaved(
         {contestant: entry.run for contestant, entry in entries.items()},
         rounds=options.rounds,

@@ -91,6 +91,11 @@ def head_weight(rng: np.random.Generator, image: list[int], channels: list[int])
 SMALL_CNN_CHANNELS = (16, 32, 64)
 
 
+def continuous_leaves(params: Params, *batch: Any) -> list[bool]:
+    """Which leaves of the result never pass backward through a ReLU."""
+    return [name == "head" for name in sorted(params)]
+
+
 def small_cnn_params(rng: np.random.Generator, image: list[int], channels: list[int]) -> Params:
     params = {"head": head_weight(rng, image, channels)}
     for layer, (inputs, outputs) in enumerate(pairwise([3, *channels])):

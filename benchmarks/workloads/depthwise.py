@@ -15,6 +15,7 @@ from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _images.to_jax_layout
 from_jax_layout = _images.from_jax_layout
+continuous_leaves = _images.continuous_leaves
 
 BATCH, SIDE = 32, 28
 CHANNELS = (16, 64, 96, 32)

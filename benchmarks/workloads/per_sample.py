@@ -14,6 +14,7 @@ from benchmarks.workloads._sizes import Size, standard
 
 to_jax_layout = _images.to_jax_layout
 from_jax_layout = _images.from_jax_layout
+continuous_leaves = _images.continuous_leaves
 
 BATCH = 64
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import functorch_lite as fl
-from benchmarks import chart, publish, sweep, workloads
+from benchmarks import chart, publish, steps, sweep, workloads
 from benchmarks.__main__ import count_multiply_adds, prepare
 from benchmarks.contestants import in_jax_layout
 from benchmarks.peak import measure_peak, multiply_adds_in
@@ -134,3 +134,7 @@ def test_the_chart_shows_losses_and_keeps_its_caption_as_text(tmp_path):
     chart.draw(RESULTS, caption, tmp_path / "chart.svg")
     texts = set(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
     assert {caption, "0.50x", "8.00x", "2.00x", "100.00x"} <= texts
+
+
+def test_the_profile_names_the_steps():
+    assert "matmul" in steps.largest_shares(fl.profile(lambda x: fl.tanh(x @ x), fl.ones(256, 256)))

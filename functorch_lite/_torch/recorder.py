@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import enum
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
@@ -31,6 +32,8 @@ _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _LAYERS = os.path.join(_TORCH, "nn", "modules")
 _NEEDS_VALUES = (fake_tensor.DataDependentOutputException, fake_tensor.DynamicOutputShapeException)
 _READS_VALUES = ("Tensor.numpy", "Tensor.__array__", "Tensor.__dlpack__", "Tensor.data_ptr")
+_CHECKS_VALUES = ["F.ctc_loss", "F.gaussian_nll_loss"]
+_CHECKS_VALUES += [f"torch.{name}" for name in ("combinations", "corrcoef", "cov", "istft")]
 _HOOKS = ("Tensor.register_hook", "Tensor.register_post_accumulate_grad_hook", "property.grad_fn")
 _AUTOGRAD = ("Tensor.backward", "torch.autograd.backward", "torch.autograd.grad")
 _ASSERTS = ("Tensor._is_all_true", "torch._assert", "torch._assert_async")  # the first, by _check
@@ -290,10 +293,19 @@ class Recorder(TorchFunctionMode):
         self.sizes = {}
         self.writes = statistics_written(args, kwargs) if name in NORMS else []
         try:
+            if name in _CHECKS_VALUES:
+                return _shaped_by_ones(func, args, kwargs)
             if name not in _READS_VALUES:
                 return func(*args, **kwargs)
         except _NEEDS_VALUES:
             pass
+        except RuntimeError as error:
+            # Every floating argument of the model requires grad, even a loss's class weights.
+            if not re.search("not differentiable with|not support automatic diff", str(error)):
+                raise
+            with torch.no_grad():
+                result = func(*args, **kwargs)
+            return result.requires_grad_().clone()
         self._refuse_values(name)
 
     def _refuse_values(self, name: str, line: Line | None = None) -> NoReturn:
@@ -320,6 +332,17 @@ class Recorder(TorchFunctionMode):
                 hint = "write to a clone. State belongs in a buffer."
                 self.refuse(name, f"it writes to {what}, and that change would be lost.", hint)
             self.written.add(memory)
+
+
+def _shaped_by_ones(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """The weightless result of a function that reads values, though its shape is fixed."""
+
+    def ones(x: Any) -> Any:
+        return torch.ones(x.shape, dtype=x.dtype) if isinstance(x, torch.Tensor) else x
+
+    with _disable_current_modes():
+        real = func(*mapped(ones, args), **mapped(ones, kwargs))
+    return torch.empty(real.shape, dtype=real.dtype, requires_grad=real.is_floating_point()).clone()
 
 
 def _is_mask(index: Any, tensor: Any) -> bool:

@@ -131,6 +131,12 @@ def test_a_models_own_check_raises_or_gives_nan(check):
             run(large)
 
 
+def test_class_weights_can_be_an_argument():
+    theirs = Net(None)
+    theirs.forward = lambda x, w: tnn.functional.cross_entropy(x, torch.tensor([0, 2, 1, 1]), w)
+    close(fl.from_torch(theirs)(X, X[3]), theirs(torch.tensor(X), torch.tensor(X[3])))
+
+
 def test_a_loss_in_a_tensor_attribute_is_an_update():
     theirs = Net(keeps_a_loss)
     theirs.calls = torch.zeros(())

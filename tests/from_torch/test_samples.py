@@ -3,7 +3,9 @@
 import itertools
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
+import jax
 import numpy as np
 import pytest
 import torch
@@ -13,7 +15,10 @@ import functorch_lite as fl
 
 pytestmark = pytest.mark.exhaustive
 
-CORE = (Path(__file__).parents[2] / "tools/conformance/core.txt").read_text().split()
+CORE, EXTENDED = (
+    (Path(__file__).parents[2] / f"tools/conformance/{tier}.txt").read_text().split()
+    for tier in ("core", "extended")
+)
 # Functions with an adapter, or whose calls the recorder rewrites. None of their samples may raise.
 ADAPTED = ["__rdiv__", "__rpow__", "__rsub__", "T", "mT", "long", "int"]
 ADAPTED += [f"nn.functional.{name}" for name in ("batch_norm", "instance_norm", "max_pool2d")]
@@ -40,7 +45,7 @@ class Calls(torch.nn.Module):
 
 
 @pytest.mark.parametrize("name", dict.fromkeys([*ADAPTED, *CORE]))
-def test_samples(name):
+def test_values_and_writes_in_32_bits(name):
     from tools.conformance.samples import DATABASE
 
     info = DATABASE[name]
@@ -64,3 +69,89 @@ def test_samples(name):
                     rtol=1e-4,
                     atol=1e-4,
                 )
+
+
+class Forms(torch.nn.Module):
+    """A sample through the function, the method and the in-place method, where the op has them."""
+
+    def __init__(self, sample):
+        from tools.conformance.results import unique_parts
+        from tools.conformance.sides import PyTorch
+
+        super().__init__()
+        info, named = sample.info, SimpleNamespace(name=sample.name, has_ties=sample.has_ties)
+
+        def method(function):
+            def call(tensors):
+                remaining = iter(tensors)
+                given = sample.args, sample.kwargs
+                args, kwargs = tree_map_only(torch.Tensor, lambda _: next(remaining), given)
+                return function(*args, **kwargs)
+
+            return call
+
+        def runs(form):
+            try:
+                result = form([x.clone() for x in sample.tensors])
+                if torch.is_tensor(result) and result.requires_grad:
+                    result.backward(torch.ones_like(result))
+            except (RuntimeError, TypeError):  # as when the result does not fit in the input
+                return False
+            return True
+
+        is_plain = info.gradcheck_wrapper is type(info).gradcheck_wrapper
+        others = [info.method_variant, info.inplace_variant] if is_plain else []
+        self.forms = [lambda tensors: PyTorch().call(sample, tensors, constrained=True)]
+        self.forms += filter(runs, map(method, filter(None, others)))
+        self.parts = lambda result: unique_parts(named, result)
+
+    def forward(self, *tensors):
+        results = (form([x.clone() for x in tensors]) for form in self.forms)
+        return [x for result in results for x in self.parts(result) if torch.is_tensor(x)]
+
+
+def compare_with_gradients(sample):
+    from tools.conformance.results import difference
+    from tools.conformance.sides import Library
+
+    theirs, ours = Forms(sample), Library().copy
+    outputs = theirs(*sample.tensors)
+    variables = [i for i, x in enumerate(sample.tensors) if x.requires_grad]
+    cotangents = {i: torch.randn_like(y) for i, y in enumerate(outputs) if y.requires_grad}
+    grads = cotangents and torch.autograd.grad(
+        [outputs[i] for i in cotangents],
+        [sample.tensors[i] for i in variables],
+        list(cotangents.values()),
+        materialize_grads=True,
+    )
+    model = fl.from_torch(theirs)
+
+    def both(tensors, cotangents):
+        def forward(*point):
+            found = model(*(dict(enumerate(tensors)) | dict(zip(variables, point))).values())
+            return {i: found[i] for i in cotangents}, found
+
+        if not cotangents:
+            return model(*tensors)
+        _, pull_back, found = fl.vjp(forward, *(tensors[i] for i in variables), has_aux=True)
+        return *found, *pull_back(cotangents)
+
+    found = fl.jit(both)(*tree_map_only(torch.Tensor, ours, (sample.tensors, cotangents)))
+    assert difference(found, [*outputs, *grads], sample) is None, sample.label
+
+
+@pytest.mark.parametrize("name", dict.fromkeys([*ADAPTED, *CORE, *EXTENDED]))
+def test_each_form_with_gradients(name):
+    from tools.conformance import samples, scope
+
+    checks = samples.CHECKS
+    check = checks["grad" if samples.DATABASE[name].supports_autograd else "value"]
+    drawn = [x for each in samples.draw(name, check, samples.Settings()) for x in each]
+    counted = [x for x in drawn if scope.counts(x, check) and scope.counts(x, checks["jit"])]
+    counted = [x for x in counted if not any(map(callable, x.leaves))]  # a function is refused
+    counted.sort(key=lambda sample: not all(x.numel() > 1 for x in sample.tensors))
+    if not counted:
+        pytest.skip("it takes a function, or its result has no fixed shape or value")
+    with jax.enable_x64():
+        for sample in counted[: 4 if name in ADAPTED else 1]:
+            compare_with_gradients(sample)

@@ -142,6 +142,8 @@ def _shrunk(settings: dict[str, Any], recipe: Recipe, tokens: dict[int, int]) ->
             small[name] = token(value)
         elif _PER_STAGE.search(name) and isinstance(value, list | tuple):
             small[name] = _capped(value, 1)
+        elif value is None and name == "num_key_value_heads" and recipe.width:
+            small[name] = 2
         elif value is None and name in _UNSET and (name != "head_dim" or recipe.width == 32):
             small[name] = _UNSET[name]
         elif (most := _limit(name, settings, recipe)) is not None:
@@ -175,6 +177,8 @@ def _fit_sizes(settings: dict[str, Any], small: dict[str, Any], recipe: Recipe) 
         patch = settings.get("patch_size")
         is_flat = type(patch) is int and "depths" not in settings
         small["image_size"] = min(size, 4 * patch if is_flat else 64)
+    if "upsample_groups" in settings:
+        small["upsample_groups"] = min(settings["upsample_groups"], recipe.width or 32)
     if "qk_rope_head_dim" in settings and "qk_head_dim" in settings:
         small["qk_head_dim"] = small["qk_rope_head_dim"] + small["qk_nope_head_dim"]
     if "num_heads" in settings and "expand" in settings and recipe.width:  # as in Mamba 2

@@ -87,7 +87,7 @@ class Guesses:
             yield strip
         elif any("grid_thw" in x for x in self.parameters):
             yield from (packed(steps * area), packed(area), packed(channels, patch, patch))
-            yield packed(steps, patch, patch, channels)
+            yield from (packed(steps, patch, patch, channels), packed(2 * area))
         elif any(re.search("spatial_shapes|(pixel|image)_position", x) for x in self.parameters):
             yield packed(area, is_batched=True)
         elif name in self.parameters:

@@ -71,6 +71,8 @@ def tiny_model(kind: str, auto: Any = None, recipe: Recipe = RECIPES[0], **chang
 def _shorten_chunks(file: ModuleType) -> None:
     """Linear attention loops over a chunk of 64 in Python, and no setting changes that size."""
     for name, function in vars(file).items():
+        if "chunk" in name and isinstance(function, torch.nn.Module):  # `kernels` has wrapped it
+            function = inspect.getclosurevars(type(function).forward).nonlocals.get("func")
         if "chunk" in name and inspect.isfunction(function):
             inner = inspect.unwrap(function)
             if "chunk_size" in inspect.signature(inner).parameters and inner.__defaults__:

@@ -99,6 +99,10 @@ def _linear_cross_entropy(*args: Any, options: Any = None, **kwargs: Any) -> Any
     return PUBLIC["F.linear_cross_entropy"].function(*args, **kwargs)
 
 
+def _softmax_backward(grad_output: Tensor, output: Tensor, dim: int, input_dtype: Any) -> Tensor:
+    return (output * (grad_output - (grad_output * output).sum(dim, True))).to(input_dtype)
+
+
 def _method(name: str) -> Adapter:
     return lambda self, /, *args, **kwargs: getattr(self, name)(*args, **kwargs)
 
@@ -109,6 +113,7 @@ ADAPTERS: dict[str, Adapter] = {
     "constant": lambda array: PUBLIC["fl.tensor"].function(array),
     "F.linear_cross_entropy": _linear_cross_entropy,
     "ops.aten.index": lambda x, indices: x[tuple(slice(None) if i is None else i for i in indices)],
+    "torch._softmax_backward_data": _softmax_backward,
     "torch._weight_norm": _weight_norm,
     "torch._grouped_mm": _grouped_mm,
     "ops.transformers.grouped_mm_fallback": _grouped_mm,

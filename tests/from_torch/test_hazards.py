@@ -65,6 +65,7 @@ KEPT = {
     "as_strided": lambda m, x: x[1:].t().as_strided((2, 4), (2, 1)),
     "size_in_a_tensor": lambda m, x: x.view(torch.div(4, 2, rounding_mode="trunc"), -1),
     "fused_loss": fused_loss,
+    "softmax_backward": lambda m, x: torch._softmax_backward_data(x, x.softmax(1), 1, x.dtype),
     "function_without_grad": lambda m, x: x * torch.no_grad()(reverse)(x, 2.0),
     "input_marked_constant": lambda m, x: mixed(*Marks.apply(x, x + 1)),
     "input_returned_twice": lambda m, x: mixed(*Twice.apply(x, False)),

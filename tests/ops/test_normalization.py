@@ -62,3 +62,27 @@ def test_warns_when_running_statistics_are_not_updated(layer):
     with warnings.catch_warnings(action="error"):
         layer(x, None, None, None, None, True)
         layer(x, stats, stats, None, None, False)
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_one_image_turned_into_tokens_has_the_slope_of_its_values(training):
+    """PyTorch 2.13's own backward is wrong here, so the reference is a difference of its values."""
+    rng = np.random.default_rng(0)
+    x, direction = rng.normal(size=(2, 1, 8, 3, 3))
+    weights, statistics = rng.normal(size=(1, 9, 8)), rng.uniform(1, 2, (2, 8))
+
+    def loss(F, make, x):
+        mean, variance = (None, None) if training else map(make, statistics)
+        tokens = F.batch_norm(x, mean, variance, training=training).flatten(2).transpose(1, 2)
+        return (tokens * make(weights)).sum()
+
+    def single(array):
+        return fl.tensor(array, dtype=fl.float32)
+
+    gradient = fl.jit(fl.grad(lambda x: loss(F, single, x)))(single(x))
+    after, before = (
+        loss(torch.nn.functional, torch.tensor, torch.tensor(x + step * direction)).item()
+        for step in (1e-6, -1e-6)
+    )
+    slope = (np.asarray(gradient) * direction).sum()
+    np.testing.assert_allclose(slope, (after - before) / 2e-6, rtol=1e-4)

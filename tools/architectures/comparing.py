@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import jax
 import numpy as np
@@ -34,12 +35,21 @@ def tensors_in(value: Any, path: str = "") -> dict[str, Any]:
     return {k: x for key, item in items for k, x in tensors_in(item, f"{path}.{key}").items()}
 
 
+def _batch_norm(*args: Any, original: Any = torch.nn.functional.batch_norm, **kwargs: Any) -> Any:
+    """PyTorch 2.13's backward misreads a transposed cotangent for a batch of one, so copy it."""
+    output = original(*args, **kwargs)
+    if output.requires_grad:
+        output.register_hook(lambda x: x.clone(memory_format=torch.contiguous_format))
+    return output
+
+
 class Reference:
     """PyTorch's outputs for some inputs, random cotangents for them, and its gradients."""
 
     def __init__(self, model: Any, inputs: dict[str, Any]) -> None:
         self.inputs, state = inputs, torch.get_rng_state()
-        outputs = tensors_in(model(**inputs))
+        with mock.patch("torch.nn.functional.batch_norm", _batch_norm):
+            outputs = tensors_in(model(**inputs))
         if not model.training and not torch.equal(state, torch.get_rng_state()):
             again = tensors_in(model(**inputs))
             if not all(torch.equal(x, again[key]) for key, x in outputs.items()):

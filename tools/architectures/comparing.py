@@ -1,6 +1,7 @@
 """One model's outputs and gradients, here and in PyTorch."""
 
 import contextlib
+import copy
 import io
 import traceback
 from collections.abc import Mapping
@@ -43,34 +44,48 @@ def _batch_norm(*args: Any, original: Any = torch.nn.functional.batch_norm, **kw
     return output
 
 
+def _outputs(model: Any, inputs: dict[str, Any]) -> dict[str, Any]:
+    with mock.patch("torch.nn.functional.batch_norm", _batch_norm):
+        return tensors_in(model(**inputs))
+
+
 class Reference:
     """PyTorch's outputs for some inputs, random cotangents for them, and its gradients."""
 
     def __init__(self, model: Any, inputs: dict[str, Any]) -> None:
         self.inputs, state = inputs, torch.get_rng_state()
-        with mock.patch("torch.nn.functional.batch_norm", _batch_norm):
-            outputs = tensors_in(model(**inputs))
+        outputs = _outputs(model, inputs)
         if not model.training and not torch.equal(state, torch.get_rng_state()):
             again = tensors_in(model(**inputs))
             if not all(torch.equal(x, again[key]) for key, x in outputs.items()):
                 raise ValueError("PyTorch's own results are random")
         floats = {key: x for key, x in outputs.items() if x.is_floating_point()}
         self.cotangents = {k: torch.randn_like(x) * (x.abs() < _HUGE) for k, x in floats.items()}
-        pairs = [(x, self.cotangents[key]) for key, x in floats.items() if x.requires_grad]
-        if not pairs:
-            raise ValueError("no output has a gradient in PyTorch")
-        model.zero_grad()
-        torch.autograd.backward(*zip(*pairs))
         self.outputs = {key: x.numpy(force=True).copy() for key, x in outputs.items()}
-        self.grads = {
-            name: (torch.zeros_like(x) if x.grad is None else x.grad.to_dense()).numpy()
-            for name, x in model.named_parameters()
-            if x.requires_grad
-        }
+        self.grads = self._grads(model, outputs)
         if any(np.isnan(x).any() for x in self.outputs.values()):
             raise ValueError("PyTorch's own outputs have a NaN")
         if not 0 < sum(np.abs(x).sum() for x in self.grads.values()) < np.inf:
             raise ValueError("PyTorch's own gradients are zero or not finite")
+
+    def _grads(self, model: Any, outputs: dict[str, Any]) -> dict[str, Any]:
+        pairs = [(outputs[key], x) for key, x in self.cotangents.items()]
+        pairs = [(output, x.to(output.dtype)) for output, x in pairs if output.requires_grad]
+        if not pairs:
+            raise ValueError("no output has a gradient in PyTorch")
+        model.zero_grad()
+        torch.autograd.backward(*zip(*pairs))
+        return {
+            name: (torch.zeros_like(x) if x.grad is None else x.grad.to_dense()).numpy()
+            for name, x in model.named_parameters()
+            if x.requires_grad
+        }
+
+    def refine(self, model: Any) -> None:
+        """Take the gradients in float64, since rounding can change which of two is the maximum."""
+        wide = copy.deepcopy(model).double()
+        inputs = jax.tree.map(lambda x: x.double() if x.is_floating_point() else x, self.inputs)
+        self.grads = self._grads(wide, _outputs(wide, inputs))
 
     def error_of(self, converted: Any) -> float:
         """The larger of the errors in the outputs and in the gradients, under `jit`."""

@@ -1,5 +1,7 @@
 """What becomes of one architecture."""
 
+import contextlib
+
 import jax
 
 import functorch_lite as fl
@@ -31,4 +33,9 @@ def verdict(kind: str, only_builds: bool = False) -> tuple[str, str]:
                 worst, note = case.error(), f"; with the x64 flag{note}"
     except Exception as error:
         return "raises" if case.can_export() else "not exportable", summary(error) + note
+    if not worst <= TOLERANCE:
+        with contextlib.suppress(Exception):  # a model that has no float64 form stays wrong
+            for reference in case.references:
+                reference.refine(case.model)
+            worst, note = case.error(), f"; against float64, and {worst:.1e} against float32{note}"
     return "matches" if worst <= TOLERANCE else "wrong", f"{worst:.1e}{note}"

@@ -326,9 +326,7 @@ def test_a_scope_reaches_xlas_instructions_and_those_its_profiler():
 
 
 def test_the_cpu_takes_an_aligned_array_without_a_copy():
-    memory = np.zeros(4096, np.uint8)
-    step = _jax.HOST_ALIGNMENT
-    for start in range(-memory.ctypes.data % step, 4 * step, step):
-        host = memory[start:][:1024].view(np.float32)
+    for host in [_jax.aligned_empty((rows, 33), np.dtype("float32")) for rows in range(1, 20)]:
+        assert host.ctypes.data % _jax.HOST_ALIGNMENT == 0
         array = jax.device_put(host, jax.devices("cpu")[0])
         assert array.unsafe_buffer_pointer() == host.ctypes.data

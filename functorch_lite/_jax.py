@@ -379,7 +379,11 @@ def rebuilt(like: Any, constants: dict[Any, Any], **parts: Any) -> Any:
     """A jaxpr like another, closed if that is, with new `invars`, `eqns` and `outvars`."""
     old = opened(like)[0]
     names = old.debug_info.with_unknown_names()
-    new = Jaxpr(list(constants), effects=old.effects, debug_info=names, **parts)
+    # JAX expands a "high" primitive before lowering only if the jaxpr says that it has one.
+    is_high = old.is_high or any(
+        e.primitive.is_high(*(x.aval for x in e.invars), **e.params) for e in parts["eqns"]
+    )
+    new = Jaxpr(list(constants), effects=old.effects, debug_info=names, is_high=is_high, **parts)
     return ClosedJaxpr(new, list(constants.values())) if isinstance(like, ClosedJaxpr) else new
 
 

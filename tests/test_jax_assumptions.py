@@ -204,6 +204,16 @@ def test_jaxprs_can_be_run_pruned_and_rebuilt():
     assert _jax.convert(np.dtype("float32"), True, jnp.ones(())).weak_type
 
 
+def test_a_rebuilt_jaxpr_may_gain_a_primitive_that_jax_expands():
+    """`searchsorted` is one in JAX 0.12."""
+    x = jnp.arange(3.0)
+    like, new = jax.make_jaxpr(lax.neg)(x), jax.make_jaxpr(lambda x: jnp.searchsorted(x, x))(x)
+    parts = {name: getattr(new.jaxpr, name) for name in ("invars", "eqns", "outvars")}
+    rebuilt = _jax.rebuilt(like, {}, **parts)
+    assert rebuilt.is_high == new.is_high
+    assert np.array_equal(jax.jit(jaxpr_as_fun(rebuilt))(x), [[0, 1, 2]])
+
+
 def test_a_primitive_can_decide_what_a_checkpoint_saves():
     doubled, choice = Primitive("doubled"), []
     doubled.def_impl(lambda x: jnp.tile(x, 2))

@@ -60,8 +60,14 @@ def test_only_a_cpu_gets_the_tuned_formulation(name):
 @pytest.mark.parametrize("name", CASES)
 def test_exported_programs_have_no_loops_fences_or_packed_keys(name, platform):
     function, args = program(name)
-    text = jax.export.export(function, platforms=(platform,))(*args).mlir_module()
-    assert not [word for word in CPU_ONLY if re.search(word, text)]
+
+    def counts(function):
+        text = jax.export.export(function, platforms=(platform,))(*args).mlir_module()
+        return {word: len(re.findall(word, text)) for word in CPU_ONLY}
+
+    # JAX 0.12 exports its own cumsum for a GPU as a loop.
+    wanted = counts(jax.jit(jax.lax.cumsum)) if name == "cumsum" else dict.fromkeys(CPU_ONLY, 0)
+    assert counts(function) == wanted
 
 
 def test_the_cases_reach_every_cpu_kernel(monkeypatch):

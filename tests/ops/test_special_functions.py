@@ -15,7 +15,7 @@ POINTS = {
     "tanh": np.concatenate([NEAR, np.linspace(-20, 20, 4001)]),
     "sinh": np.linspace(1, 89.4, 2000),
     "cosh": np.linspace(-89.4, 89.4, 2000),
-    "erfc": np.concatenate([np.linspace(-5, 0, 99), np.linspace(2, 9, 2000)]),
+    "erfc": np.concatenate([np.linspace(-5, 0, 99), np.linspace(2, 9.19, 2000)]),
     "erfinv": 1 - NEAR,
     "lgamma": np.concatenate([NEAR, 1 - NEAR, 1 + NEAR, 2 - NEAR, 2 + NEAR, np.linspace(1, 7, 99)]),
 }

@@ -12,7 +12,6 @@ from jax import Array, lax
 
 from functorch_lite._ops.elementwise._saturation import rounded_once
 from functorch_lite._ops.elementwise._series import horner
-from functorch_lite._rules.opaque import difference
 
 # tanh(x) is x + x ** 3 times this polynomial in x ** 2: a fit below _TANH_NEAR, for float32.
 _TANH_NEAR = 0.75
@@ -60,11 +59,18 @@ def cosh(x: Array) -> Array:
 
 
 def erfc(x: Array) -> Array:
-    """XLA's has the factor `exp(-x * x)`, which magnifies the square's rounding. This undoes it."""
-    info, size = jnp.finfo(x.dtype), jnp.where((x > 1) & (x < 30), x, 0)
-    head = lax.reduce_precision(size, info.nexp, info.nmant // 2 - 1)  # its square is exact
-    lost = difference(head * head, size * size) + (size - head) * (size + head)
-    return lax.erfc(x) * (1 - lost)
+    """XLA's has the factor `exp(-x * x)`, which magnifies the square's rounding.
+
+    This starts from a point just below whose square is exact, and integrates the slope from there.
+    """
+    is_tail, grid = (x > 1) & (x < 30), 2.0 ** (8 if x.dtype == jnp.float32 else 21)
+    head = jnp.where(is_tail, jnp.floor(x * grid) / grid, x)
+    start, step = lax.erfc(head), x - head
+    u = head * step
+    area = step * (horner(u, (1, -1, 2 / 3, -1 / 3)) - step * step / 3)
+    # As a share of `start`, since the change itself may be subnormal.
+    fall = jnp.exp(-head * head) / start * area * (2 / math.sqrt(math.pi))
+    return start * (1 - jnp.where(is_tail & (start > 0), fall, 0))
 
 
 def erfinv(x: Array) -> Array:

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 
 from functorch_lite._jax import vary_alike
 from functorch_lite._rules.frame import inside
+from functorch_lite._rules.meshes import explicit_mesh
 from functorch_lite._tensor.convert import to_array
 from functorch_lite._tensor.tensor import unwrap, wrap
 from functorch_lite.dtypes._types import is_inexact
@@ -164,8 +165,7 @@ class BoundOp:
                 op=self.name,
             )
         run = functools.partial(self._gradients, active)
-        meshes = (jax.typeof(x).sharding.mesh for x in inputs)
-        if (mesh := next((mesh for mesh in meshes if mesh.explicit_axes), None)) is not None:
+        if (mesh := explicit_mesh(inputs)) is not None:
             # JAX would ask how to shard each sum over the batch. The answer is: like the input.
             like = [jax.NamedSharding(mesh, jax.typeof(inputs[i]).sharding.spec) for i in active]
             run = jax.sharding.auto_axes(run, axes=mesh.explicit_axes, out_sharding=like)

@@ -255,16 +255,21 @@ model, mesh = fl.from_torch(tiny_bert()), jax.sharding.Mesh(jax.devices(), "all"
 batch = placed(jax.tree.map(fl.tensor, BATCH), mesh)
 copied = jax.device_put(model, jax.NamedSharding(mesh, jax.P()))
 found = [values(fl.jit(fl.grad(loss))(x, batch)) for x in (copied, placed(model, mesh))]
-print(json.dumps([*found, values(fl.jit(fl.clipped_grad(example_loss, 0.1))(copied, batch))]))
+found.append(values(fl.jit(fl.clipped_grad(example_loss, 0.1))(copied, batch)))
+explicit = jax.make_mesh((4,), ("all",))
+with jax.set_mesh(explicit):
+    grads = fl.jit(fl.grad(loss))(jax.device_put(model, jax.P()), placed(batch, explicit))
+print(json.dumps([*found, values(grads)]))
 """
 
 
 @pytest.mark.exhaustive
 def test_sharded_batches_and_weights(theirs, each_gradient):
     found = in_a_new_process(ON_FOUR_DEVICES, JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="4")
-    copied, split, clipped = np.array(found)
+    copied, split, clipped, explicit = np.array(found)
     close(copied, gradient(theirs))
     close(split, gradient(theirs))
+    close(explicit, gradient(theirs))
     close(clipped, np.minimum(1, 0.1 / np.linalg.norm(each_gradient, axis=1)) @ each_gradient)
 
 

@@ -18,9 +18,10 @@ import functorch_lite.nn.functional as F
 from tests.oracle import assert_close
 
 
-def test_on_two_devices(request):
+def test_on_two_devices(request, exhaustive):
     environment = {**os.environ, "JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2"}
     command = [sys.executable, "-m", "pytest", "-q", "-o", "python_functions=check_*", __file__]
+    command += ["--exhaustive"] * exhaustive
     subprocess.run(command, env=environment, cwd=request.config.rootpath, check=True)
 
 
@@ -127,6 +128,38 @@ def check_spreads_over_an_explicit_axis(function):
     with jax.set_mesh(mesh_of(AxisType.Explicit)):
         got = both(split)
     assert_same(got, both(x))
+
+
+# `x` and `i` are split by rows, and `w` is whole. The flag says whether the result is split.
+MIXED = {
+    "one of each row": (lambda x, w, i: x[fl.arange(4), i], True),
+    "a table": (lambda x, w, i: w[i], True),
+    "rows of other devices": (lambda x, w, i: x[i], True),
+    "an odd number of rows": (lambda x, w, i: x[[0, 3, 1]] + x[1:], False),
+    "a class token": (lambda x, w, i: fl.cat([w[:1].expand(4, -1), x], 1), True),
+    "another row": (lambda x, w, i: fl.cat([w[:1], x]), False),
+    "stack": (lambda x, w, i: fl.stack([w, x], -1), True),
+    "shifted labels": (lambda x, w, i: w.at[:, 1:].set(x[:, :-1]), True),
+    "one row is set": (lambda x, w, i: x.at[0].set(w[1]), True),
+    "one of each row is set": (lambda x, w, i: x.at[fl.arange(4), i].set(w[:, 0]), True),
+    "index_add": (lambda x, w, i: w.index_add(0, i, x), False),
+}
+
+
+@pytest.mark.parametrize("name", MIXED)
+def check_indexing_and_joining_on_an_explicit_axis(name, exhaustive):
+    function, is_split = MIXED[name]
+
+    def with_gradients(*operands):
+        return function(*operands), fl.grad(lambda *a: function(*a).sin().sum(), (0, 1))(*operands)
+
+    operands = fl.randn(4, 6, key=0), fl.randn(4, 6, key=1), fl.tensor([2, 0, 3, 2])
+    want = fl.jit(with_gradients)(*operands)
+    for run in [fl.jit(with_gradients), *[with_gradients] * exhaustive]:
+        with jax.set_mesh(mesh_of(AxisType.Explicit)):
+            got = run(*map(jax.device_put, operands, (P("batch"), P(), P("batch"))))
+        assert_same(got, want)
+        assert got[0].array.is_fully_replicated != is_split
 
 
 @pytest.mark.parametrize("how", ["Auto", "Explicit", "shard_map"])

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -18,6 +19,7 @@ from jax import lax
 from functorch_lite._ops.elementwise.comparisons import where
 from functorch_lite._ops.shaping.boxes import Box, crop_along, embed
 from functorch_lite._rules import NO_JAX_RULE, Array, Index, Tensor, define_op, require, wrap
+from functorch_lite._rules.meshes import Split, joined, split_as, split_of
 from functorch_lite._rules.promotion import HALVES
 from functorch_lite.dtypes._types import is_inexact
 from functorch_lite.errors import DTypeError, OutOfRangeError
@@ -54,6 +56,13 @@ class Addressing:
         rest = [table[dim] for dim in self.whole(len(table))]
         return Shape([*rest[: self.at], *grid, *rest[self.at :]])
 
+    def values_split(self, table: Split, grid: Split) -> Split:
+        """Over a mesh, each dimension of the values is split as the one that it comes from."""
+        in_step = {dim: table[table_dim] for table_dim, dim in self.paired}
+        grid = [axes or in_step.get(dim) for dim, axes in enumerate(grid)]
+        rest = [table[dim] for dim in self.whole(len(table))]
+        return [*rest[: self.at], *grid, *rest[self.at :]]
+
     def writers(self, grid: Sequence[int]) -> int:
         """How many points of the grid could name the same entry."""
         in_step = {dim for _, dim in self.paired}
@@ -79,7 +88,11 @@ def _gather(x: Array, index: Index, *, layout: Addressing, fill: int | None = 0)
     numbers = lax.GatherDimensionNumbers(*layout.numbers(x.ndim, index.ndim - 1))
     whole = layout.whole(x.ndim)
     window = [size if dim in whole else 1 for dim, size in enumerate(x.shape)]
-    return lax.gather(x, index, numbers, window, mode="fill", fill_value=fill)
+    gather = partial(
+        lax.gather, dimension_numbers=numbers, slice_sizes=window, mode="fill", fill_value=fill
+    )
+    split = layout.values_split(split_of(x), split_of(index)[:-1])
+    return split_as(split, gather, x, index)
 
 
 @_gather.defvjp
@@ -115,7 +128,8 @@ def _scatter(x: Array, index: Index, values: Array, *, layout: Addressing, mode:
         mode = {"add": "max", "multiply": "min"}.get(mode, mode)
     wide = jnp.float32 if x.dtype in HALVES and mode in ("add", "multiply") else x.dtype
     numbers = lax.ScatterDimensionNumbers(*layout.numbers(x.ndim, index.ndim - 1))
-    result = _SCATTERS[mode](x.astype(wide), index, values.astype(wide), numbers, mode="drop")
+    scatter = partial(_SCATTERS[mode], dimension_numbers=numbers, mode="drop")
+    result = split_as(split_of(x), scatter, x.astype(wide), index, values.astype(wide))
     return result.astype(x.dtype)
 
 
@@ -198,7 +212,7 @@ def checked(index: Tensor, size: int, dim: int | None, *, negative: bool = False
 
 
 def _stacked(positions: Sequence[Array]) -> Array:
-    return jnp.stack(jnp.broadcast_arrays(*positions), -1)
+    return joined(jnp.broadcast_arrays(*positions), -1, stacked=True)
 
 
 def read(x: Tensor, positions: Sequence[Array], layout: Addressing) -> Tensor:

@@ -12,6 +12,7 @@ from jax.core import max_dim, min_dim
 
 from functorch_lite._ops.elementwise.comparisons import where
 from functorch_lite._rules import Array, Index, Tensor, define_op, wrap
+from functorch_lite._rules.meshes import joint_split, split_as, split_of
 from functorch_lite.errors import ArgumentError
 from functorch_lite.shapes._dims import as_size, known_less
 
@@ -65,7 +66,7 @@ def slice_extent(start: Any, stop: Any, step: Any, size: Any) -> tuple[Any, Any,
 @define_op(view=True)
 def _slice(x: Array, *, box: Box) -> Array:
     stops = [start + span for start, span in zip(box.starts, box.spans)]
-    return lax.slice(x, box.starts, stops, box.steps)
+    return split_as(split_of(x), lambda x: lax.slice(x, box.starts, stops, box.steps), x)
 
 
 @_slice.defvjp
@@ -79,7 +80,7 @@ def _embed(x: Array, *, box: Box, shape: tuple[int, ...]) -> Array:
         (start, size - start - span, step - 1)
         for start, span, step, size in zip(box.starts, box.spans, box.steps, shape)
     ]
-    return lax.pad(x, jnp.zeros((), x.dtype), widths)
+    return split_as(split_of(x), lambda x: lax.pad(x, jnp.zeros((), x.dtype), widths), x)
 
 
 @_embed.defvjp
@@ -99,7 +100,10 @@ def covered(box: Box, shape: Sequence[int]) -> Tensor:
 
 @define_op(view=True)
 def _window(x: Array, corner: Index, *, shape: tuple[int, ...]) -> Array:
-    return lax.dynamic_slice(x, list(corner), shape, allow_negative_indices=False)
+    def read(x: Array, corner: Array) -> Array:
+        return lax.dynamic_slice(x, list(corner), shape, allow_negative_indices=False)
+
+    return split_as(split_of(x), read, x, corner)
 
 
 @_window.defvjp
@@ -111,7 +115,10 @@ def _window_vjp(
 
 @define_op(linear="x + patch")
 def _overwrite(x: Array, patch: Array, corner: Index) -> Array:
-    return lax.dynamic_update_slice(x, patch, list(corner), allow_negative_indices=False)
+    def update(x: Array, patch: Array, corner: Array) -> Array:
+        return lax.dynamic_update_slice(x, patch, list(corner), allow_negative_indices=False)
+
+    return split_as(joint_split([x, patch]), update, x, patch, corner)
 
 
 @_overwrite.defvjp

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._ops.indexing.subscripts import read_box
@@ -14,6 +13,7 @@ from functorch_lite._ops.shaping.boxes import Box, slice_extent
 from functorch_lite._ops.shaping.piecemeal import cut, if_many_pieces, if_many_tensors, join
 from functorch_lite._ops.shaping.views import at_least
 from functorch_lite._rules import Array, Tensor, composite, define_op
+from functorch_lite._rules.meshes import joined
 from functorch_lite._tracing import is_staging
 from functorch_lite.errors import ArgumentError, ShapeError
 from functorch_lite.shapes import infer_cat
@@ -30,7 +30,7 @@ from functorch_lite.shapes._dims import (
 
 @define_op(linear="xs")
 def _cat(*xs: Array, dim: int) -> Array:
-    return jnp.concatenate(xs, dim)
+    return joined(xs, dim)
 
 
 @_cat.defvjp

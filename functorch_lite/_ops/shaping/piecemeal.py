@@ -17,6 +17,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from functorch_lite._rules import Array, Tensor, define_op
+from functorch_lite._rules.meshes import joined
 from functorch_lite._tracing import Tracer, is_staging
 
 _MOST_OUTPUTS = 32  # of one program. Inputs are about ten times cheaper to compile.
@@ -71,7 +72,7 @@ def _cut_vjp(
 
 @functools.partial(jax.jit, static_argnums=(1, 2))
 def _join_block(xs: Sequence[Array], dim: int, stacked: bool) -> Array:
-    return jnp.stack(xs, dim) if stacked else jnp.concatenate(xs, dim)
+    return joined(xs, dim, stacked)
 
 
 @define_op(linear="xs", piecemeal=True)

@@ -23,7 +23,7 @@ from tests import frozen
 RELEASES = sorted((Path(__file__).parent / "fixtures").glob("release-*"))
 PLAN_FILES = [path for release in RELEASES for path in sorted(release.glob("*.plan"))]
 # A run that is not exhaustive checks the structure of every module, and computes with these.
-COMPUTED = ["everything", "everything, evaluating", "deep LSTM", "TransformerDecoder"]
+COMPUTED = ["everything", "everything, evaluating", "deep LSTM", "TransformerDecoder", "converted"]
 
 
 def stored(file, part=None):

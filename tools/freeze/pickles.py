@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 import functorch_lite as fl
 from functorch_lite import nn
@@ -18,7 +19,8 @@ from tests import frozen
 NAMESPACES = (
     "fl fl.Tensor fl.Var fl.autograd fl.cuda fl.dtypes fl.fft fl.func fl.graph fl.linalg fl.nn "
     "fl.errors fl.nn.functional fl.nn.init fl.nn.parameter fl.nn.utils fl.nn.utils.rnn fl.shapes "
-    "fl.special fl.testing"
+    "fl.special fl.testing fl.autograd.functional fl.curvature fl.distributions fl.nn.attention "
+    "fl.nn.utils.parametrizations fl.utils.checkpoint"
 )
 
 
@@ -85,6 +87,15 @@ def layers() -> Iterator[tuple[str, tuple[Any, ...], list[Any]]]:
     yield "Transformer", (4, 2, 1, 1, 4), [sequence] * 2
 
 
+def converted(x: np.ndarray) -> Any:
+    """A model of PyTorch's, with ties and buffers, that has been traced once."""
+    torch.manual_seed(0)
+    tied, norm = torch.nn.Linear(4, 4), torch.nn.BatchNorm1d(4)
+    theirs = torch.nn.Sequential(tied, norm, torch.nn.GELU(), tied, torch.nn.Linear(4, 2))
+    model = fl.from_torch(theirs, ops={torch.nn.functional.gelu: F.gelu})
+    return nn.stateful_call(model, fl.tensor(x))[1]
+
+
 def modules() -> Iterator[tuple[str, Any, list[Any]]]:
     for names, arguments, inputs in layers():
         yield from ((name, getattr(nn, name)(*arguments), inputs) for name in names.split())
@@ -96,6 +107,10 @@ def modules() -> Iterator[tuple[str, Any, list[Any]]]:
     yield "Sequential", nn.Sequential(nn.Linear(4, 2), nn.Tanh()), [x]
     yield "deep LSTM", nn.LSTM(4, 3, 2, bidirectional=True, proj_size=2), [sequence]
     yield "weighted loss", nn.CrossEntropyLoss(fl.rand(4), label_smoothing=0.1), [x, abs(x)]
+    for kind in (nn.utils, nn.utils.parametrizations):
+        for norm in (kind.weight_norm, kind.spectral_norm):
+            yield f"{kind.__name__}.{norm.__name__}", norm(nn.Linear(4, 2)), [x]
+    yield "converted", converted(x), [x]
     yield "everything", frozen.Everything(), [x]
     trained = nn.stateful_call(frozen.Everything(), fl.tensor(x))[1]
     yield "everything, evaluating", trained.with_mode(False), [x]
@@ -117,6 +132,9 @@ def values() -> Iterator[tuple[str, Any]]:
         "ParameterList": nn.ParameterList([fl.Var(x)]),
         "ParameterDict": nn.ParameterDict({"a": fl.Var(x)}),
         "state_dict": nn.BatchNorm1d(2).state_dict(),
+        "Normal": fl.distributions.Normal(x, x.exp()),
+        "LogNormal": fl.distributions.LogNormal(x, x.exp()),
+        "Categorical": fl.distributions.Categorical(logits=x),
         "PackedSequence": nn.utils.rnn.pack_sequence([x, x[:1]]),
     }.items()
     results = {"max": x.max(0), "aminmax": x.aminmax(), "slogdet": fl.linalg.slogdet(x @ x.T)}

@@ -32,6 +32,9 @@ SOURCES = {
     "x.to(x, copy=True).add_(1); torch.as_tensor(x).add_(1); torch.tensor(1.0).add_(1)",
     "shapes": "v = x[0]; x.transpose_(0, 1).unsqueeze_(0); x[0, 0] = 9; v.t_()[1] = 7",
     "data": "v = x[0]; y = torch.ones(2); x.data *= 2; x.data = y; x.add_(1); y.mul_(3)",
+    "itself": "y = x[0] * 2; a, b = torch.broadcast_tensors(y, y[0]); assert a is y; "
+    "assert y.flatten(-1) is torch.atleast_2d(y, x)[0] is y.sum_to_size(3, 4) is y; "
+    "a += b.clone(); v = x.flatten(-1); v.data = x * 2; x[0] = 1",
     "by tensor": "i = torch.tensor(1); v = x[i]; i -= 1; v += 1; x *= 2; x.narrow(2, i, 2).zero_()",
     "repeats": "e = x[:, :1].expand(2, 3, 4); "
     "g = torch.meshgrid(x[0, 0], x[1, 1], indexing='xy')[0]; "

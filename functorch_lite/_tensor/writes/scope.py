@@ -210,8 +210,10 @@ class Scope:
                 if outcome is Outcome.SAME and _narrows_a_loan(base, name, args, kwargs):
                     outcome = Outcome.NEW
                 if outcome is Outcome.SAME and (type(base) is Tensor or self.place(base)):
-                    return base
-                if outcome is Outcome.NEW:
+                    if isinstance(result, Tensor):
+                        return base
+                    result = (*result[:position], base, *result[position + 1 :])
+                elif outcome is Outcome.NEW:
                     strides = _new_strides(name, step, tensor, operands, kwargs)
                     loan = _loan(args, kwargs) if self.is_functional and name in _BORROW else None
                     Place(tensor, peek(tensor), self, Memory(loan=loan), strides)

@@ -105,6 +105,11 @@ def _reshape(call: Call) -> View | Outcome:
     return View(lambda x: x.reshape(after), lambda base, new: new.reshape(before), found)
 
 
+def _unless_idle(rule: Rule) -> Rule:
+    """PyTorch gives back the tensor itself if it has the shape already, which `.data =` shows."""
+    return lambda call: Outcome.SAME if call.input.shape == call.result.shape else rule(call)
+
+
 def _view(call: Call) -> View | Outcome:
     before, after = call.input.dtype, call.result.dtype
     if before == after:
@@ -345,7 +350,8 @@ CONVERSIONS = set(f"to type type_as cpu cuda as_tensor asarray {formats.CASTS}".
 _PIECES = "split split_with_sizes chunk tensor_split hsplit vsplit dsplit"
 SPLITS = {"unbind", *_PIECES.split()}  # these give tuples
 _FAMILIES: dict[Rule, str] = {
-    _reshape: "reshape reshape_as flatten ravel view_as unflatten squeeze unsqueeze",
+    _reshape: "reshape reshape_as ravel view_as unflatten squeeze unsqueeze",
+    _unless_idle(_reshape): "flatten",
     _view: "view",
     _contiguous: "contiguous",
     _permute: "permute transpose swapaxes movedim t T mT adjoint H mH",
@@ -363,8 +369,8 @@ _FAMILIES: dict[Rule, str] = {
 OF_FIRST = {name: rule for rule, names in _FAMILIES.items() for name in names.split()}
 # Those that give a view of each tensor that they get.
 OF_EACH: dict[str, Rule] = {
-    **dict.fromkeys(["atleast_1d", "atleast_2d", "atleast_3d"], _reshape),
-    "broadcast_tensors": _expand,
+    **dict.fromkeys(["atleast_1d", "atleast_2d", "atleast_3d"], _unless_idle(_reshape)),
+    "broadcast_tensors": _unless_idle(_expand),
     "meshgrid": _meshgrid,
 }
 _DROPOUTS = "dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_dropout"
@@ -380,5 +386,6 @@ RULES: dict[str, Rule] = {
     "from_dlpack": OF_FIRST["detach"],
     "cartesian_prod": lambda call: Outcome.SAME if len(call.args) == 1 else Outcome.NEW,
     **dict.fromkeys(_DROPOUTS.split(), _dropout),
-    **dict.fromkeys(["rearrange", "einsum", "sum_to_size"], _rearranged),
+    **dict.fromkeys(["rearrange", "einsum"], _rearranged),
+    "sum_to_size": _unless_idle(_rearranged),
 }

@@ -432,3 +432,14 @@ def test_a_failure_that_is_used_has_a_nan_gradient(attempt):
 def test_the_derivative_of_a_condition_number_by_the_inverse():
     """PyTorch's raises, so finite differences are the reference."""
     assert fl.gradcheck(lambda a: fl.linalg.cond(a, 1), (fl.tensor([[2.0, 1.0], [0.5, -3.0]]),))
+
+
+@pytest.mark.parametrize("shape", [(2, 4), (4, 2)])
+def test_unused_extra_vectors_of_a_full_svd_leave_the_hessian_finite(shape, x64):
+    def loss(a, full):
+        u, s, vh = linalg.svd(a, full)
+        return (u[:, :2] @ vh[:2]).sin().sum() + s.prod()
+
+    a = fl.randn(shape, key=0).double()
+    full, thin = fl.jit(lambda a: [fl.hessian(loss)(a, full) for full in (True, False)])(a)
+    assert_close(full, thin)

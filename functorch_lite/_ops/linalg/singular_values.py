@@ -65,6 +65,8 @@ def _outside_span(basis: Tensor, g: Tensor, spectrum: Spectrum) -> Tensor:
         return outside
     # One extra column is fixed by being orthogonal to U. Several are an arbitrary basis.
     g_extra = undetermined(g[..., k:], extra.shape[-1] > 1)
+    if extra.shape[-1] > 1:  # their tangent is NaN, which must not reach a loss that ignores them
+        extra = extra.detach()
     return outside - extra @ over_gap(g_extra.mH @ u, row, is_zero)
 
 

@@ -163,4 +163,7 @@ def gcd(input: Array, other: Array) -> Array:
 def lcm(input: Array, other: Array) -> Array:
     """The least common multiple, and 0 where either operand is 0."""
     divisor = _euclid(input, other)
-    return jnp.abs(input // jnp.where(divisor == 0, 1, divisor) * other)
+    # PyTorch multiplies narrow integers in 32 bits, so an overflow comes after the absolute value.
+    wide = jnp.int32 if input.dtype.itemsize < 4 else input.dtype
+    quotient = input.astype(wide) // jnp.where(divisor == 0, 1, divisor).astype(wide)
+    return jnp.abs(quotient * other.astype(wide)).astype(input.dtype)

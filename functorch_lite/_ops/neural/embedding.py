@@ -79,6 +79,11 @@ def _adjust_rows_jvp(tangents: tuple[Tensor, ...], *_: Tensor) -> Tensor:
     return tangents[0]
 
 
+def check_padding(padding_idx: int | None, count: int) -> None:
+    if padding_idx is not None and not -count <= padding_idx < count:
+        raise OutOfRangeError(f"padding_idx {padding_idx} is out of range for {count} rows.")
+
+
 def _gradient_factor(index: Array, count: int, padding_idx: int | None, by_freq: bool) -> Array:
     uses = jnp.zeros(count, jnp.int32).at[index].add(1)[index] if by_freq else jnp.ones((), int)
     kept = True if padding_idx is None else index != padding_idx % count
@@ -122,8 +127,7 @@ def embedding(
     if weight.ndim != 2:
         raise ShapeError(f"weight must be [rows, features], but has shape {weight.shape}.")
     count = weight.shape[0]
-    if padding_idx is not None and not -count <= padding_idx < count:
-        raise OutOfRangeError(f"padding_idx {padding_idx} is out of range for {count} rows.")
+    check_padding(padding_idx, count)
     if sparse:
         raise ArgumentError("there are no sparse gradients.", "use sparse=False.")
     index = input.array.astype(jnp.promote_types(input.dtype, jnp.int32))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import jax
 import jax.numpy as jnp
 
-from functorch_lite._ops.neural.embedding import embedding
+from functorch_lite._ops.neural.embedding import check_padding, embedding
 from functorch_lite._ops.shaping.joining import cat
 from functorch_lite._rules import FLOATS, Array, Index, Scalar, Tensor, composite, require, wrap
 from functorch_lite.errors import ArgumentError, OutOfRangeError, ShapeError
@@ -70,7 +70,8 @@ def embedding_bag(
         raise ArgumentError("scale_grad_by_freq needs mode 'sum' or 'mean'.")
     bags, count = _bags(input, offsets, include_last_offset)
     index = input.flatten()
-    rows = embedding(index, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse)
+    rows = embedding(index, weight, None, max_norm, norm_type, scale_grad_by_freq, sparse)
+    check_padding(padding_idx, weight.shape[0])
     if padding_idx is not None:  # padding goes to one more bag, which is dropped
         bags = jnp.where((index == padding_idx % weight.shape[0]).array, count, bags)
     if per_sample_weights is not None:

@@ -89,6 +89,7 @@ record(
     S(index(5, high=4), T(4, 2), offsets(0, 0, 3), mode="sum", per_sample_weights=T(5)),
     S(index(3, 3, high=3), T(3, 2), padding_idx=-1),
     S(index(5, high=4), T(4, 2), offsets(0, 2, 2, 5), mode="max", include_last_offset=True),
+    Bad(fl.OutOfRangeError, "padding_idx", index(3, 3, high=3), T(3, 2), padding_idx=3),
     Bad(fl.ShapeError, "no offsets", index(5, high=4), T(4, 2)),
     Bad(fl.OutOfRangeError, "start at 0", index(5, high=4), T(4, 2), offsets(1, 3)),
     Bad(fl.OutOfRangeError, "offset 7", index(5, high=4), T(4, 2), offsets(0, 7)),

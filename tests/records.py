@@ -54,6 +54,11 @@ def index(*shape, high, low=0):
     return T(*shape, low=low, high=high, dtype="int64")
 
 
+def distinct(*shape):
+    """A random tensor with no ties along its first dimension, even among integers."""
+    return T(*shape, make=lambda a: a + a.argsort(0).argsort(0))
+
+
 def mask(*shape):
     """A random bool tensor."""
     return T(*shape, dtype="bool")
@@ -104,6 +109,7 @@ class Record:
     complex: bool | str = False  # test complex inputs too; "values" if PyTorch has no derivative
     dynamic: bool = False  # the result's shape, or its being a Python value, rules out jit and vmap
     dtypes_differ: dict = field(default_factory=dict)  # dtype name: why it is not as in PyTorch
+    wraps: bool = False  # PyTorch's differences of uint8 do, so its values are taken from int16
 
     def __call__(self, lib, *args, **kwargs):
         if self.call:

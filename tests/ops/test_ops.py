@@ -53,7 +53,10 @@ def test_dtypes_match_pytorch(record, exhaustive, x64):
         if exhaustive and dtype not in ("bfloat16", "float16"):
             # Draws in another dtype may leave the op's domain, as 0 does that of a quotient.
             nan, scale = case.nan or dtype != record.dtype, case.sample.scale
-            assert_same(case.ours(*case.arrays), case.theirs(), case.label, scale=scale, nan=nan)
+            ours = case.ours(*case.arrays)
+            if record.wraps and dtype == "uint8":
+                case.arrays = [x.astype("int16") for x in case.arrays]
+            assert_same(ours, case.theirs(), case.label, scale=scale, nan=nan)
         compared += 1
     assert compared
 
@@ -130,8 +133,10 @@ def test_vmap_matches_a_loop(record, exhaustive):
             pairs = list(enumerate(zip(case.arrays, other)))
             stacked = [np.stack(pair, -1) if i in mapped else pair[0] for i, pair in pairs]
             axes = [-1 if i in mapped else None for i, _ in pairs]
-            got = flat(jax.jit(jax.vmap(case.ours, axes))(*stacked))
-            for ours, *rows in zip(got, flat(case.ours(*case.arrays)), flat(case.ours(*other))):
+            with case.mode():
+                got = flat(jax.jit(jax.vmap(case.ours, axes))(*stacked))
+                looped = flat(case.ours(*case.arrays)), flat(case.ours(*other))
+            for ours, *rows in zip(got, *looped):
                 case.assert_close(ours, np.stack(rows), what=f"vmap over inputs {mapped}")
 
 

@@ -16,11 +16,12 @@ LOOPS = {
     "softmax|sort": "fl.grad(lambda x: x.softmax(0).sort().values[0])(fl.tensor([0.5] * n))",
 }
 PROGRAM = """
-import json, pathlib, resource, time, warnings
+import json, pathlib, time, warnings
 import jax.extend.backend
 import functorch_lite as fl
 from functorch_lite import _jax
 from functorch_lite._rules import budget
+from benchmarks.loading import memory
 
 {setup}
 fl.manual_seed(0)
@@ -39,7 +40,7 @@ maps, live = map(max, zip(*peaks))
 print(json.dumps(dict(
     maps=maps,
     live=live,
-    bytes=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+    bytes=memory("VmHWM"),  # ru_maxrss would start at the size of the process that runs the tests
     slowdown=sum(times[-n // 4 :]) / sum(times[n // 4 : n // 2]),
     warnings=[str(warning.message) for warning in caught],
 )))

@@ -22,6 +22,7 @@ import random
 import re
 import threading
 import types
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -368,10 +369,16 @@ def traced_only(test, *args):
     jax.eval_shape(lambda: test(*args))
 
 
+def in_a_thread(test, *args):
+    """Each error that passes through JAX's flattening lowers its thread's limit on recursion."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(test, *args).result()
+
+
 @pytest.mark.parametrize("name", KINDS)
 def test_each_kind(name):
     for use in USES:
-        traced_only(use, KINDS[name], random.Random(name))
+        in_a_thread(traced_only, use, KINDS[name], random.Random(name))
 
 
 def check_nest(seed):
@@ -393,7 +400,7 @@ def test_a_function_that_a_class_holds_as_a_setting():
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("seed", range(60, 1000))
 def test_many_nested_kinds(seed):
-    check_nest(seed)
+    in_a_thread(check_nest, seed)
 
 
 @pytest.mark.parametrize("name", KINDS)

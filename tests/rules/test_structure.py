@@ -10,6 +10,9 @@ import torch
 from jax.extend.core import Literal, jaxpr_as_fun, jaxprs_in_params
 
 import functorch_lite as fl
+import functorch_lite.nn.functional as F
+from functorch_lite._ops.linalg.half_products import _half_matmul
+from functorch_lite._ops.shaping.piecemeal import cut, join
 from functorch_lite._registry import DECLARATIONS, PUBLIC
 from functorch_lite._rules.equations import op_of
 from functorch_lite._rules.jaxprs.interpreter import equations_in
@@ -68,7 +71,7 @@ def float_outputs(case, varied, arrays):
 
 
 def is_linear(case, varied):
-    """Whether PyTorch's function is, and is not constant. The weights have both signs."""
+    """Whether PyTorch's function is, and depends on each. The weights have both signs."""
 
     def run(arrays):
         given = dict(zip(varied, arrays))
@@ -82,12 +85,15 @@ def is_linear(case, varied):
             (run([s * x + t * y for x, y in zip(a, b)]), s * run(a) + t * run(b))
             for s, t in WEIGHTS
         ]
+        with_one_new = [run([*a[:i], b[i], *a[i + 1 :]]) for i in range(len(a))]
     except (
         RuntimeError,
         ValueError,
         AttributeError,
         TypeError,
     ):  # outside its domain, or no tensor
+        return False
+    if any(np.array_equal(result, run(a)) for result in with_one_new):
         return False
     return all(
         np.isfinite(got).all() and got.any() and abs(got - want).max() <= 1e-11 * abs(got).max()
@@ -109,8 +115,8 @@ def linear_sets(case):
     return found
 
 
-# These only look linear: on finite numbers, or up to rounding.
-LOOK_LINEAR = "fl.nan_to_num", "fl.nansum", "fl.nanmean", "fl.nextafter"
+# These only look linear: on finite numbers, up to rounding, or over a single element.
+LOOK_LINEAR = "fl.nan_to_num", "fl.nansum", "fl.nanmean", "fl.nextafter", "fl.logsumexp"
 
 
 @each(lambda r: differentiable(r) and not r.dynamic and r.path not in LOOK_LINEAR)
@@ -209,6 +215,37 @@ def test_declarations_hold(record):
             VERIFIED.add(key)
 
 
+def pooled_twice(x):
+    return fl.vjp(fl.grad(lambda x: F.max_pool2d(x, 2).sin().sum()), x)[1](x)
+
+
+# These run only outside `jit`, or in a second derivative, so no record's jaxpr holds them.
+UNRECORDED = {
+    "cut": lambda x: cut(x, [1, 3], 1),
+    "join": lambda x: join([x, x], 1),
+    "read_winners": pooled_twice,
+}
+
+
+@pytest.mark.parametrize("name", UNRECORDED)
+def test_declarations_hold_beyond_the_records(name, x64):
+    jaxpr = jax.make_jaxpr(UNRECORDED[name])(fl.ones(1, 4, 4).double())
+    assert_declared_structure(
+        next(e for e in equations_in(jaxpr) if op_of(e) and op_of(e).name == name)
+    )
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_product_of_halves_is_linear_where_nothing_rounds(side):
+    fixed, a, b = fl.randint(-3, 4, (3, 2, 2), key=0).float()
+
+    def product(x):
+        return _half_matmul(*(x, fixed)[:: 1 - 2 * side], dtype=fl.bfloat16)
+
+    assert product(a).any()
+    assert product(3 * a - 5 * b).tolist() == (3 * product(a) - 5 * product(b)).tolist()
+
+
 @pytest.mark.exhaustive
 def test_records_reach_every_declaration():
     chosen = [r for r in RECORDS.values() if differentiable(r) and not r.dynamic]
@@ -216,4 +253,4 @@ def test_records_reach_every_declaration():
     missed = [
         d.name for d in DECLARATIONS if declares(d.definition) and d.definition not in reached
     ]
-    assert not missed
+    assert set(missed) <= {*UNRECORDED, "half_matmul"}

@@ -35,7 +35,8 @@ def problem(name, sample):
     x = sample.input.clone()
     view = x[None]
     given = tree_map(translated, (sample.input, tuple(sample.args), sample.kwargs))
-    if sample.broadcasts_input:  # the result does not fit, which the database counts as an error
+    grown = sample.broadcasts_input and getattr(x, name[:-1])(*sample.args, **sample.kwargs)
+    if grown is not False and grown.shape != x.shape:  # the database counts this as an error
         with suppress(fl.Error):
             ours(name, *given)
             return "should have raised"

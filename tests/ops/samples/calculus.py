@@ -24,4 +24,4 @@ record(
     S(T(2, 3), dx=0.5),
     Bad(fl.ShapeError, "3 points", T(3), POINTS),
 )
-record("fl.cumulative_trapezoid", S(T(2, 3), T(1, 3)))
+record("fl.cumulative_trapezoid", S(T(2, 3), T(1, 3)), wraps=True)

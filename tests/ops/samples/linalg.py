@@ -145,7 +145,7 @@ record(
 )
 record(
     "fl.cholesky_inverse",
-    S(regular(2, 2)),
+    S(T(2, 2, make=lambda a: np.tril(a, -1) + np.diag(a.diagonal().real + 6))),
     Bad(fl.LinAlgError, "singular", T.of([[1.0, 0.0], [1.0, 0.0]])),
     call=lambda lib, factor: lib.cholesky_inverse(factor.tril()),
 )

@@ -49,7 +49,12 @@ record(
     S(T.of([-300.0, 0.0, 300.0]), T(3, low=0, high=1), reduction="none"),
     UNEQUAL,
 )
-record("F.soft_margin_loss", S(T(2, 3), SIGNS), Bad(fl.ShapeError, "expand", T(2, 1), T(2)))
+record(
+    "F.soft_margin_loss",
+    S(T(2, 3), SIGNS),
+    Bad(fl.ShapeError, "expand", T(2, 1), T(2)),
+    dtypes_differ=dict.fromkeys(["complex64", "complex128"], "a complex margin is refused"),
+)
 record("F.multilabel_soft_margin_loss", S(T(2, 3), CHANCES, T(3), reduction="none"))
 record(
     "F.poisson_nll_loss",

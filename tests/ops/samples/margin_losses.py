@@ -15,13 +15,14 @@ record("F.hinge_embedding_loss", S(T(2, 4), SIGNS, 0.5), Kink(T.of([1.0]), T.of(
 record(
     "F.cosine_embedding_loss",
     S(T(4, 3), T(4, 3), SIGNS, -0.5),
-    S(T(3), T(3), T.of(1.0), reduction="none"),
+    S(T(3), T(3), T.of(1.0, constant=True), reduction="none"),
     Bad(fl.ShapeError, "[batch]", T(4, 3), T(4, 3), T(4, 1)),
 )
 record(
     "F.margin_ranking_loss",
     S(T(4), T(4), SIGNS, 1.0),
     Bad(fl.ShapeError, "number of dimensions", T(4, 1), T(4, 1), SIGNS),
+    wraps=True,
 )
 record(
     "F.multi_margin_loss",
@@ -42,9 +43,11 @@ record(
     S(*TRIPLET, swap=True),
     S(*TRIPLET, 2.0, 1, reduction="none"),
     Bad(fl.ArgumentError, "margin", *TRIPLET, margin=0.0),
+    wraps=True,
 )
 record(
     "F.triplet_margin_with_distance_loss",
     S(*TRIPLET, margin=2.0),
     Bad(fl.ShapeError, "number of dimensions", T(3), T(4, 3), T(4, 3)),
+    wraps=True,
 )

@@ -21,7 +21,7 @@ record(
     S(T(2, 3, 2), (0, -1)),
     S(T(2, 3), 1, keepdim=True),
     S(T(), 0),
-    S(T(2, 0), 1),
+    Kink(T(2, 0), 1),
     Kink(T.of([[1e4, 1e4 - 1, -inf]]), 1),
     Bad(fl.DimError, "more than once", T(2, 3), (1, -1)),
     complex=True,

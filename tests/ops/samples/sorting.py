@@ -1,7 +1,7 @@
 from math import inf, nan
 
 import functorch_lite as fl
-from tests.records import Bad, Kink, S, T, record
+from tests.records import Bad, Kink, S, T, distinct, record
 
 ODD = T.of([1.0, nan, -inf, 0.0, -0.0, 1.0, -nan, inf])
 
@@ -16,7 +16,7 @@ record("fl.argsort", S(T(2, 4), -1, True), S(ODD, stable=True), S(T(0, 2)))
 record("fl.msort", S(T(3, 2)))
 record(
     "fl.topk",
-    S(T(5, 2), 2, 0),
+    S(distinct(5, 2), 2, 0),
     S(T(2, 70), 2, largest=False),
     Bad(fl.OutOfRangeError, "[0, 3]", T(3), 4),
 )

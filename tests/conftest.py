@@ -3,8 +3,10 @@
 import importlib
 import os
 import sys
+import warnings
 from pathlib import Path
 from types import ModuleType
+from unittest import mock
 
 import pytest
 
@@ -90,6 +92,19 @@ def pytest_runtest_teardown(item, nextitem):
         import jax
 
         jax.clear_caches()
+
+
+@pytest.fixture(autouse=True)
+def programs_outlast_the_test():
+    """Programs past the limit are dropped afterwards, so that a test can count compilations."""
+    from functorch_lite._rules.budget import _budget
+
+    targets = []
+    with mock.patch.object(_budget, "shrink", targets.append):
+        yield
+    if targets:
+        with warnings.catch_warnings(action="ignore"):  # many tests compiled the op, not this one
+            _budget.shrink(targets[0])
 
 
 @pytest.fixture

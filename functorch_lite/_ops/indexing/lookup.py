@@ -52,16 +52,18 @@ class Addressing:
         addressed = {*self.dims, *(dim for dim, _ in self.paired)}
         return [dim for dim in range(ndim) if dim not in addressed]
 
-    def values_shape(self, table: Sequence[int], grid: Sequence[int]) -> Shape:
+    def _as_values(self, table: Sequence[Any], grid: Sequence[Any]) -> list[Any]:
+        """Order what is known of each dimension of the table and the grid as the values have it."""
         rest = [table[dim] for dim in self.whole(len(table))]
-        return Shape([*rest[: self.at], *grid, *rest[self.at :]])
+        return [*rest[: self.at], *grid, *rest[self.at :]]
+
+    def values_shape(self, table: Sequence[int], grid: Sequence[int]) -> Shape:
+        return Shape(self._as_values(table, grid))
 
     def values_split(self, table: Split, grid: Split) -> Split:
         """Over a mesh, each dimension of the values is split as the one that it comes from."""
         in_step = {dim: table[table_dim] for table_dim, dim in self.paired}
-        grid = [axes or in_step.get(dim) for dim, axes in enumerate(grid)]
-        rest = [table[dim] for dim in self.whole(len(table))]
-        return [*rest[: self.at], *grid, *rest[self.at :]]
+        return self._as_values(table, [axes or in_step.get(dim) for dim, axes in enumerate(grid)])
 
     def writers(self, grid: Sequence[int]) -> int:
         """How many points of the grid could name the same entry."""

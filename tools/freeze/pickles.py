@@ -111,9 +111,10 @@ def modules() -> Iterator[tuple[str, Any, list[Any]]]:
         for norm in (kind.weight_norm, kind.spectral_norm):
             yield f"{kind.__name__}.{norm.__name__}", norm(nn.Linear(4, 2)), [x]
     yield "converted", converted(x), [x]
-    yield "everything", frozen.Everything(), [x]
-    trained = nn.stateful_call(frozen.Everything(), fl.tensor(x))[1]
-    yield "everything, evaluating", trained.with_mode(False), [x]
+    batch = 4 * draw(8, 4)  # a batch norm of a few close rows would magnify rounding
+    yield "everything", frozen.Everything(), [batch]
+    trained = nn.stateful_call(frozen.Everything(), fl.tensor(batch))[1]
+    yield "everything, evaluating", trained.with_mode(False), [batch]
 
 
 def values() -> Iterator[tuple[str, Any]]:
